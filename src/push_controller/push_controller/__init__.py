@@ -1,0 +1,1 @@
+"""Planning pushes and closing the loop."""

@@ -1,0 +1,22 @@
+"""What a planner decided."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from push_core import Pose2D, Push
+from push_core.pose import Array
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The next push from `pose`, its predicted outcome, and each cost term's share in choosing it.
+
+    `predicted_std` is (3,) in the object's frame. `later` holds the pushes expected to follow.
+    """
+
+    pose: Pose2D
+    push: Push
+    predicted: Pose2D
+    predicted_std: Array
+    costs: Mapping[str, float]
+    later: tuple[Push, ...] = ()

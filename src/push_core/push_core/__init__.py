@@ -1,0 +1,19 @@
+"""Poses, footprints, pushes, the scene file and error codes. SI units throughout."""
+
+from push_core.errors import ErrorCode, InputError, PushError
+from push_core.footprint import Footprint
+from push_core.pose import Estimate, Pose2D
+from push_core.push import Push
+from push_core.scene import Obstacle, Scene
+
+__all__ = [
+    "ErrorCode",
+    "Estimate",
+    "Footprint",
+    "InputError",
+    "Obstacle",
+    "Pose2D",
+    "Push",
+    "PushError",
+    "Scene",
+]

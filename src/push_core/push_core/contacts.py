@@ -1,0 +1,49 @@
+"""Pushes described by where they touch the object, in which direction, and for how long."""
+
+import numpy as np
+import shapely
+
+from push_core.footprint import Footprint
+from push_core.pose import Array, rotate
+from push_core.push import APPROACH_GAP_M
+
+_TABLE_STEP_M = 0.0005
+_MAX_SLANT_COS = 0.3
+
+
+class Contacts:
+    """Every place where the tip can touch a footprint, as a closed loop in the object's frame.
+
+    An action is (place, angle, length): metres round the loop, radians from the inward normal, and metres
+    of travel after first contact. The loop is the path of the tip's centre, so it rounds corners and
+    bridges notches that the tip cannot enter.
+    """
+
+    def __init__(self, footprint: Footprint, pusher_radius_m: float) -> None:
+        self.footprint = footprint
+        self.pusher_radius_m = pusher_radius_m
+        loop = shapely.orient_polygons(footprint.shape.buffer(pusher_radius_m, quad_segs=16)).exterior
+        self.perimeter_m = float(loop.length)
+        self._places = np.linspace(0, self.perimeter_m, int(self.perimeter_m / _TABLE_STEP_M))
+        self._centres = shapely.get_coordinates(shapely.line_interpolate_point(loop, self._places))
+        steps = 1e-6 * np.eye(2)[:, None]
+        slope = footprint.distances(self._centres + steps) - footprint.distances(self._centres - steps)
+        self._inward_rad = np.unwrap(np.arctan2(-slope[1], -slope[0]))
+        outward = -rotate([1.0, 0.0], self._inward_rad)
+        self._centres += outward * (pusher_radius_m - footprint.distances(self._centres))[:, None]
+
+    def pushes(self, actions: Array) -> Array:
+        """(..., 3) actions as (..., 4) pushes, each starting an approach gap off the face that it meets."""
+        place, angle, length = actions[..., 0] % self.perimeter_m, actions[..., 1], actions[..., 2]
+        x, y = (np.interp(place, self._places, column) for column in self._centres.T)
+        heading = np.interp(place, self._places, self._inward_rad) + angle
+        ux, uy = np.cos(heading), np.sin(heading)
+        approach = APPROACH_GAP_M / np.maximum(np.cos(angle), _MAX_SLANT_COS)
+        return np.stack([x - approach * ux, y - approach * uy, x + length * ux, y + length * uy], axis=-1)
+
+    def are_possible(self, actions: Array, pushes: Array) -> Array:
+        """Whether each push starts well clear of the object and first touches it where its action says."""
+        room = self.footprint.distances(pushes[..., :2]) - self.pusher_radius_m
+        approach = APPROACH_GAP_M / np.maximum(np.cos(actions[..., 1]), _MAX_SLANT_COS)
+        free = self.footprint.free_travels(pushes, self.pusher_radius_m)
+        return (room > 0.6 * APPROACH_GAP_M) & (np.abs(free - approach) < 1e-4)

@@ -1,0 +1,1 @@
+"""Models of pushing, their weights, training and evaluation."""

@@ -1,0 +1,102 @@
+"""The seam between a planner and a model of pushing.
+
+Shapes use K sequences, H pushes in each, N earlier pushes and A poses along a push. Every push and
+motion is in the object's frame just before that push.
+"""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from push_core import Footprint
+from push_core.pose import Array
+
+MAX_ROLLOUT_PUSHES = 100_000
+MAX_ALONG = 32
+MAX_HISTORY = 32
+"""Models read only this many of the latest pushes."""
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class History:
+    """Earlier pushes on this object, oldest first: `pushes` (N, 4) and the `motions` (N, 3) they caused."""
+
+    pushes: Array = field(default_factory=lambda: np.zeros((0, 4)))
+    motions: Array = field(default_factory=lambda: np.zeros((0, 3)))
+
+    def after(self, push: Array, motion: Array) -> "History":
+        """This history with one more push."""
+        return History(
+            np.vstack([self.pushes, push])[-MAX_HISTORY:], np.vstack([self.motions, motion])[-MAX_HISTORY:]
+        )
+
+
+@dataclass(frozen=True)
+class Query:
+    """`pushes` is (K, H, 4); a push of no length moves nothing. `along` asks for A poses during each."""
+
+    footprint: Footprint
+    pusher_radius_m: float
+    history: History
+    pushes: Array
+    along: int = 0
+
+    def __post_init__(self) -> None:
+        if self.pushes.ndim != 3 or self.pushes.shape[2] != 4:
+            raise ValueError(f"pushes must be (K, H, 4), not {self.pushes.shape}")
+        if (count := self.pushes.size // 4) > MAX_ROLLOUT_PUSHES:
+            raise ValueError(f"{count} pushes in one rollout is over the limit of {MAX_ROLLOUT_PUSHES}")
+        if not 0 <= self.along <= MAX_ALONG:
+            raise ValueError(f"along must be from 0 to {MAX_ALONG}, not {self.along}")
+        if not all(
+            np.isfinite(part).all() for part in (self.pushes, self.history.pushes, self.history.motions)
+        ):
+            raise ValueError("pushes and history must be finite")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`motions` and their `stds` are (K, H, 3).
+
+    `along` is (K, H, A, 3): the motion so far at even shares of the travel after first contact, ending
+    with the whole motion.
+    """
+
+    motions: Array
+    stds: Array
+    along: Array
+
+
+class Ranges(BaseModel):
+    """What a model was trained on. `length_m` and `width_m` are the sides of the rectangle round the object."""
+
+    model_config = ConfigDict(frozen=True)
+
+    boxes_only: bool
+    length_m: Range
+    width_m: Range
+    pusher_radius_m: Range
+    push_m: Range
+
+
+class ModelInfo(BaseModel):
+    """A model's account of itself. `identity` is a hash of its weights."""
+
+    model_config = ConfigDict(frozen=True)
+
+    architecture: str
+    identity: str
+    ranges: Ranges
+    command: str = ""
+
+
+class Dynamics(Protocol):
+    """A stateless model. One that cannot answer raises `PushError` with `DYNAMICS_UNAVAILABLE`."""
+
+    def describe(self) -> ModelInfo: ...
+
+    def rollout(self, query: Query) -> Prediction: ...

@@ -1,0 +1,1 @@
+"""Markerless tracking and detection from depth."""

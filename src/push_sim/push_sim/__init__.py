@@ -1,0 +1,1 @@
+"""The PyBullet world, its camera, and the collection of training data."""

@@ -1,0 +1,16 @@
+"""The simulator's own pose as an observer."""
+
+from push_core import ErrorCode, Estimate, PushError
+from push_sim.tip import Simulation
+
+MAX_TILT_RAD = 0.1
+
+
+class TruthObserver:
+    def __init__(self, world: Simulation) -> None:
+        self._world = world
+
+    def observe(self, after_s: float | None) -> Estimate:
+        if self._world.object_tilt_rad() > MAX_TILT_RAD:
+            raise PushError(ErrorCode.OBJECT_LOST, "the object has toppled or left the table")
+        return Estimate(self._world.object_pose(), stamp_s=self._world.time_s)

@@ -1,0 +1,134 @@
+"""The table, the object, the obstacles and a free-flying tip in PyBullet."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Self
+
+import numpy as np
+
+from push_arm.arm import Position
+from push_core import Obstacle, Pose2D, Scene
+from push_core.pose import from_frame, rotate
+from push_core.scene import Prism
+from push_sim.bodies import load_prism, mass_centre
+from push_sim.bullet import Client, pybullet
+from push_sim.physics import Physics
+
+STEP_S = 1 / 240
+PARKED_HEIGHT_M = 0.15
+_TIP_MASS_KG = 1e4  # So heavy that the object cannot deflect it within a step.
+_TABLE_THICKNESS_M = 0.04
+_LEVEL = (0.0, 0.0, 0.0, 1.0)
+_ORIGIN = Pose2D(0.0, 0.0, 0.0)
+
+
+class World:
+    """One simulation, for use from one thread at a time. `on_step` callbacks run after every step."""
+
+    def __init__(
+        self, scene: Scene, physics: Physics | None = None, start: Pose2D = _ORIGIN, gui: bool = False
+    ) -> None:
+        self.scene = scene
+        self.physics = physics = physics or Physics()
+        self.time_s = 0.0
+        self.on_step: list[Callable[[], None]] = []
+        self.client = client = Client(gui)
+        client.setGravity(0, 0, -9.81)
+        client.setPhysicsEngineParameter(
+            fixedTimeStep=STEP_S, enableFileCaching=0, deterministicOverlappingPairs=1
+        )
+
+        slab = client.createCollisionShape(
+            pybullet.GEOM_BOX, halfExtents=np.array([*scene.table.size, _TABLE_THICKNESS_M]) / 2
+        )
+        table = client.createMultiBody(0, slab, basePosition=(0, 0, -_TABLE_THICKNESS_M / 2))
+        ball = client.createCollisionShape(pybullet.GEOM_SPHERE, radius=scene.pusher.radius)
+        self._tip = client.createMultiBody(_TIP_MASS_KG, ball)
+        self._object = load_prism(client, scene.object, physics)
+        self._mass_centre = mass_centre(scene.object, physics)
+        self._obstacles: list[int] = []
+
+        # Bullet multiplies the coefficients of the two bodies in a contact.
+        client.changeDynamics(self._object, -1, lateralFriction=1.0, restitution=1.0)
+        client.changeDynamics(
+            table, -1, lateralFriction=physics.table_friction, restitution=physics.restitution
+        )
+        client.changeDynamics(
+            self._tip,
+            -1,
+            lateralFriction=physics.pusher_friction,
+            linearDamping=0,
+            localInertiaDiagonal=[1e3] * 3,
+        )
+        client.setCollisionFilterPair(self._tip, table, -1, -1, 0)
+        for body, colour in [
+            (table, (0.85, 0.8, 0.7)),
+            (self._object, (0.95, 0.7, 0.2)),
+            (self._tip, (0.1, 0.3, 0.9)),
+        ]:
+            client.changeVisualShape(body, -1, rgbaColor=(*colour, 1))
+        client.configureDebugVisualizer(pybullet.COV_ENABLE_GUI, 0)
+        client.resetDebugVisualizerCamera(0.7, 0, -50, (0, 0, 0))
+
+        self.set_obstacles(scene.obstacles)
+        self.place_object(start)
+        self.place_tip((0.0, scene.table.size[1] / 2, scene.object.height + PARKED_HEIGHT_M))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.disconnect()
+
+    def object_pose(self) -> Pose2D:
+        """The truth."""
+        (x, y, _), orientation = self.client.getBasePositionAndOrientation(self._object)
+        yaw = pybullet.getEulerFromQuaternion(orientation)[2]
+        dx, dy = rotate(self._mass_centre[:2], yaw).tolist()
+        return Pose2D(x - dx, y - dy, yaw)
+
+    def object_tilt_rad(self) -> float:
+        """How far the object leans; large once it has toppled or left the table."""
+        orientation = self.client.getBasePositionAndOrientation(self._object)[1]
+        return math.acos(min(pybullet.getMatrixFromQuaternion(orientation)[8], 1.0))
+
+    def place_object(self, pose: Pose2D) -> None:
+        """Put the object down at rest, as a hand would."""
+        self._place(self._object, self.scene.object, self.physics, pose)
+
+    def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
+        for body in self._obstacles:
+            self.client.removeBody(body)
+        self.scene = self.scene.replace(obstacles=obstacles)
+        self._obstacles = [load_prism(self.client, obstacle, None) for obstacle in obstacles]
+        for body, obstacle in zip(self._obstacles, obstacles, strict=True):
+            self._place(body, obstacle, None, Pose2D(*obstacle.pose))
+            self.client.changeVisualShape(body, -1, rgbaColor=(0.4, 0.4, 0.45, 1))
+
+    def tip(self) -> Position:
+        return self._tip_position
+
+    def place_tip(self, position: Position) -> None:
+        """Put the tip somewhere without passing through the space between."""
+        self._tip_position = position
+        self.client.resetBasePositionAndOrientation(self._tip, position, _LEVEL)
+
+    def step(self, tip: Position | None = None) -> None:
+        """Advance by `STEP_S`, carrying the tip to a nearby position or holding it."""
+        x0, y0, z0 = self._tip_position
+        x, y, z = tip or self._tip_position
+        self.client.resetBasePositionAndOrientation(self._tip, self._tip_position, _LEVEL)
+        velocity = ((x - x0) / STEP_S, (y - y0) / STEP_S, (z - z0) / STEP_S + 9.81 * STEP_S)
+        self.client.resetBaseVelocity(self._tip, velocity)
+        self.client.stepSimulation()
+        self._tip_position = (x, y, z)
+        self.time_s += STEP_S
+        for callback in self.on_step:
+            callback()
+
+    def _place(self, body: int, prism: Prism, physics: Physics | None, pose: Pose2D) -> None:
+        centre = mass_centre(prism, physics)
+        position = (*from_frame(pose, centre[:2]), centre[2])
+        self.client.resetBasePositionAndOrientation(
+            body, position, pybullet.getQuaternionFromEuler((0, 0, pose.yaw))
+        )

@@ -1,0 +1,1 @@
+"""Seeded benchmarks, scored by the simulator's truth."""

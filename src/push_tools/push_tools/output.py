@@ -1,0 +1,40 @@
+"""What commands print: results on standard output, progress and errors on standard error."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from pydantic_core import to_json
+from rich import box
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+Item = TypeVar("Item")
+
+notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def reserve_stdout() -> None:
+    """Send what native libraries and child processes print to standard error, where it cannot spoil JSON."""
+    sys.stdout.flush()
+    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
+    os.dup2(2, 1)
+
+
+def print_json(content: Any) -> None:
+    """Print strict JSON, in which a missing number is null."""
+    print(to_json(content, indent=2, inf_nan_mode="null").decode())
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*header, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*row)
+    results.print(table, soft_wrap=False, width=None if results.is_terminal else 160)
+
+
+def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    yield from track(items, description, total=total, console=notes)

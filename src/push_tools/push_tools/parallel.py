@@ -1,0 +1,31 @@
+"""Running seeded jobs on every core, or on a Dask cluster."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import TypeVar
+
+import joblib
+
+from push_core import InputError
+from push_tools.output import progress
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def run_jobs(
+    function: Callable[[Job], Result], jobs: Sequence[Job], description: str, scheduler: str | None = None
+) -> list[Result]:
+    """`function` of each job, in order, with a progress bar."""
+    with ExitStack() as stack:
+        if scheduler is None:
+            outcomes = joblib.Parallel(n_jobs=-1, return_as="generator")(map(joblib.delayed(function), jobs))
+        else:
+            from distributed import Client
+
+            try:
+                client = stack.enter_context(Client(scheduler, timeout=10))
+            except (OSError, ValueError) as error:
+                raise InputError(f"no Dask scheduler at {scheduler}: {error}") from None
+            outcomes = (future.result() for future in client.map(function, jobs, pure=False))
+        return list(progress(outcomes, description, len(jobs)))
