@@ -1,1 +1,6 @@
-"""Markerless tracking and detection from depth."""
+"""Finding the object in depth images, with no marker."""
+
+from push_perception.camera import Intrinsics
+from push_perception.tracker import Tracker
+
+__all__ = ["Intrinsics", "Tracker"]

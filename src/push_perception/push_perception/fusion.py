@@ -1,0 +1,83 @@
+"""One estimate of the object at rest from several frames, and when to stop waiting for it."""
+
+from collections import deque
+
+import numpy as np
+
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core.pose import wrap
+from push_perception.camera import calibration_covariance
+
+FRAMES = 6
+LOST_AFTER_S = 1.5
+"""How long to go without a pose. It leaves a caller half a second to end its goal within two."""
+RESTLESS_AFTER_S = 5.0
+_REST_SIGMAS = 4.0
+_REST_FLOOR = np.array([0.0001, 0.0001, 0.001])
+_MAX_INDEPENDENT_SHARE = 0.5
+
+
+class Fusion:
+    """Averages the latest `FRAMES` estimates newer than `after_s`, once they agree."""
+
+    def __init__(self, scene: Scene, after_s: float) -> None:
+        self._calibration = calibration_covariance(scene)
+        self._newest_s = after_s
+        self._window: deque[Estimate] = deque(maxlen=FRAMES)
+
+    def accepts(self, estimate: Estimate) -> bool:
+        """Whether this is a usable estimate from a frame not seen before."""
+        finite = np.isfinite(estimate.pose).all() and np.isfinite(estimate.covariance).all()
+        return bool(finite and estimate.stamp_s > self._newest_s)
+
+    def add(self, estimate: Estimate) -> Estimate | None:
+        """The fused estimate, stamped as its newest frame, or None while more frames are needed."""
+        if not self.accepts(estimate):
+            return None
+        self._newest_s = estimate.stamp_s
+        self._window.append(estimate)
+        if len(self._window) < FRAMES:
+            return None
+
+        offsets = np.array([each.pose for each in self._window]) - estimate.pose
+        offsets[:, 2] = wrap(offsets[:, 2])
+        mean = offsets.mean(axis=0)
+        covariance = np.mean([each.covariance for each in self._window], axis=0)
+        own = np.maximum(np.diag(covariance - self._calibration), 0)
+        # Noise is what the covariance allows, but no more than the steps between frames show.
+        steps = np.diff(offsets, axis=0)
+        noise = np.sqrt(np.minimum(own, 2 * steps.var(axis=0))) + _REST_FLOOR
+        drift = offsets[FRAMES // 2 :].mean(axis=0) - offsets[: FRAMES // 2].mean(axis=0)
+        if np.any(np.abs(offsets - mean) > _REST_SIGMAS * noise) or np.any(np.abs(drift) > 2 * noise):
+            return None
+
+        # Only error that is seen to change between frames averages out.
+        scatter = offsets.var(axis=0, ddof=1)
+        share = min(_MAX_INDEPENDENT_SHARE, float(np.min(scatter / np.maximum(own, 1e-18))))
+        values, vectors = np.linalg.eigh(covariance - self._calibration)
+        independent = share * (vectors * np.maximum(values, 0)) @ vectors.T
+        covariance += np.diag(np.maximum(scatter - own, 0)) / FRAMES - (1 - 1 / FRAMES) * independent
+        x, y, yaw = mean + estimate.pose
+        return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, estimate.stamp_s)
+
+
+class Look:
+    """One `Observer.observe`: a `Fusion` with deadlines. Every `now_s` is from one steady clock."""
+
+    def __init__(self, scene: Scene, after_s: float, now_s: float) -> None:
+        self._fusion = Fusion(scene, after_s)
+        self._started_s = self._seen_s = now_s
+
+    def add(self, estimate: Estimate, now_s: float) -> Estimate | None:
+        if self._fusion.accepts(estimate):
+            self._seen_s = now_s
+        return self._fusion.add(estimate)
+
+    def check(self, now_s: float, problem: PushError | None) -> None:
+        """Raise once waiting is of no use. `problem` is the tracker's latest."""
+        if now_s - self._seen_s > LOST_AFTER_S:
+            raise problem or PushError(ErrorCode.CAMERA_FAULT, f"no new depth image for {LOST_AFTER_S:g} s")
+        if now_s - self._started_s > RESTLESS_AFTER_S:
+            raise problem or PushError(
+                ErrorCode.OBJECT_LOST, f"the object has not come to rest in {RESTLESS_AFTER_S:g} s"
+            )

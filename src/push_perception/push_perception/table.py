@@ -1,0 +1,163 @@
+"""Checking that the table lies where the scene says, and measuring heights above it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from push_core import ErrorCode, PushError
+from push_core.pose import Array, Point
+from push_perception.camera import View, look_up
+
+MAX_TILT_RAD = math.radians(0.7)
+MAX_OFFSET_M = 0.006
+EDGE_MARGIN_M = 0.008
+"""A table's edge may lie this far inside the scene's."""
+_SAMPLES = 8000
+_MIN_SAMPLES = 50
+_MIN_SHARE_SEEN = 0.15
+_ON_TABLE_M = 0.012
+_COVER_HEIGHT_M = 0.15
+_MIN_NOISE_M = 0.0003
+_KINECT_NO_DISPARITY = 2047
+
+
+class Blind(PushError):
+    """The camera shows no table, for a reason that may pass."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(ErrorCode.CAMERA_FAULT, message)
+
+
+@dataclass(frozen=True)
+class Relief:
+    """One frame as (H, W) heights above the table, NaN where unknown.
+
+    The table itself appeared at the height `plane @ (x, y, 1)`, which has been taken out along the rays.
+    """
+
+    heights_m: Array
+    view: View
+    noise_m: float
+    plane: Array
+
+    def drift_m(self, x: float, y: float, z: float) -> Array:
+        """How far off a point is if the table appears askew because the camera moved, not its depth scale."""
+        offset = np.array([x, y]) - self.view.position[:2]
+        below_m = self.view.position[2] - z
+        return self.plane[:2] * below_m + offset * (self.plane @ (x, y, 1)) / self.view.position[2]
+
+
+def robust_deviation(residuals: Array) -> float:
+    """The standard deviation about zero, as if there were no outliers."""
+    return 1.4826 * float(np.median(np.abs(residuals)))
+
+
+class Tabletop:
+    """The table as one camera should see it in images of one shape."""
+
+    def __init__(self, size_m: Point, view: View, shape: tuple[int, ...]) -> None:
+        self.shape = shape
+        self._view = view
+        self._half_m = np.array(size_m) / 2
+        v, u = np.indices(shape).reshape(2, -1)
+        rays = view.rays @ np.array([u, v, np.ones_like(u)])
+        depth_m = view.position[2] / np.maximum(-rays[2], 1e-6)
+        points = view.position[:2] + (rays[:2] * depth_m).T
+        inside = np.flatnonzero((np.abs(points) < self._half_m - EDGE_MARGIN_M).all(axis=1) & (rays[2] < 0))
+        if len(inside) < _MIN_SAMPLES or view.position[2] <= 0:
+            raise _fault("by the scene's camera pose and the intrinsics, the table is out of view")
+        chosen = np.sort(np.random.default_rng(0).permutation(inside)[:_SAMPLES])
+        self._rows, self._columns, self._expected_m = v[chosen], u[chosen], depth_m[chosen]
+        self._plane_terms = np.column_stack([points[chosen], np.ones(len(chosen))])
+        a, b = u[chosen] / shape[1] - 0.5, v[chosen] / shape[0] - 0.5
+        warp_terms = np.column_stack([np.ones_like(a), a, b, a * a, a * b, b * b])
+        self._warp_terms = warp_terms * self._expected_m[:, None] * view.position[2]
+
+    def relief(self, depth_m: Array) -> Relief:
+        """Raises `Blind`, or another `CAMERA_FAULT` that will not pass by itself."""
+        measured_m = depth_m[self._rows, self._columns].astype(float)
+        valid = (measured_m > 0) & (measured_m < np.inf)
+        if valid.mean() < _MIN_SHARE_SEEN:
+            raise Blind(f"only {valid.mean():.0%} of the table has depth; is the camera covered?")
+        heights_m = np.where(valid, self._view.position[2] * (1 - measured_m / self._expected_m), np.inf)
+        on_table = np.abs(heights_m) < _ON_TABLE_M
+        for _ in range(4):
+            if on_table.mean() < _MIN_SHARE_SEEN:
+                raise self._diagnosis(measured_m[valid], self._expected_m[valid])
+            warp = _least_squares(self._warp_terms[on_table], heights_m[on_table])
+            residuals_m = heights_m - self._warp_terms @ warp
+            noise_m = max(robust_deviation(residuals_m[on_table][::4]), _MIN_NOISE_M)
+            on_table = np.abs(residuals_m) < min(3.5 * noise_m, _ON_TABLE_M)
+
+        plane = _least_squares(self._plane_terms[on_table], heights_m[on_table])
+        tilt_rad, offset_m = math.hypot(*plane[:2]), float(heights_m[on_table].mean())
+        if tilt_rad > MAX_TILT_RAD or abs(offset_m) > MAX_OFFSET_M:
+            raise _moved(
+                f"the table is tilted by {math.degrees(tilt_rad):.1f}° and {offset_m * 1000:+.0f} mm off "
+                f"(limits {math.degrees(MAX_TILT_RAD):g}° and {MAX_OFFSET_M * 1000:g} mm)"
+            )
+        relief = Relief(_heights(depth_m, self._view, warp), self._view, noise_m, plane)
+        self._check_edges(relief)
+        return relief
+
+    def _check_edges(self, relief: Relief) -> None:
+        """A camera that slid or panned sees the same plane, but looks past an edge."""
+        along = np.linspace(-0.9, 0.9, 60)
+        for axis, sign in [(0, -1), (0, 1), (1, -1), (1, 1)]:
+            points = np.outer(along, self._half_m)
+            points[:, axis] = sign * (self._half_m[axis] - EDGE_MARGIN_M)
+            heights_m = look_up(relief.heights_m, self._view, points, 0.0)
+            past = np.count_nonzero(heights_m < -2 * _ON_TABLE_M)
+            if past >= max(10, 0.4 * np.count_nonzero(heights_m < _ON_TABLE_M)):
+                raise _moved(
+                    f"the table's {'-+'[sign > 0]}{'xy'[axis]} edge lies over {EDGE_MARGIN_M * 1000:g} mm "
+                    "inside where table.size puts it"
+                )
+
+    def _diagnosis(self, measured_m: Array, expected_m: Array) -> PushError:
+        def matches(depth_m: Array) -> bool:
+            return bool(np.mean(np.abs(depth_m / expected_m - 1) < 0.08) > 0.6)
+
+        ratio = float(np.median(measured_m / expected_m))
+        found = f"the table appears at {np.median(measured_m):.4g} m, not {np.median(expected_m):.3g} m"
+        for raw in (measured_m, measured_m * 1000):
+            saturated = np.mean(np.abs(raw - _KINECT_NO_DISPARITY) < 0.5) > 0.01 and raw.max() < 2048
+            if saturated or (matches(348 / np.maximum(1090 - raw, 1)) and not matches(raw / 1000)):
+                return _fault(f"{found}: the image holds raw disparity; use the driver's topic in metres")
+        if any(matches(measured_m * 10.0**power) for power in (-4, -3, -2, -1, 1, 2, 3)) or ratio > 5:
+            return _fault(f"{found}: wrong units; depth is 16-bit millimetres or 32-bit metres")
+        height_m = self._view.position[2] * (1 - ratio)
+        if height_m > _COVER_HEIGHT_M:
+            return Blind(f"{found}; is the camera covered?")
+        return _moved(found)
+
+
+def _fault(message: str) -> PushError:
+    return PushError(ErrorCode.CAMERA_FAULT, message)
+
+
+def _moved(evidence: str) -> PushError:
+    return _fault(f"{evidence}: the camera was bumped or moved; calibrate it again")
+
+
+def _least_squares(terms: Array, values: Array) -> Array:
+    return np.linalg.solve(terms.T @ terms + 1e-6 * np.eye(terms.shape[1]), terms.T @ values)
+
+
+@njit(cache=True, error_model="numpy")
+def _heights(depth_m: Array, view: View, warp: Array) -> Array:
+    """`warp` is the error of inverse depth, which is what the sensor measures, as a quadratic in the image."""
+    rows, columns = depth_m.shape
+    heights = np.empty((rows, columns), np.float32)
+    top, per_column, squared = view.position[2], view.rays[2, 0], warp[3]
+    for v in range(rows):
+        b = v / rows - 0.5
+        constant, linear = warp[0] + b * (warp[2] + b * warp[5]), warp[1] + b * warp[4]
+        fall = view.rays[2, 1] * v + view.rays[2, 2]
+        for u in range(columns):
+            a, depth = u * (1 / columns) - 0.5, depth_m[v, u]
+            corrected = depth / (1 - depth * (constant + a * (linear + a * squared)))
+            heights[v, u] = top + corrected * (fall + per_column * u) if 0 < depth < np.inf else np.nan
+    return heights

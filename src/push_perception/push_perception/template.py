@@ -1,0 +1,64 @@
+"""The object as points to look for, about its centroid."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from push_core import Footprint
+from push_core.pose import Array, rotate
+
+_MAX_RIM_POINTS = 500
+_TOP_POINTS = 500
+_CORNER_RAD = math.radians(20)
+
+
+@dataclass(frozen=True)
+class Template:
+    """`rim` is (N, 5): a point of the outline, its outward normal, and its distance from the next corner.
+
+    `top` is (M, 2) points inside, and the footprint repeats exactly after a turn of `period_rad`.
+    """
+
+    footprint: Footprint
+    height_m: float
+    rim: Array
+    top: Array
+    period_rad: float
+
+    @classmethod
+    def of(cls, footprint: Footprint, height_m: float, pixel_m: float) -> "Template":
+        """`pixel_m` is the size of a pixel on the table."""
+        if not footprint.is_disc:
+            footprint = Footprint.polygon(footprint.vertices - footprint.centroid)
+        shape = footprint.shape
+        count = int(np.clip(shape.length / pixel_m, 48, _MAX_RIM_POINTS))
+        points, normals = _outline(footprint, count)
+        gaps = np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
+        gaps = np.where(normals @ normals.T < math.cos(_CORNER_RAD), np.minimum(gaps, count - gaps), count)
+        rim = np.column_stack([points, normals, (gaps.min(axis=1) - 0.5) * shape.length / count])
+
+        axis = np.arange(-1, 1, math.sqrt(shape.area / _TOP_POINTS) / footprint.outer_radius_m)
+        grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2) * footprint.outer_radius_m
+        depths_m = -footprint.distances(grid)
+        top = grid[depths_m > min(2.5 * pixel_m, depths_m.max() / 2)]
+
+        def repeats(order: int) -> bool:
+            return bool(np.abs(footprint.distances(rotate(points, math.tau / order))).max() < 1e-4)
+
+        return cls(footprint, height_m, rim, top, math.tau / next(filter(repeats, range(12, 0, -1))))
+
+
+def _outline(footprint: Footprint, count: int) -> tuple[Array, Array]:
+    shares = (np.arange(count) + 0.5) / count
+    if footprint.is_disc:
+        normals = rotate((1.0, 0.0), shares * math.tau)
+        return normals * footprint.radius_m, normals
+    ring = footprint.shape.exterior
+    points, ahead = (
+        shapely.get_coordinates(shapely.line_interpolate_point(ring, shares + step, normalized=True))
+        for step in (0, 1e-7)
+    )
+    tangents = (ahead - points) / np.linalg.norm(ahead - points, axis=1, keepdims=True)
+    return points, rotate(tangents, -math.pi / 2)

@@ -1,0 +1,176 @@
+"""The object's pose from one depth image after another."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core.footprint import SYMMETRY_TOLERANCE_M
+from push_core.pose import Array, from_frame, into_frame, rotate, wrap
+from push_perception.camera import Intrinsics, View, calibration_covariance, scene_camera
+from push_perception.fit import Fit, fit_pose
+from push_perception.search import Search, obstacle_region
+from push_perception.table import Blind, Relief, Tabletop
+from push_perception.template import Template
+from push_perception.verdict import disagreement, objection
+
+MAX_JUMP_M = 0.12
+MAX_TURN_RAD = math.radians(75)
+"""How far the object may move between two images and still be recognised by where it was."""
+_FINEST_PIXEL_M = 0.0009
+_FOLLOW_M = 0.008
+_UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
+
+
+class Tracker:
+    """Finds the scene's object and follows it. `problem` says why the last update gave None."""
+
+    def __init__(self, scene: Scene, intrinsics: Intrinsics) -> None:
+        self.intrinsics = intrinsics
+        self.problem: PushError | None = None
+        self._scene = scene
+        self._last: Fit | None = None
+        self._yaw = 0.0
+        self._prepare()
+
+    @property
+    def scene(self) -> Scene:
+        return self._scene
+
+    @scene.setter
+    def scene(self, scene: Scene) -> None:
+        scene_camera(scene)
+        if scene.object != self._scene.object:
+            self._last, self._yaw = None, 0.0
+        changed, self._scene = scene != self._scene, scene
+        if changed:
+            self._prepare()
+
+    def _prepare(self) -> None:
+        scene, camera = self._scene, scene_camera(self._scene)
+        pixel_m = math.hypot(*camera.position) / min(self.intrinsics.fx, self.intrinsics.fy)
+        self._stride = max(math.ceil(_FINEST_PIXEL_M / pixel_m), 1)
+        self._view = View.of(camera.matrix, self.intrinsics.strided(self._stride))
+        self._table: Tabletop | None = None
+        self._template = Template.of(scene.object.footprint, scene.object.height, pixel_m * self._stride)
+        self._obstacles = obstacle_region(scene)
+        self._search = Search(scene, self._template, self._obstacles)
+
+    def update(self, depth_m: ArrayLike, stamp_s: float = 0.0) -> Estimate | None:
+        """The pose in an (H, W) image of metres, 0 or NaN where unknown; None if the object is not seen.
+
+        Raises `CAMERA_FAULT` if the image does not show the scene's table where it should be.
+        """
+        try:
+            relief = self._relief(np.asarray(depth_m))
+            fit = self._follow(relief) or self._find(relief)
+        except PushError as problem:
+            self.problem = problem
+            if isinstance(problem, Blind) or problem.code is ErrorCode.OBJECT_LOST:
+                self.problem = PushError(problem.code, problem.message)
+                return None
+            raise
+        self.problem, self._last = None, fit
+        return self._estimate(fit, relief, stamp_s)
+
+    def _relief(self, depth_m: Array) -> Relief:
+        if depth_m.ndim != 2:
+            raise PushError(ErrorCode.CAMERA_FAULT, f"a depth image is (H, W), not {depth_m.shape}")
+        rows, columns = depth_m.shape
+        if not (
+            0.1 < self.intrinsics.cx / max(columns, 1) < 0.9 and 0.1 < self.intrinsics.cy / max(rows, 1) < 0.9
+        ):
+            raise PushError(
+                ErrorCode.CAMERA_FAULT, f"{self.intrinsics} is not for a {columns} x {rows} image"
+            )
+        depth_m = np.require(depth_m[:: self._stride, :: self._stride], np.float32, "CW")
+        if self._table is None or self._table.shape != depth_m.shape:
+            self._table = Tabletop(self._scene.table.size, self._view, depth_m.shape)
+        return self._table.relief(depth_m)
+
+    def _follow(self, relief: Relief) -> Fit | None:
+        """The fit from the last pose, if the object has hardly moved and matches as well as it did."""
+        last = self._last
+        if last is None or self.problem is not None:
+            return None
+        fit = fit_pose(self._template, relief, last.pose, self._obstacles)
+        if fit is None or objection(self._template, fit, expected=True):
+            return None
+        as_good = disagreement(fit) < disagreement(last) + 0.08 and fit.misfit_m < 1.4 * last.misfit_m
+        return fit if as_good and self._gap_m(fit, last) < _FOLLOW_M else None
+
+    def _find(self, relief: Relief) -> Fit:
+        fits: list[Fit] = []
+        nearest_miss = ""
+        for start in self._search.candidates(relief):
+            fit = fit_pose(self._template, relief, start, self._obstacles)
+            if fit is None:
+                continue
+            if reason := objection(self._template, fit, self._is_expected(fit)):
+                nearest_miss = nearest_miss or f"; the best match, at {_place(fit)}, {reason}"
+            else:
+                fits.append(fit)
+        if not fits:
+            raise PushError(ErrorCode.OBJECT_LOST, f"the object is not in view{nearest_miss}")
+
+        best = min(fits, key=lambda fit: fit.misfit_m)
+        fits = [
+            fit for fit in fits if disagreement(fit) < disagreement(best) + 0.04 or self._apart(fit, best)
+        ]
+        fits = [fit for fit in fits if self._is_expected(fit)] or fits
+        if (last := self._last) is not None:
+            nearest = min(fits, key=lambda fit: math.dist(fit.pose[:2], last.pose[:2]))
+            if math.dist(nearest.pose[:2], last.pose[:2]) < _FOLLOW_M:
+                fits = [fit for fit in fits if not self._apart(fit, nearest)]
+        best = min(fits, key=lambda fit: fit.misfit_m)
+        for fit in fits:
+            if self._apart(fit, best):
+                raise PushError(
+                    ErrorCode.OBJECT_LOST,
+                    f"two things look like the object, at {_place(best)} and {_place(fit)}; "
+                    "remove one, or list it as an obstacle",
+                )
+            if self._gap_m(fit, best) > 1.5 * SYMMETRY_TOLERANCE_M:
+                raise PushError(
+                    ErrorCode.OBJECT_LOST,
+                    f"too little of the object at {_place(best)} shows to tell its pose",
+                )
+        return best
+
+    def _is_expected(self, fit: Fit) -> bool:
+        """Whether the object could have come here since it was last seen."""
+        if self._last is None or math.dist(fit.pose[:2], self._last.pose[:2]) > MAX_JUMP_M:
+            return False
+        order = round(math.tau / self._template.period_rad)
+        return abs(wrap((fit.pose[2] - self._last.pose[2]) * order)) / order < MAX_TURN_RAD
+
+    def _apart(self, a: Fit, b: Fit) -> bool:
+        """Whether two fits are of different things."""
+        footprint = self._template.footprint
+        return bool(
+            np.mean(footprint.distances(into_frame(a.pose, from_frame(b.pose, self._template.top))) < 0) < 0.2
+        )
+
+    def _gap_m(self, a: Fit, b: Fit) -> float:
+        """The widest gap between two fitted outlines."""
+        points = into_frame(a.pose, from_frame(b.pose, self._template.rim[:, :2]))
+        return float(np.abs(self._template.footprint.distances(points)).max())
+
+    def _estimate(self, fit: Fit, relief: Relief, stamp_s: float) -> Estimate:
+        footprint = self._scene.object.footprint
+        covariance = fit.covariance + calibration_covariance(self._scene)
+        drift_m = relief.drift_m(fit.pose[0], fit.pose[1], fit.height_m)
+        covariance[:2, :2] += np.outer(drift_m, drift_m) / 9
+        if footprint.is_disc:
+            covariance[2] = covariance[:, 2] = (0, 0, _UNKNOWN_YAW_VARIANCE)
+        else:
+            order = footprint.symmetry
+            self._yaw = float(wrap(self._yaw + wrap((fit.pose[2] - self._yaw) * order) / order))
+        arm = -rotate(footprint.centroid, self._yaw)
+        lever = np.array([[1, 0, -arm[1]], [0, 1, arm[0]], [0, 0, 1]])
+        return Estimate(Pose2D.of([*(fit.pose[:2] + arm), self._yaw]), lever @ covariance @ lever.T, stamp_s)
+
+
+def _place(fit: Fit) -> str:
+    return f"({fit.pose[0]:.3f}, {fit.pose[1]:.3f})"
