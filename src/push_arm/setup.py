@@ -1,0 +1,13 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="push_arm",
+    version="0.1.0",
+    packages=find_packages(include=["push_arm*"]),
+    package_data={"push_arm": ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/push_arm"]),
+        ("share/push_arm", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+)

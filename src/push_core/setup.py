@@ -1,0 +1,13 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="push_core",
+    version="0.1.0",
+    packages=find_packages(include=["push_core*"]),
+    package_data={"push_core": ["py.typed", "example.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/push_core"]),
+        ("share/push_core", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+)

@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.20)
+project(push_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+find_package(unique_identifier_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  action/ExecutePush.action
+  action/PushToPose.action
+  msg/Footprint.msg
+  msg/Obstacle.msg
+  msg/PlanarPose.msg
+  msg/Push.msg
+  msg/PushEvent.msg
+  msg/TrackerStatus.msg
+  srv/DescribeModel.srv
+  srv/PlaceObject.srv
+  srv/Rollout.srv
+  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs unique_identifier_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

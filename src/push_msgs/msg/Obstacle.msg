@@ -1,0 +1,3 @@
+Footprint footprint
+PlanarPose pose
+float64 height

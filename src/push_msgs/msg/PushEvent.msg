@@ -1,0 +1,55 @@
+# A goal's state as it enters a phase. Every event stands alone, so a recording may start at any time.
+# A `planning` event that follows a push holds all of it: the plan, what the tip did, the pose after.
+
+uint16 VERSION=1
+
+uint16 version
+std_msgs/Header header
+unique_identifier_msgs/UUID goal_id
+string phase   # observing, planning, pushing or done.
+uint32 pushes  # Completed so far.
+
+# The goal, with defaults filled in.
+PlanarPose target
+float64 position_tolerance
+float64 yaw_tolerance
+uint32 max_pushes
+bool ignore_yaw
+bool any_symmetric_yaw
+
+# The set-up.
+string preset
+uint64 seed
+string model
+string model_identity  # The hash of its weights; empty if the goal was refused before it was asked.
+string scene           # The live scene as YAML.
+
+# The latest look at the object.
+bool has_estimate
+PlanarPose pose
+float64[9] covariance  # Row-major over x, y, yaw.
+builtin_interfaces/Time pose_stamp
+builtin_interfaces/Time[] frame_stamps  # The depth images offered to that look's fusion.
+float64 position_error
+float64 yaw_error
+
+# The latest plan.
+bool has_plan
+PlanarPose planned_from
+Push planned
+Push[] later              # The pushes expected to follow.
+PlanarPose predicted
+float64[3] predicted_std  # x, y, yaw in the object's frame.
+string[] cost_names
+float64[] cost_shares
+float64 planning_time     # Seconds.
+
+# What the tip made of that plan.
+bool has_execution
+Push measured
+builtin_interfaces/Time ended
+float64 travel
+
+# The result, once the phase is `done`.
+uint16 error_code
+string error_msg

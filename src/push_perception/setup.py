@@ -1,0 +1,14 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="push_perception",
+    version="0.1.0",
+    packages=find_packages(include=["push_perception*"]),
+    package_data={"push_perception": ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/push_perception"]),
+        ("share/push_perception", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+    entry_points={"console_scripts": ["tracker = push_perception.ros.node:main"]},
+)

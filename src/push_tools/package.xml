@@ -1,0 +1,30 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>push_tools</name>
+  <version>0.1.0</version>
+  <description>The push command: runs, benchmarks and reports</description>
+  <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>push_arm</exec_depend>
+  <exec_depend>push_bringup</exec_depend>
+  <exec_depend>push_controller</exec_depend>
+  <exec_depend>push_core</exec_depend>
+  <exec_depend>push_dynamics</exec_depend>
+  <exec_depend>push_msgs</exec_depend>
+  <exec_depend>push_perception</exec_depend>
+  <exec_depend>push_sim</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-typer</exec_depend>
+
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

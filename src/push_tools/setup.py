@@ -1,0 +1,14 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="push_tools",
+    version="0.1.0",
+    packages=find_packages(include=["push_tools*"]),
+    package_data={"push_tools": ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/push_tools"]),
+        ("share/push_tools", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+    entry_points={"console_scripts": ["push = push_tools.cli:main"]},
+)
