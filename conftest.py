@@ -1,0 +1,13 @@
+import pytest
+
+from push_bringup.nodes import private_graph
+
+
+@pytest.fixture
+def namespace(monkeypatch):
+    """The test's own ROS namespace, in its own domain on this machine. Skips where ROS is not set up."""
+    pytest.importorskip("push_msgs.action", reason="needs `make setup` and `source setup.bash`")
+    name, environment = private_graph()
+    for key, value in environment.items():
+        monkeypatch.setenv(key, value)
+    return name

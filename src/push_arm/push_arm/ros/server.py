@@ -1,0 +1,102 @@
+"""`execute_push`, served with any `Arm`."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from push_msgs.action import ExecutePush
+
+from push_arm import Arm, ArmExecutor, Execution, Segment, Unplannable
+from push_arm.arm import Position
+from push_core import ErrorCode, Obstacle, PushError, Scene
+from push_core.ros import conversions
+from push_core.ros.actions import Job, JobServer
+from push_core.ros.node import PushNode
+
+_HEARTBEAT_S = 0.1
+
+
+class _JobArm:
+    """An arm that obeys its job. Planning revives a stopped arm, so `stop` alone could come too early."""
+
+    def __init__(self, arm: Arm[Any], job: Job) -> None:
+        self._arm = arm
+        self._job = job
+
+    def plan(self, segments: Sequence[Segment], obstacles: Sequence[Obstacle]) -> Sequence[Any]:
+        return self._arm.plan(segments, obstacles)
+
+    def execute(self, plan: Any) -> None:
+        self._job.check()
+        self._arm.execute(plan)
+
+    def stop(self) -> None:
+        self._arm.stop()
+
+    def tip(self) -> Position:
+        return self._arm.tip()
+
+
+class ExecutePushServer:
+    """Makes one push at a time, and refuses any that comes meanwhile."""
+
+    def __init__(self, node: PushNode[Any], scene: Scene, arm: Arm[Any]) -> None:
+        self._node = node
+        self._scene = scene
+        self._arm = arm
+        self._moving = threading.Lock()
+        self._job: Job | None = None
+        self._server = JobServer(node, ExecutePush, "execute_push", self._serve)
+        node.create_timer(_HEARTBEAT_S, self._beat)
+
+    @property
+    def busy(self) -> bool:
+        return self._moving.locked()
+
+    def wind_down(self) -> bool:
+        return self._server.wind_down()
+
+    def _beat(self) -> None:
+        if job := self._job:
+            job.publish_feedback(ExecutePush.Feedback(tip=conversions.point_message(self._arm.tip())))
+
+    def _serve(self, job: Job) -> ExecutePush.Result:
+        try:
+            execution = self._execute_alone(job)
+        except Unplannable as reason:
+            code = ErrorCode.UNREACHABLE
+            return ExecutePush.Result(error_code=int(code), error_msg=str(reason), unplannable=True)
+        except PushError as error:
+            return ExecutePush.Result(error_code=int(error.code), error_msg=error.message)
+        return ExecutePush.Result(
+            measured=conversions.push_message(execution.push),
+            ended=conversions.time_message(execution.ended_s),
+            travel=float(execution.travel_m),
+        )
+
+    def _execute_alone(self, job: Job) -> Execution:
+        goal = job.request
+        try:
+            obstacles = [conversions.obstacle_from(obstacle) for obstacle in goal.obstacles]
+        except ValueError as error:
+            raise PushError(ErrorCode.INVALID_GOAL, f"an obstacle is malformed: {error}") from None
+        start_by_s = conversions.time_from(goal.start_by)
+        if start_by_s and (late_s := self._node.now_s() - start_by_s) > 0:
+            raise PushError(
+                ErrorCode.ARM_FAULT, f"the push came {late_s:.1f} s too late; do the machines' clocks agree?"
+            )
+        if not self._moving.acquire(blocking=False):
+            raise PushError(ErrorCode.ARM_FAULT, "the arm is busy with another push")
+        try:
+            self._job, job.on_stop = job, self._arm.stop
+            executor = ArmExecutor(self._scene, _JobArm(self._arm, job), self._node.now_s)
+            push, pose = conversions.push_from(goal.push), conversions.planar_from(goal.object_pose)
+            return executor.execute(push, pose, obstacles)
+        except Unplannable:
+            raise
+        except Exception:
+            self._arm.stop()
+            raise
+        finally:
+            self._job, job.on_stop = None, lambda: None
+            self._moving.release()

@@ -1,0 +1,66 @@
+"""Running the nodes of a graph as processes, none of which is left behind."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import IO, Self
+
+from push_bringup.nodes import NodeSpec
+
+_EXIT_S = 6.0
+# Each node's work is small, and idle pools of threads would spin on the cores that the others need.
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Supervisor:
+    """Starts the nodes on entry and stops them on exit. They also stop if the entering thread dies.
+
+    Their output goes to `log`, by default to this process's own.
+    """
+
+    def __init__(self, nodes: Sequence[NodeSpec], namespace: str = "", log: IO[str] | None = None) -> None:
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._nodes = nodes
+        self._namespace = namespace
+        self._log = log
+
+    def __enter__(self) -> Self:
+        tethered = [sys.executable, "-m", "push_bringup.tethered", str(os.getpid())]
+        with ExitStack() as running:
+            for node in self._nodes:
+                # In a session of its own a node misses Ctrl-C, so that the order of stopping holds.
+                self.processes[node.name] = process = subprocess.Popen(
+                    [*tethered, node.package, *node.ros_arguments(self._namespace)],
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._log,
+                    stderr=self._log,
+                    env={**_ONE_THREAD, **os.environ},
+                    start_new_session=True,
+                )
+                running.callback(_stop, process)
+            self._running = running.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def check(self) -> None:
+        """Raise `ChildProcessError` if a node has died."""
+        for name, process in self.processes.items():
+            if (status := process.poll()) is not None:
+                how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+                where = f"; see {self._log.name}" if self._log else ""
+                raise ChildProcessError(f"{name} {how}{where}")
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(_EXIT_S)
+    except subprocess.TimeoutExpired:
+        pass
+    finally:
+        process.kill()
+        process.wait()

@@ -1,0 +1,19 @@
+"""`python -m push_bringup.tethered PARENT_PID PACKAGE ...`: a node that cannot outlive its supervisor."""
+
+import ctypes
+import importlib
+import os
+import signal
+import sys
+
+_PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM))
+    if os.getppid() == int(sys.argv[1]):  # Otherwise the supervisor died before the line above.
+        importlib.import_module(f"{sys.argv[2]}.ros.node").main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""Real node processes, and a plain rclpy client that knows nothing of the project but its messages."""
+
+import math
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from push_bringup.nodes import SimulatedGraph
+from push_bringup.supervisor import Supervisor
+
+DEADLINE_S = 120
+# A busy machine must not look like a dead camera or arm.
+PATIENT = {"camera_timeout_s": 20, "unseen_timeout_s": 20, "arm_timeout_s": 20, "look_timeout_s": 60}
+
+
+class Client:
+    def __init__(self, node, graph):
+        from geometry_msgs.msg import PointStamped, PoseStamped
+        from push_msgs.action import PushToPose
+        from push_msgs.msg import PushEvent
+        from rclpy.action import ActionClient
+
+        self.node, self.graph = node, graph
+        self.feedback = []
+        self.events = self.listen(PushEvent, "push_events")
+        self.tips = self.listen(PointStamped, "ground_truth/tip")
+        self.truths = self.listen(PoseStamped, "ground_truth/object_pose")
+        self._action = ActionClient(node, PushToPose, "push_to_pose")
+        self._goal_type = PushToPose.Goal
+
+    def listen(self, kind, topic, qos=100):
+        heard = []
+        self.node.create_subscription(kind, topic, heard.append, qos)
+        return heard
+
+    def until(self, condition):
+        deadline_s = time.monotonic() + DEADLINE_S
+        while not condition():
+            assert time.monotonic() < deadline_s, "the condition never came true"
+            self.graph.check()
+            self.node.executor.spin_once(0.05)
+
+    def sees(self, name):
+        """Whether a node has made the last of its interfaces."""
+        if name == "tracker":
+            return self.node.count_subscribers("depth/image_raw")
+        service = {
+            "dynamics_server": "rollout",
+            "sim_bridge": "execute_push/_action/send_goal",
+            "push_server": "push_to_pose/_action/send_goal",
+        }[name]
+        where = (name, self.node.get_namespace())
+        if where not in self.node.get_node_names_and_namespaces():
+            return False
+        return f"{where[1]}/{service}" in dict(self.node.get_service_names_and_types_by_node(*where))
+
+    def wait(self, future):
+        self.until(future.done)
+        return future.result()
+
+    def call(self, kind, service, **fields):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        return self.wait(client.call_async(kind.Request(**fields)))
+
+    def goal(self, x, y, yaw, **fields):
+        goal = self._goal_type(**fields)
+        pose = goal.target.pose
+        pose.position.x, pose.position.y = x, y
+        pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+        return goal
+
+    def send(self, goal):
+        self.until(self._action.server_is_ready)
+        handle = self.wait(self._action.send_goal_async(goal, lambda m: self.feedback.append(m.feedback)))
+        assert handle.accepted
+        return handle
+
+    def outcome(self, handle):
+        response = self.wait(handle.get_result_async())
+        return response.status, response.result
+
+    def result(self, goal):
+        return self.outcome(self.send(goal))[1]
+
+    def next_tips(self, count):
+        """Where the tip is in that many frames, all taken after this call."""
+        now = self.node.get_clock().now().seconds_nanoseconds()
+
+        def fresh():
+            return [m.point for m in self.tips if (m.header.stamp.sec, m.header.stamp.nanosec) > now]
+
+        self.until(lambda: len(fresh()) >= count)
+        return [(point.x, point.y, point.z) for point in fresh()]
+
+    def tip_is_still(self):
+        return len(set(self.next_tips(15))) == 1
+
+    def until_the_tip_moves(self):
+        first = self.next_tips(1)[0]
+        self.until(lambda: self.next_tips(1)[0] != first)
+
+    def true_errors(self, x, y, yaw):
+        self.next_tips(2)
+        pose = self.truths[-1].pose
+        turn = 2 * math.atan2(pose.orientation.z, pose.orientation.w) - yaw
+        return math.hypot(pose.position.x - x, pose.position.y - y), abs(math.remainder(turn, math.tau))
+
+
+@pytest.fixture
+def start(namespace):
+    """Start a simulated graph, or `only` some of its nodes, and return a client. `server` holds parameters."""
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+
+    with ExitStack() as stack:
+
+        def start(only=None, server=None, sim=None, **settings):
+            overrides = {"push_server": {**PATIENT, **(server or {})}, "sim_bridge": sim or {}}
+            settings = {"model": "limit-surface", "speed": 0, "use_camera": False, **settings}
+            nodes = SimulatedGraph(**settings, overrides=overrides).nodes()
+            nodes = [node for node in nodes if only is None or node.name in only]
+            context = rclpy.Context()
+            rclpy.init(args=[], context=context)
+            stack.callback(context.shutdown)
+            node = rclpy.create_node("client", namespace=namespace, context=context)
+            stack.callback(node.destroy_node)
+            executor = SingleThreadedExecutor(context=context)
+            executor.add_node(node)
+            stack.callback(executor.shutdown)
+            client = Client(node, stack.enter_context(Supervisor(nodes, namespace)))
+            client.until(lambda: all(map(client.sees, client.graph.processes)))
+            return client
+
+        yield start

@@ -1,0 +1,142 @@
+"""`push_server` with an arm that misbehaves, and the real arm's server with clients that do."""
+
+import pytest
+
+from push_core import ErrorCode
+
+pytest.importorskip("push_msgs.action")
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from push_msgs.action import ExecutePush
+from push_msgs.msg import Footprint, Obstacle, PlanarPose, Push
+from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
+
+TARGET = (0.15, 0.05, 0.5)
+
+
+class FakeCell:
+    """An object that stays at the origin, and an arm that does as `behave(handle)` says."""
+
+    def __init__(self, node):
+        self.asked = self.cancels = 0
+        self.may_accept = None
+        self.behave = self.hang
+        self._node = node
+        self._cancelled = Future()
+        self._poses = node.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
+        node.create_timer(0.01, self._publish)
+        self._server = ActionServer(
+            node,
+            ExecutePush,
+            "execute_push",
+            self._execute,
+            goal_callback=self._accept,
+            cancel_callback=self._cancel,
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    def _publish(self):
+        message = PoseWithCovarianceStamped()
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._poses.publish(message)
+
+    async def _accept(self, _):
+        self.asked += 1
+        if self.may_accept:
+            await self.may_accept
+        return GoalResponse.ACCEPT
+
+    def _cancel(self, _):
+        self.cancels += 1
+        self._cancelled.set_result(True)
+        return CancelResponse.ACCEPT
+
+    async def _execute(self, handle):
+        return await self.behave(handle)
+
+    async def hang(self, handle):
+        await self._cancelled
+        self._cancelled = Future()
+        handle.canceled()
+        return ExecutePush.Result(error_code=int(ErrorCode.CANCELED))
+
+    async def give_up_in_silence(self, handle):
+        handle.abort()
+        return ExecutePush.Result()
+
+    async def refuse(self, handle):
+        handle.abort()
+        code = int(ErrorCode.UNREACHABLE)
+        return ExecutePush.Result(error_code=code, error_msg="joint 4 is at its limit", unplannable=True)
+
+    async def push_in_vain(self, handle):
+        handle.succeed()
+        return ExecutePush.Result(measured=handle.request.push, ended=self._node.get_clock().now().to_msg())
+
+
+@pytest.fixture
+def cell(start):
+    client = start(only=["dynamics_server", "push_server"], server={"arm_timeout_s": 4})
+    return client, FakeCell(client.node)
+
+
+def test_a_cancel_before_the_arm_has_accepted_still_reaches_it(cell):
+    client, arm = cell
+    arm.may_accept = Future()
+    handle = client.send(client.goal(*TARGET))
+    client.until(lambda: arm.asked)
+    client.wait(handle.cancel_goal_async())
+    arm.may_accept.set_result(True)
+    assert client.outcome(handle)[1].error_code == ErrorCode.CANCELED
+    assert (arm.asked, arm.cancels) == (1, 1)
+
+
+def test_each_failure_of_the_arm_has_its_code(cell):
+    client, arm = cell
+    for behave, code, words in [
+        (arm.give_up_in_silence, ErrorCode.ARM_FAULT, "without a reason"),
+        (arm.refuse, ErrorCode.UNREACHABLE, "joint 4"),
+        (arm.push_in_vain, ErrorCode.NO_PROGRESS, ""),
+        (arm.hang, ErrorCode.ARM_FAULT, "silent"),
+    ]:
+        arm.behave, arm.asked = behave, 0
+        result = client.result(client.goal(*TARGET))
+        assert result.error_code == code, result.error_msg
+        assert words in result.error_msg
+        assert (arm.asked == 1) == (code == ErrorCode.ARM_FAULT), (
+            "a fault, and only a fault, is never retried"
+        )
+    assert arm.cancels == 1
+
+
+def test_the_arms_server_refuses_unsafe_late_and_simultaneous_pushes(start):
+    client = start(only=["sim_bridge"], speed=0.05)
+    action = ActionClient(client.node, ExecutePush, "execute_push")
+    client.until(action.server_is_ready)
+    beside = Push(start_x=-0.09, end_x=-0.05)
+
+    def send(**fields):
+        return client.wait(action.send_goal_async(ExecutePush.Goal(**{"push": beside, **fields})))
+
+    parked = client.next_tips(1)[0]
+    post = Obstacle(footprint=Footprint(radius=0.02), pose=PlanarPose(x=-0.1), height=0.05)
+    for fields, code, unplannable in [
+        ({"push": Push(end_x=0.05)}, ErrorCode.UNREACHABLE, True),
+        ({"obstacles": [post]}, ErrorCode.UNREACHABLE, True),
+        ({"obstacles": [Obstacle()]}, ErrorCode.INVALID_GOAL, False),
+        ({"start_by": Time(sec=1)}, ErrorCode.ARM_FAULT, False),
+    ]:
+        result = client.outcome(send(**fields))[1]
+        assert (result.error_code, result.unplannable) == (code, unplannable), result.error_msg
+    assert set(client.next_tips(5)) == {parked}
+
+    first = send()
+    client.until_the_tip_moves()
+    assert "busy" in client.outcome(send())[1].error_msg
+    client.until_the_tip_moves()
+    first.cancel_goal_async()
+    assert client.outcome(first)[1].error_code == ErrorCode.CANCELED
+    assert client.tip_is_still()

@@ -1,0 +1,50 @@
+import pytest
+
+from push_controller.pose_stream import AtRest, Patience, PoseStream, StreamObserver
+from push_core import ErrorCode, Estimate, Pose2D, PushError
+
+NOW_S = 100.0
+
+
+def observer_of(frames):
+    """An observer to which these (stamp, x) frames have come."""
+    stream = PoseStream(lambda: NOW_S)
+    for stamp_s, x in frames:
+        stream.add(Estimate(Pose2D(x, 0.0, 0.0), stamp_s=stamp_s))
+    return stream, StreamObserver(stream, lambda _: AtRest(), Patience(60, 60, 0.05), lambda: None)
+
+
+def test_only_frames_after_the_push_count():
+    _, observer = observer_of([(97.0, 0.0), (98.0, 0.0), (98.5, 0.1), (99.0, 0.1)])
+    assert observer.observe(98.0).pose.x == 0.1
+    assert observer.frame_stamps_s == [98.5, 99.0]
+
+
+@pytest.mark.parametrize(
+    ("frames", "code"),
+    [
+        pytest.param([(97.0, 0.0), (97.5, 0.0)], ErrorCode.CAMERA_FAULT, id="late frames"),
+        pytest.param([(101.0, 0.0), (102.0, 0.0)], ErrorCode.CAMERA_FAULT, id="a clock that runs ahead"),
+        pytest.param([(99.0, 0.0), (99.0, 0.0)], ErrorCode.OBJECT_LOST, id="one frame twice"),
+        pytest.param([(99.0, 0.0), (99.1, 0.0), (99.2, 0.01)], ErrorCode.OBJECT_LOST, id="moving again"),
+    ],
+)
+def test_frames_that_do_not_show_the_object_at_rest_now_give_no_pose(frames, code):
+    with pytest.raises(PushError) as raised:
+        observer_of(frames)[1].observe(98.0)
+    assert raised.value.code is code
+
+
+def test_no_pose_is_given_while_the_latest_frame_is_a_fault():
+    stream, observer = observer_of([(99.0, 0.0), (99.1, 0.0)])
+    stream.report(PushError(ErrorCode.CAMERA_FAULT, "bumped"))
+    with pytest.raises(PushError, match="CAMERA_FAULT: bumped"):
+        observer.observe(98.0)
+
+
+def test_a_silent_tracker_is_a_camera_fault():
+    observer = StreamObserver(
+        PoseStream(lambda: NOW_S), lambda _: AtRest(), Patience(60, 0.02, 60), lambda: None
+    )
+    with pytest.raises(PushError, match="CAMERA_FAULT: no object_pose"):
+        observer.observe(None)

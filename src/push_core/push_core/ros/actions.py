@@ -1,0 +1,163 @@
+"""Actions for code that runs in plain threads, beside one thread that spins the node.
+
+Results have `error_code` and `error_msg`. rclpy's action classes are not thread-safe, so goals change
+state, and clients send, only on the spinning thread.
+"""
+
+import itertools
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.node import Node
+from rclpy.task import Future
+
+from push_core import ErrorCode, PushError
+
+_RESULT_KEPT_S = 30  # Every status message lists the goals that are kept.
+_RESULT_FLUSH_S = 0.2
+
+
+class Job:
+    """An accepted goal, as its worker thread sees it. `order` counts goals as they arrive."""
+
+    def __init__(self, handle: Any, order: int) -> None:
+        self.request = handle.request
+        self.goal_id = handle.goal_id
+        self.publish_feedback = handle.publish_feedback
+        self.order = order
+        self.on_stop: Callable[[], None] = lambda: None
+        self._reason: PushError | None = None
+
+    def stop(self, code: ErrorCode, message: str) -> None:
+        """From any thread. The first reason stands."""
+        self._reason = self._reason or PushError(code, message)
+        self.on_stop()
+
+    def check(self) -> None:
+        """Raise the reason to stop, if there is one."""
+        if self._reason:
+            raise self._reason
+
+
+class JobServer:
+    """Accepts every goal and every cancel, and runs `work(job) -> result` in a thread for each goal."""
+
+    def __init__(self, node: Node, action: Any, name: str, work: Callable[[Job], Any]) -> None:
+        self._node = node
+        self._action = action
+        self._work = work
+        self._jobs: dict[bytes, Job] = {}
+        self._orders = itertools.count()
+        self._closing = False
+        self._ended_s = -_RESULT_FLUSH_S
+        self._server = ActionServer(
+            node,
+            action,
+            name,
+            self._execute,
+            handle_accepted_callback=self._accept,
+            cancel_callback=self._cancel,
+            result_timeout=_RESULT_KEPT_S,
+        )
+
+    def wind_down(self) -> bool:
+        """Stop every job, present and future, and say whether all results have had time to leave."""
+        self._closing = True
+        for job in self._jobs.values():
+            job.stop(ErrorCode.CANCELED, f"{self._node.get_name()} is shutting down")
+        return not self._jobs and time.monotonic() - self._ended_s > _RESULT_FLUSH_S
+
+    def _accept(self, handle: Any) -> None:
+        self._jobs[bytes(handle.goal_id.uuid)] = Job(handle, next(self._orders))
+        if self._closing:
+            self.wind_down()
+        handle.execute()
+
+    def _cancel(self, handle: Any) -> CancelResponse:
+        if job := self._jobs.get(bytes(handle.goal_id.uuid)):
+            job.stop(ErrorCode.CANCELED, "the goal was cancelled")
+        return CancelResponse.ACCEPT
+
+    async def _execute(self, handle: Any) -> Any:
+        key, outcome = bytes(handle.goal_id.uuid), Future()
+        threading.Thread(target=self._run, args=(self._jobs[key], outcome), daemon=True).start()
+        result = await outcome
+        if result.error_code == ErrorCode.NONE:
+            handle.succeed()
+        elif result.error_code == ErrorCode.CANCELED and handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        del self._jobs[key]
+        self._ended_s = time.monotonic()
+        return result
+
+    def _run(self, job: Job, outcome: Future) -> None:
+        try:
+            result = self._work(job)
+        except Exception as error:  # rclpy would answer with an empty result, whose code means success.
+            self._node.get_logger().error(traceback.format_exc())
+            message = f"{self._node.get_name()} failed with {error!r}; see its log"
+            result = self._action.Result(error_code=int(ErrorCode.ARM_FAULT), error_msg=message)
+        self._node.executor.create_task(outcome.set_result, result)
+
+
+class Call:
+    """One goal sent to a server. Once `ended` is set, `result` is None only if the goal never ran."""
+
+    def __init__(
+        self, node: Node, client: ActionClient, goal: Any, on_feedback: Callable[[Any], None] = lambda _: None
+    ) -> None:
+        self.ended = threading.Event()
+        self.accepted = False
+        self.succeeded = False
+        self.result: Any = None
+        self._executor = node.executor
+        self._on_feedback = on_feedback
+        self._heard_s = time.monotonic()
+        self._handle: Any = None
+        self._cancelled = False
+        self._executor.create_task(self._send, client, goal)
+
+    @property
+    def silence_s(self) -> float:
+        """How long ago the server last said anything about this goal."""
+        return time.monotonic() - self._heard_s
+
+    def cancel(self) -> None:
+        """Cancel now or, if the server has not yet accepted the goal, as soon as it does."""
+        self._cancelled = True
+        self._executor.create_task(self._send_cancel)
+
+    def _send(self, client: ActionClient, goal: Any) -> None:
+        if self._cancelled:
+            self.ended.set()
+        else:
+            client.send_goal_async(goal, self._hear_feedback).add_done_callback(self._hear_acceptance)
+
+    def _send_cancel(self) -> None:
+        if self._cancelled and self.accepted and not self.ended.is_set():
+            self._handle.cancel_goal_async()
+
+    def _hear_acceptance(self, future: Future) -> None:
+        self._heard_s, self._handle = time.monotonic(), future.result()
+        self.accepted = self._handle.accepted
+        if self.accepted:
+            self._send_cancel()
+            self._handle.get_result_async().add_done_callback(self._hear_result)
+        else:
+            self.ended.set()
+
+    def _hear_feedback(self, message: Any) -> None:
+        self._heard_s = time.monotonic()
+        self._on_feedback(message.feedback)
+
+    def _hear_result(self, future: Future) -> None:
+        response: Any = future.result()
+        self.result, self.succeeded = response.result, response.status == GoalStatus.STATUS_SUCCEEDED
+        self.ended.set()

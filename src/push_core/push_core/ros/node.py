@@ -1,0 +1,87 @@
+"""What every node shares: checked parameters, one spinning thread, and an exit that stops motion first."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import rclpy
+import yaml
+from pydantic import BaseModel, ConfigDict, Field
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from push_core import InputError, PushError, Scene
+from push_core.documents import parse_yaml
+
+_ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+_SIGNAL_CHECK_S = 0.1
+_WIND_DOWN_S = 4.0
+
+
+class Parameters(BaseModel):
+    """A node's parameters. A subclass declares each with its default, range and description."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class SceneParameters(Parameters):
+    scene: str = Field("", description="Scene file; empty for the packaged example.")
+
+    def load_scene(self) -> Scene:
+        return Scene.load(self.scene) if self.scene else Scene.example()
+
+
+Settings = TypeVar("Settings", bound=Parameters)
+
+
+class PushNode(Node, Generic[Settings]):
+    """A node whose read-only parameters are the fields of `settings`."""
+
+    def __init__(self, name: str, parameters: type[Settings]) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        given = {
+            key: parameter.value
+            for key, parameter in self.get_parameters_by_prefix("").items()
+            if not key.startswith(_ROS_PARAMETERS)
+        }
+        self.settings = parse_yaml(parameters, yaml.safe_dump(given), f"parameters of {name}")
+        for key, value in self.settings:
+            if key in given:
+                self.undeclare_parameter(key)
+            about = ParameterDescriptor(description=parameters.model_fields[key].description, read_only=True)
+            self.declare_parameter(key, value, about, ignore_override=True)
+
+    def now_s(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def wind_down(self) -> bool:
+        """Stop all work, and say whether it has ended. Called again and again before the node exits."""
+        return True
+
+
+def run_node(make_node: Callable[[], PushNode[Any]]) -> None:
+    """Spin a node until SIGINT or SIGTERM. rclpy's own handlers would cut it off before it could cancel."""
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = make_node()
+    except (InputError, PushError) as error:
+        rclpy.shutdown()
+        sys.exit(str(error))
+    signals = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while not signals:
+            executor.spin_once(_SIGNAL_CHECK_S)
+    finally:
+        deadline_s = time.monotonic() + _WIND_DOWN_S
+        while not node.wind_down() and time.monotonic() < deadline_s:
+            executor.spin_once(_SIGNAL_CHECK_S)
+        node.destroy_node()
+        rclpy.shutdown()

@@ -1,0 +1,95 @@
+"""`sim_bridge`: PyBullet in the place of the arm and the camera."""
+
+import math
+
+from geometry_msgs.msg import PointStamped, PoseStamped
+from push_msgs.srv import PlaceObject
+from pydantic import Field
+from std_srvs.srv import SetBool, Trigger
+
+from push_arm.ros.server import ExecutePushServer
+from push_core import Estimate, InputError, Pose2D
+from push_core.ros.conversions import header_message, planar_from, point_message, stamped_message
+from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_sim.live import LiveWorld
+from push_sim.physics import Physics
+from push_sim.ros.senses import DepthCamera, ExactPose
+from push_sim.tip import FreeTip
+from push_sim.world import World
+
+
+class BridgeParameters(SceneParameters):
+    speed: float = Field(1.0, ge=0, description="Simulated seconds for each real one; 0 runs flat out.")
+    seed: int = Field(0, ge=0, description="Seed of the camera's noise.")
+    use_camera: bool = Field(True, description="False publishes the true pose instead of depth images.")
+    frame_rate_hz: float = Field(30.0, ge=1, le=120, description="Of images and ground truth.")
+    start_x: float = Field(0.0, description="Where the object starts, in metres.")
+    start_y: float = Field(0.0, description="Where the object starts, in metres.")
+    start_yaw: float = Field(0.0, description="How the object starts, in radians.")
+    mass_kg: float = Field(Physics.mass_kg, gt=0, description="The object's mass.")
+    table_friction: float = Field(Physics.table_friction, gt=0, description="Between object and table.")
+    pusher_friction: float = Field(Physics.pusher_friction, ge=0, description="Between object and tip.")
+    gui: bool = Field(False, description="Open PyBullet's window.")
+
+
+class SimBridge(PushNode[BridgeParameters]):
+    def __init__(self) -> None:
+        super().__init__("sim_bridge", BridgeParameters)
+        settings = self.settings
+        self._scene = scene = settings.load_scene()
+        start = self._on_table(Pose2D(settings.start_x, settings.start_y, settings.start_yaw))
+        physics = Physics(settings.mass_kg, settings.table_friction, settings.pusher_friction)
+        self._world = LiveWorld(World(scene, physics, start, settings.gui), settings.speed)
+        self._sense = (
+            DepthCamera(self, scene, settings.seed)
+            if settings.use_camera and scene.camera
+            else ExactPose(self)
+        )
+        self._true_poses = self.create_publisher(PoseStamped, "ground_truth/object_pose", 10)
+        self._true_tips = self.create_publisher(PointStamped, "ground_truth/tip", 10)
+        self.create_service(PlaceObject, "~/place_object", self._place_object)
+        self.create_service(Trigger, "~/remove_object", self._remove_object)
+        self.create_service(SetBool, "~/cover_camera", self._cover_camera)
+        self._pushes = ExecutePushServer(self, scene, FreeTip(self._world))
+        self.create_timer(1 / settings.frame_rate_hz, self._publish_frame)
+
+    def wind_down(self) -> bool:
+        return self._pushes.wind_down()
+
+    def _publish_frame(self) -> None:
+        if not self._pushes.busy:
+            self._world.idle(1 / self.settings.frame_rate_hz)
+        stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
+        pose, tip = self._world.snapshot()
+        self._true_tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
+        if pose:
+            self._true_poses.publish(stamped_message(Estimate(pose, stamp_s=stamp_s)))
+        self._sense.publish(pose, tip, stamp_s)
+
+    def _on_table(self, pose: Pose2D) -> Pose2D:
+        length_m, width_m = self._scene.table.size
+        if not (abs(pose.x) < length_m / 2 and abs(pose.y) < width_m / 2 and math.isfinite(pose.yaw)):
+            raise InputError(
+                f"the object cannot stand at {tuple(pose)}: the table is {length_m:g} x {width_m:g} m "
+                "about the origin"
+            )
+        return pose
+
+    def _place_object(self, request: PlaceObject.Request, _: object) -> PlaceObject.Response:
+        try:
+            self._world.place_object(self._on_table(planar_from(request.pose)))
+        except InputError as error:
+            return PlaceObject.Response(message=str(error))
+        return PlaceObject.Response(success=True)
+
+    def _remove_object(self, *_: object) -> Trigger.Response:
+        self._world.place_object(None)
+        return Trigger.Response(success=True)
+
+    def _cover_camera(self, request: SetBool.Request, _: object) -> SetBool.Response:
+        self._sense.covered = request.data
+        return SetBool.Response(success=True)
+
+
+def main() -> None:
+    run_node(SimBridge)

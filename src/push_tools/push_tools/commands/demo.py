@@ -1,0 +1,70 @@
+"""`push demo`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from push_controller import PoseGoal
+from push_controller.planner import MAX_PUSHES
+from push_core import Pose2D
+from push_tools import options, ros_setup
+from push_tools.goal_report import errors_text, report_result, show_progress
+from push_tools.output import notes, results
+
+_WAIT_S = 15.0
+
+
+def demo(
+    target: Annotated[
+        tuple[float, float, float], typer.Option(metavar="X Y YAW", help="Where the object should end.")
+    ] = (0.18, 0.08, 0.9),
+    scene: options.SceneFile = None,
+    preset: options.Preset = "default",
+    model: options.Model = None,
+    seed: options.Seed = 0,
+    speed: ros_setup.Speed = 1.0,
+    camera: ros_setup.Camera = True,
+    out: Annotated[Path, typer.Option(help="Folder for the animation and the nodes' log.")] = Path("out"),
+    as_json: options.Json = False,
+) -> None:
+    """Start a private simulated graph, push to a pose through its action, and score the run by the truth."""
+    ros_setup.prepare_ros()
+    from push_bringup.nodes import SimulatedGraph, private_graph
+    from push_bringup.supervisor import Supervisor
+    from push_tools.animation import save_animation
+    from push_tools.ros.client import GoalClient, spinning_node
+    from push_tools.ros.truth import TruthRecorder
+
+    goal, cell = PoseGoal(Pose2D(*target)), options.load_scene(scene)
+    goal.check(cell)
+    nodes = SimulatedGraph(scene, preset, model, seed, speed, use_camera=camera).nodes()
+    namespace, environment = private_graph()
+    os.environ.update(environment)
+    out.mkdir(parents=True, exist_ok=True)
+    notes.print(f"Starting {', '.join(node.name for node in nodes)}")
+    with (
+        (out / "demo.log").open("w") as log,
+        Supervisor(nodes, namespace, log) as graph,
+        spinning_node(namespace) as node,
+    ):
+        client = GoalClient(node, graph.check)
+        client.await_graph()
+        truth = TruthRecorder(node)
+        truth.pose_now(graph.check)
+        notes.print("Pushing to x {:g} m, y {:g} m, yaw {:g} rad".format(*goal.target))
+        done = client.send(goal, MAX_PUSHES, show_progress, _WAIT_S)
+        final = truth.pose_now(graph.check) if done.reached else truth.moments[-1].pose
+
+    aim = goal.aim(cell, final, None)
+    distance_m, angle_rad = aim.errors(final)
+    save_animation(out / "demo.gif", cell, aim, truth.moments)
+    notes.print(f"Animation: {out / 'demo.gif'}")
+    report_result(done, as_json, true_position_error=distance_m, true_yaw_error=angle_rad)
+    if not as_json:
+        results.print(f"True final error: {errors_text(distance_m, angle_rad)}")
+    if not (distance_m <= aim.position_tolerance_m and angle_rad <= aim.yaw_tolerance_rad):
+        limits = errors_text(goal.position_tolerance_m, goal.yaw_tolerance_rad)
+        notes.print(f"push: a false success: the object is not truly within {limits}", style="red")
+        raise typer.Exit(1)

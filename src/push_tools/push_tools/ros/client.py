@@ -1,0 +1,134 @@
+"""The commands' own node: it sends goals and watches a graph."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from push_msgs.action import ExecutePush, PushToPose
+from push_msgs.msg import TrackerStatus
+from push_msgs.srv import Rollout
+from rclpy.action import ActionClient
+from rclpy.exceptions import InvalidNamespaceException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
+
+from push_controller import PoseGoal
+from push_controller.loop import Event, Phase
+from push_core import ErrorCode, Estimate, InputError
+from push_core.ros.actions import Call
+from push_core.ros.conversions import pose_from, stamped_message
+from push_core.waiting import Interrupt, wait_until
+
+_START_UP_S = 180.0  # A first start compiles kernels.
+_ANSWER_S = 10.0
+_SPIN_S = 0.1
+
+
+@contextmanager
+def spinning_node(namespace: str) -> Iterator[Node]:
+    """A node that a background thread spins. Ctrl-C leaves it alive, so that it can still cancel."""
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = Node(f"push_{os.getpid()}", namespace=f"/{namespace.strip('/')}")
+    except InvalidNamespaceException as error:
+        raise InputError(str(error)) from None
+    executor, closing = SingleThreadedExecutor(), threading.Event()
+    executor.add_node(node)
+
+    def spin() -> None:
+        while not closing.is_set():
+            executor.spin_once(_SPIN_S)
+
+    thread = threading.Thread(target=spin, daemon=True)
+    thread.start()
+    try:
+        yield node
+    finally:
+        closing.set()
+        thread.join()
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+class GoalClient:
+    """Every wait ends with whatever `interrupt` raises, such as the death of a node."""
+
+    def __init__(self, node: Node, interrupt: Interrupt = lambda: None) -> None:
+        self._node = node
+        self._interrupt = interrupt
+        self._client = ActionClient(node, PushToPose, "push_to_pose")
+
+    def await_graph(self) -> None:
+        """Wait until every part of a graph that has just been started is at work."""
+        node, frames = self._node, threading.Semaphore(0)
+        status = node.create_subscription(
+            TrackerStatus, "tracker_status", lambda _: frames.release(), qos_profile_sensor_data
+        )
+        parts: dict[str, Callable[[], bool]] = {
+            "push_to_pose": self._client.server_is_ready,
+            "execute_push": ActionClient(node, ExecutePush, "execute_push").server_is_ready,
+            "rollout": node.create_client(Rollout, "rollout").service_is_ready,
+            "tracker_status": lambda: frames.acquire(blocking=False),
+        }
+        for name, is_ready in parts.items():
+            if not wait_until(is_ready, _START_UP_S, self._interrupt):
+                raise TimeoutError(f"{name} has not appeared within {_START_UP_S:g} s")
+        node.executor.create_task(node.destroy_subscription, status)
+
+    def send(
+        self, goal: PoseGoal, max_pushes: int, on_event: Callable[[Event], None], wait_s: float
+    ) -> Event:
+        """Send a goal and return its `DONE` event. Ctrl-C cancels the goal, and the result still comes."""
+        name = self._node.resolve_topic_name("push_to_pose")
+        if not wait_until(self._client.server_is_ready, wait_s, self._interrupt):
+            raise TimeoutError(f"nothing serves {name}; run `push up`, with the same ROS_DOMAIN_ID")
+        request = PushToPose.Goal(
+            target=stamped_message(Estimate(goal.target)),
+            position_tolerance=goal.position_tolerance_m,
+            yaw_tolerance=goal.yaw_tolerance_rad,
+            max_pushes=max_pushes,
+            ignore_yaw=goal.ignore_yaw,
+            any_symmetric_yaw=goal.any_symmetric_yaw,
+        )
+        call = Call(
+            self._node, self._client, request, lambda now: on_event(_event(Phase(now.phase), now.pose, now))
+        )
+        try:
+            self._follow(call, name)
+        except KeyboardInterrupt:
+            call.cancel()
+            if not call.ended.wait(_ANSWER_S):
+                raise TimeoutError(f"{name} has not confirmed the cancel; the arm may be moving") from None
+        finally:
+            call.cancel()
+        return _outcome(call)
+
+    def _follow(self, call: Call, name: str) -> None:
+        """A goal has no time limit of its own, as the server bounds each of its steps."""
+        while not call.ended.wait(_SPIN_S):
+            self._interrupt()
+            if not call.accepted and call.silence_s > _ANSWER_S:
+                raise TimeoutError(f"{name} has not answered within {_ANSWER_S:g} s")
+            if not self._client.server_is_ready() and not call.ended.wait(1.0):
+                raise ConnectionError(f"the server of {name} has gone, and the goal has no result")
+
+
+def _outcome(call: Call) -> Event:
+    if (result := call.result) is None:
+        return Event(Phase.DONE, error_code=ErrorCode.CANCELED, error_msg="the goal was never started")
+    if result.error_code == ErrorCode.NONE and not call.succeeded:
+        raise ConnectionError("the server gave up the goal without a reason")
+    code = ErrorCode(result.error_code)
+    return _event(Phase.DONE, result.final_pose, result, error_code=code, error_msg=result.error_msg)
+
+
+def _event(phase: Phase, stamped: Any, progress: Any, **outcome: Any) -> Event:
+    pose = pose_from(stamped.pose)
+    estimate = None if math.isnan(pose.x) else Estimate(pose)
+    return Event(phase, progress.pushes, estimate, progress.position_error, progress.yaw_error, **outcome)

@@ -1,0 +1,52 @@
+"""The wheel, and what each process imports."""
+
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+
+ROOT = Path(__file__).resolve().parents[3]
+SOURCES = [
+    path.relative_to(package)
+    for package in ROOT.glob("src/*")
+    for path in (package / package.name).rglob("*")
+    if path.is_file() and "__pycache__" not in path.parts
+]
+
+
+def python(script):
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_wheel_holds_the_libraries_the_weights_and_the_command(tmp_path):
+    (path,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(path) as wheel:
+        about = {Path(name).name: wheel.read(name).decode() for name in wheel.namelist() if "-info/" in name}
+        content = {name for name in wheel.namelist() if "-info/" not in name}
+    assert content == set(map(str, SOURCES))
+    assert {"push_core/example.yaml", "push_dynamics/weights/default.safetensors"} <= content
+    assert "push = push_tools.cli:main" in about["entry_points.txt"]
+    needs = [line for line in about["METADATA"].splitlines() if line.startswith("Requires-Dist")]
+    assert not [line for line in needs if "rclpy" in line or " ros-" in line]
+
+
+def test_every_module_outside_the_ros_subpackages_imports_without_ros():
+    modules = [
+        ".".join(path.with_suffix("").parts).removesuffix(".__init__")
+        for path in SOURCES
+        if path.suffix == ".py" and "ros" not in path.parts
+    ]
+    loaded = python(f"import sys, {', '.join(modules)}; print(*sys.modules)").split()
+    assert set(modules) <= set(loaded)
+    assert [name for name in loaded if name.endswith("_msgs") or name == "rclpy"] == []
+
+
+def test_push_server_loads_neither_torch_nor_open3d():
+    pytest.importorskip("push_msgs.action")
+    loaded = python("import sys, push_controller.ros.node; print(*sys.modules)").split()
+    assert {"torch", "open3d", "pybullet"}.isdisjoint(loaded)
