@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from push_controller.limits import check_start
 from push_controller.presets import preset_named
 from push_core import InputError, Pose2D, Scene
 
@@ -46,6 +47,7 @@ class SimulatedGraph:
     def nodes(self) -> list[NodeSpec]:
         """In the order of starting. They stop in reverse, so the goal ends before the arm's node does."""
         scene = Scene.load(self.scene) if self.scene else Scene.example()
+        check_start(scene, self.start)
         preset = preset_named(self.preset)
         where = {"scene": str(self.scene.resolve())} if self.scene else {}
         model = {"model": self.model or preset.model}

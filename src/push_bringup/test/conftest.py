@@ -110,7 +110,7 @@ class Client:
 
 @pytest.fixture
 def start(namespace):
-    """Start a simulated graph, or `only` some of its nodes, and return a client. `server` holds parameters."""
+    """Start a graph, or `only` some nodes, and return a client. `server` and `sim` are parameters."""
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 

@@ -22,6 +22,13 @@ _RESULT_KEPT_S = 30  # Every status message lists the goals that are kept.
 _RESULT_FLUSH_S = 0.2
 
 
+def defer(node: Node, function: Callable[..., Any], *arguments: Any) -> None:
+    """Have the thread that spins the node call a function."""
+    if node.executor is None:
+        raise RuntimeError(f"nothing spins {node.get_name()}")
+    node.executor.create_task(function, *arguments)
+
+
 class Job:
     """An accepted goal, as its worker thread sees it. `order` counts goals as they arrive."""
 
@@ -104,7 +111,7 @@ class JobServer:
             self._node.get_logger().error(traceback.format_exc())
             message = f"{self._node.get_name()} failed with {error!r}; see its log"
             result = self._action.Result(error_code=int(ErrorCode.ARM_FAULT), error_msg=message)
-        self._node.executor.create_task(outcome.set_result, result)
+        defer(self._node, outcome.set_result, result)
 
 
 class Call:
@@ -117,12 +124,12 @@ class Call:
         self.accepted = False
         self.succeeded = False
         self.result: Any = None
-        self._executor = node.executor
+        self._node = node
         self._on_feedback = on_feedback
         self._heard_s = time.monotonic()
         self._handle: Any = None
         self._cancelled = False
-        self._executor.create_task(self._send, client, goal)
+        defer(self._node, self._send, client, goal)
 
     @property
     def silence_s(self) -> float:
@@ -132,7 +139,7 @@ class Call:
     def cancel(self) -> None:
         """Cancel now or, if the server has not yet accepted the goal, as soon as it does."""
         self._cancelled = True
-        self._executor.create_task(self._send_cancel)
+        defer(self._node, self._send_cancel)
 
     def _send(self, client: ActionClient, goal: Any) -> None:
         if self._cancelled:

@@ -2,6 +2,7 @@
 
 import array
 import math
+from functools import lru_cache
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -12,7 +13,7 @@ from std_msgs.msg import Header
 
 from push_core import Estimate, Footprint, Obstacle, Pose2D, Push
 from push_core.pose import Array
-from push_core.scene import MAX_VERTICES
+from push_core.scene import MAX_OBSTACLES, MAX_VERTICES
 
 TABLE_FRAME = "table"
 _PLANAR = np.ix_([0, 1, 5], [0, 1, 5])  # x, y and yaw in a (6, 6) covariance.
@@ -37,7 +38,7 @@ def floats_message(values: ArrayLike) -> array.array:
     return array.array("d", np.asarray(values, dtype=np.float64).tobytes())
 
 
-def floats_from(field: array.array, *shape: int) -> Array:
+def floats_from(field: array.array | bytes, *shape: int) -> Array:
     return np.frombuffer(field, dtype=np.float64).reshape(shape)
 
 
@@ -118,11 +119,16 @@ def footprint_message(footprint: Footprint) -> msg.Footprint:
 
 def footprint_from(message: msg.Footprint) -> Footprint:
     """Raises `ValueError` unless the message is a simple polygon or a disc. Vertices keep their order."""
-    if not message.vertices:
-        if not 0 < message.radius < math.inf:
+    return _footprint(message.vertices.tobytes(), message.radius)
+
+
+@lru_cache(maxsize=MAX_OBSTACLES)  # Every request repeats its footprint, whose properties are costly.
+def _footprint(packed: bytes, radius_m: float) -> Footprint:
+    if not packed:
+        if not 0 < radius_m < math.inf:
             raise ValueError("a footprint needs vertices or a positive radius")
-        return Footprint.disc(message.radius)
-    vertices = floats_from(message.vertices, -1, 2)
+        return Footprint.disc(radius_m)
+    vertices = floats_from(packed, -1, 2)
     if len(vertices) > MAX_VERTICES or not np.isfinite(vertices).all():
         raise ValueError(f"a footprint has at most {MAX_VERTICES} vertices, all finite")
     tidy, given = Footprint.polygon(vertices), Footprint(tuple((x, y) for x, y in vertices.tolist()))

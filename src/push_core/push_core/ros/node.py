@@ -44,8 +44,8 @@ class PushNode(Node, Generic[Settings]):
     def __init__(self, name: str, parameters: type[Settings]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         given = {
-            key: parameter.value
-            for key, parameter in self.get_parameters_by_prefix("").items()
+            key: self.get_parameter(key).value
+            for key in self.get_parameters_by_prefix("")
             if not key.startswith(_ROS_PARAMETERS)
         }
         self.settings = parse_yaml(parameters, yaml.safe_dump(given), f"parameters of {name}")

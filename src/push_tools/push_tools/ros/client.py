@@ -21,7 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 from push_controller import PoseGoal
 from push_controller.loop import Event, Phase
 from push_core import ErrorCode, Estimate, InputError
-from push_core.ros.actions import Call
+from push_core.ros.actions import Call, defer
 from push_core.ros.conversions import pose_from, stamped_message
 from push_core.waiting import Interrupt, wait_until
 
@@ -79,7 +79,7 @@ class GoalClient:
         for name, is_ready in parts.items():
             if not wait_until(is_ready, _START_UP_S, self._interrupt):
                 raise TimeoutError(f"{name} has not appeared within {_START_UP_S:g} s")
-        node.executor.create_task(node.destroy_subscription, status)
+        defer(node, node.destroy_subscription, status)
 
     def send(
         self, goal: PoseGoal, max_pushes: int, on_event: Callable[[Event], None], wait_s: float
