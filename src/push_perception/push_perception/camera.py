@@ -29,6 +29,10 @@ class Intrinsics:
     def matrix(self) -> Array:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], dtype=float)
 
+    def suits(self, shape: tuple[int, ...]) -> bool:
+        """Whether the principal point lies well inside an (H, W) image."""
+        return 0.1 * shape[1] < self.cx < 0.9 * shape[1] and 0.1 * shape[0] < self.cy < 0.9 * shape[0]
+
     def strided(self, stride: int) -> "Intrinsics":
         """The intrinsics of `image[::stride, ::stride]`."""
         return Intrinsics(self.fx / stride, self.fy / stride, self.cx / stride, self.cy / stride)

@@ -12,16 +12,16 @@ from push_core.geometry import first_touch
 from push_core.pose import Array
 from push_perception.camera import View, at_height, pixel, project
 
-HIDDEN, MISSING, OVERHANG, SILHOUETTE, CREASE = range(5)
-"""What a scan across the rim shows: nothing; empty space inside; more top outside; the top's edge against
-the background; or its edge against the object's own wall."""
+HIDDEN, MISSING, OVERHANG, EDGE = range(4)
+"""What a scan across the rim shows: nothing, empty space inside, more top outside, or the top's edge."""
 
 _REACH_PX = 7
 _WINDOW_PX = 3
-_MAX_SHADOW_PX = 40
-_CLEARANCE_PX = 2.0
-_MIN_WALL_COSINE = 0.2
+_MAX_SHADOW_PX = 100
+_CLEARANCE_PX = 1.6
+_MIN_WALL_COSINE = 0.15
 _MAX_WALL_PIXELS = 40
+_SHEER_COSINE, _GRAZING_COSINE = 0.1, 0.35
 _HOLE, _BELOW, _TOP, _ABOVE = range(4)
 
 
@@ -38,20 +38,32 @@ def _label(height: float, low: float, high: float) -> int:
     return _BELOW if height < low else _TOP if height < high else _ABOVE
 
 
+@njit(cache=True)
+def _past_holes(heights: Array, u: float, v: float, du: float, dv: float) -> float:
+    """The first known height from a pixel on, in one direction."""
+    for step in range(_MAX_SHADOW_PX):
+        height = pixel(heights, u + step * du, v + step * dv)
+        if not math.isnan(height):
+            return height
+    return np.nan
+
+
 @njit(cache=True, error_model="numpy")
 def scan_edges(heights: Array, view: View, rim: Array, top: float, low: float, high: float) -> Array:
     """Scan a row or a column across each point of a placed rim, for the end of heights in (low, high).
 
-    Returns (N, 5): the kind, the edge's outward offset, the offset that one pixel makes, and the unit
-    direction of the outward normal in the image.
+    Returns (N, 8): the kind; the edge's outward offset; the offset that one pixel makes; how far, from 0
+    to 1, the edge is a silhouette, and how far it tops a wall seen at a grazing angle; the direction of
+    its outward normal in the image; and how many pixels round it have no depth.
     """
-    found = np.zeros((len(rim), 5))
+    found = np.zeros((len(rim), 8))
     middle = _REACH_PX + _WINDOW_PX
     labels = np.empty(2 * middle, np.int64)
     for i in range(len(rim)):
         x, y, nx, ny = rim[i, 0], rim[i, 1], rim[i, 2], rim[i, 3]
-        facing = (view.position[0] - x) * nx + (view.position[1] - y) * ny > 0
-        level = low if facing else top
+        dx, dy, dz = view.position[0] - x, view.position[1] - y, view.position[2] - top
+        cosine = (dx * nx + dy * ny) / math.sqrt(dx * dx + dy * dy + dz * dz)
+        level = low if cosine > 0 else top
         u, v, _ = project(view, x, y, level)
         u_along, v_along, _ = project(view, x - 1e-3 * ny, y + 1e-3 * nx, level)
         length = math.hypot(u_along - u, v_along - v)
@@ -81,26 +93,32 @@ def scan_edges(heights: Array, view: View, rim: Array, top: float, low: float, h
         if edge < 0:
             continue
 
-        tops, holes, covered = 0, 0, False
+        silhouette = min(max(1 - cosine / _SHEER_COSINE, 0.0), 1.0)
+        tops, below, holes, outer_holes, covered = 0.0, 0, 0, 0, False
         for k in range(edge - _WINDOW_PX, edge + _WINDOW_PX):
-            tops += labels[k] == _TOP
+            tops += 1 - silhouette if labels[k] == _HOLE and k < edge - 1 else labels[k] == _TOP
+            below += labels[k] == _BELOW and k >= edge
             holes += labels[k] == _HOLE
+            outer_holes += labels[k] == _HOLE and k >= edge
             covered |= labels[k] == _ABOVE
-        beyond, step = _HOLE, edge - middle + _WINDOW_PX - 0.5
-        while beyond == _HOLE and step < _MAX_SHADOW_PX:
-            beyond = _label(pixel(heights, u + step * du, v + step * dv), low, high)
-            step += 1
-        if covered or beyond >= _TOP:  # Something else, or its shadow, may be what ends the top here.
+        if below == 0:  # What ends the top may be something else, or its shadow, which falls along the rows.
+            step = edge - middle + _WINDOW_PX - 0.5
+            u_out, v_out = u + step * du, v + step * dv
+            covered |= _past_holes(heights, u_out, v_out, du, dv) >= low
+            for side in (-1.0, 1.0):
+                covered |= _past_holes(heights, u_out, v_out, side, 0.0) >= high
+        if covered:
             continue
-        crease = facing and holes < 2
-        step = edge - middle - _WINDOW_PX + tops + (0.5 * holes if crease else 0.0)
-        level = low if crease else top
+        step = edge - middle - _WINDOW_PX + tops
+        level += (top - level) * outer_holes / _WINDOW_PX  # Only a wall with depth extends the band.
         ex, ey = at_height(view, u + step * du, v + step * dv, level)
         fx, fy = at_height(view, u + (step + 1) * du, v + (step + 1) * dv, level)
-        found[i, 0] = CREASE if crease else SILHOUETTE
+        found[i, 0] = EDGE
         found[i, 1] = (ex - x) * nx + (ey - y) * ny
         found[i, 2] = abs((fx - ex) * nx + (fy - ey) * ny)
-        found[i, 3], found[i, 4] = out_u, out_v
+        found[i, 3] = silhouette
+        found[i, 4] = (1 - silhouette) * min(max((_GRAZING_COSINE - cosine) / _SHEER_COSINE, 0.0), 1.0)
+        found[i, 5], found[i, 6], found[i, 7] = out_u, out_v, holes
     return found
 
 

@@ -8,42 +8,38 @@ import shapely
 from push_core.pose import Array, from_frame, rotate
 from push_perception import edges
 from push_perception.camera import look_up, project
+from push_perception.evidence import Evidence, along_rim, weigh
 from push_perception.table import Relief, robust_deviation
 from push_perception.template import Template
 
 _MAX_ROUNDS = 6
+_START_ERROR_M = 0.006
 _SETTLED_M = 0.0003
 _MIN_MEASUREMENTS = 16
-_TUKEY_WIDTH = 4.0
+_TUKEY_WIDTH = 4.5
 _BLOCK = 8
 """Neighbouring rim points, whose errors may be alike."""
-_MIN_SCALES = (0.3, 0.3, 0.0003)
-"""The least scatter of silhouettes and creases, in pixels, and of one pixel of wall, in metres."""
-_PRIORS = np.array([0.05, 0.05, 1.0, 0.00005, 1.0, 0.1, 0.1])
-"""Standard deviations of the unknowns: x, y, yaw; the footprint's growth in metres; and, in pixels, the
-growth and the two shifts that the sensor gives to silhouettes."""
-_GROWTH, _SILHOUETTE_GROWTH = 3, 4
+_MIN_SCALES = (0.35, 0.0004)
+"""The least scatter of edges, in pixels, and of one pixel of wall, in metres."""
+_PRIORS = np.array([0.05, 0.05, 1.0, 0.00005, 0.35, 0.4, 0.15, 0.15])
+"""Standard deviations of the unknowns: x, y, yaw; the footprint's growth in metres; and, in pixels, how the
+sensor grows silhouettes, grows edges over grazing walls, and shifts all edges across and down the image."""
+_GROWTH, _EDGE_GROWTHS = 3, slice(4, 6)
+_MAX_EDGE_GROWTH_PX = 1.5
+_MAX_EROSION_PX = 0.8
 _FLOOR_M = 0.00004
-_MATCH_M = 0.0025
+_MISMATCH_M = 0.003
 
 
 @dataclass(frozen=True)
 class Fit:
-    """The centroid's pose and covariance, and what speaks for it.
-
-    `confirmed`, `missing` and `overhang` mark the rim's points; the rest are hidden. `top_seen` and
-    `top_empty` are shares of the top, and `misfit_m` is how far the seen rim typically lies off.
-    """
+    """The centroid's pose, its covariance, and the top's height. `rivalled`: a pose near it fits as well."""
 
     pose: Array
     covariance: Array
     height_m: float
-    confirmed: Array
-    missing: Array
-    overhang: Array
-    top_seen: float
-    top_empty: float
-    misfit_m: float
+    evidence: Evidence
+    rivalled: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +59,7 @@ def fit_pose(template: Template, relief: Relief, start: Array, obstacles: shapel
     below_m, above_m = edges.top_band_m(top_m, relief.noise_m)
     heights, view, radius_m = relief.heights_m, relief.view, template.footprint.outer_radius_m
     pixel_m = project(view, pose[0], pose[1], top_m)[2] / view.focal_px
-    unknowns, moved_m = np.zeros(len(_PRIORS)), 0.006
+    unknowns, moved_m = np.zeros(len(_PRIORS)), _START_ERROR_M
     for _ in range(_MAX_ROUNDS):
         tops_m = look_up(heights, view, from_frame(pose, template.top), top_m) - top_m
         on_top = np.abs(tops_m) < below_m
@@ -75,6 +71,9 @@ def fit_pose(template: Template, relief: Relief, start: Array, obstacles: shapel
             [from_frame(pose, template.rim[:, :2]), rotate(template.rim[:, 2:4], pose[2]), template.rim[:, 4]]
         )
         scans = edges.scan_edges(heights, view, rim, top_m, top_m - below_m, top_m + above_m)
+        if moved_m < _START_ERROR_M and np.isin(scans[:, 0], (edges.MISSING, edges.OVERHANG)).mean() > 0.4:
+            return None
+        scans[:, 1] += _erosion_px(scans) * scans[:, 2] * scans[:, 3]
         gate_m = 3 * max(relief.noise_m, pixel_m) + moved_m
         walls = edges.scan_walls(
             heights, view, rim, from_frame(pose, template.footprint.vertices), top_m, gate_m
@@ -90,48 +89,39 @@ def fit_pose(template: Template, relief: Relief, start: Array, obstacles: shapel
         if settled and moved_m < _SETTLED_M:
             break
 
-    covariance = _covariance(measured, unknowns, weights)
-    covariance += np.diag([1, 1, 1 / radius_m**2]) * _FLOOR_M**2
-    kinds, offsets_m = scans[:, 0], scans[:, 1].copy()
-    silhouette = kinds == edges.SILHOUETTE
-    offsets_m[silhouette] -= np.clip(unknowns[_SILHOUETTE_GROWTH], -1.5, 1.5) * scans[silhouette, 2]
-    seen = kinds >= edges.SILHOUETTE
-    match_m = np.maximum(_MATCH_M, 2 * scans[:, 2])
-    confirmed = seen & (np.abs(offsets_m) <= match_m)
-    beside_obstacle = shapely.contains_xy(obstacles, *(rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T)
-    return Fit(
-        pose,
-        covariance,
-        top_m,
-        confirmed=confirmed | (kinds == edges.HIDDEN) & (walls[:, 1] > 4) & (np.abs(walls[:, 0]) < 0.001),
-        missing=(kinds == edges.MISSING)
-        | (offsets_m < -match_m) & _empty_inside(relief, rim, top_m, pixel_m),
-        overhang=((kinds == edges.OVERHANG) | (offsets_m > match_m)) & ~beside_obstacle,
-        top_seen=float(on_top.mean()),
-        top_empty=float(np.mean(tops_m < -below_m)),
-        misfit_m=float(np.sqrt(np.mean(np.minimum(offsets_m[seen] ** 2, 0.005**2)))) if seen.any() else 0.005,
+    growths_px = np.clip(unknowns[_EDGE_GROWTHS], -_MAX_EDGE_GROWTH_PX, _MAX_EDGE_GROWTH_PX)
+    scans[:, 1] -= scans[:, 2] * (scans[:, 3:5] @ growths_px)
+    excused = shapely.contains_xy(obstacles, *(rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T)
+    hollow = look_up(heights, view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m) < top_m - 2 * relief.noise_m
+    evidence = weigh(
+        rim, scans, walls, excused, hollow, float(on_top.mean()), float(np.mean(tops_m < -below_m))
     )
+    # An outline that does not quite match moves the fit by an amount that its residuals do not show.
+    mismatch_m = _MISMATCH_M * max((evidence.near + evidence.missing) / evidence.visible - 0.05, 0)
+    floor = np.diag([1, 1, 1 / radius_m**2]) * (_FLOOR_M**2 + mismatch_m**2)
+    return Fit(pose, _covariance(measured, unknowns, weights) + floor, top_m, evidence)
 
 
-def _empty_inside(relief: Relief, rim: Array, top_m: float, pixel_m: float) -> Array:
-    """Whether the camera sees through the top just inside each rim point; a mere hole is no evidence."""
-    heights_m = look_up(relief.heights_m, relief.view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m)
-    return heights_m < top_m - 2 * relief.noise_m
+def _erosion_px(scans: Array) -> float:
+    """A first guess at how much the sensor eats off silhouettes: half their fringe of holes, shadows aside."""
+    holes = scans[scans[:, 3] == 1, 7]
+    if len(holes) < _BLOCK:
+        return 0.0
+    fringes = np.sort(along_rim(holes))
+    return min(float(fringes[len(fringes) // 4]) / 2, _MAX_EROSION_PX)
 
 
 def _measurements(rim: Array, pose: Array, scans: Array, walls: Array, pixel_m: float) -> _Measurements:
-    edge = np.flatnonzero((scans[:, 0] >= edges.SILHOUETTE) & (rim[:, 4] > 2 * pixel_m))
+    edge = np.flatnonzero((scans[:, 0] == edges.EDGE) & (rim[:, 4] > 1.5 * pixel_m))
     wall = np.flatnonzero(walls[:, 1])
     points = np.concatenate([edge, wall])
-    groups = np.concatenate([scans[edge, 0].astype(int) - edges.SILHOUETTE, np.full(len(wall), 2)])
+    groups = np.repeat([0, 1], [len(edge), len(wall)])
     arms, normals = rim[points, :2] - pose[:2], rim[points, 2:4]
     jacobian = np.zeros((len(points), len(_PRIORS)))
     jacobian[:, :2] = normals
     jacobian[:, 2] = arms[:, 0] * normals[:, 1] - arms[:, 1] * normals[:, 0]
     jacobian[:, _GROWTH] = 1
-    per_pixel_m = scans[edge, 2] * (scans[edge, 0] == edges.SILHOUETTE)
-    jacobian[: len(edge), _SILHOUETTE_GROWTH] = per_pixel_m
-    jacobian[: len(edge), _SILHOUETTE_GROWTH + 1 :] = per_pixel_m[:, None] * scans[edge, 3:]
+    jacobian[: len(edge), _GROWTH + 1 :] = scans[edge, 2:3] * scans[edge, 3:7]
     offsets_m = np.concatenate([scans[edge, 1], walls[wall, 0]])
     units = np.concatenate([scans[edge, 2], walls[wall, 1] ** -0.5])
     return _Measurements(points, groups, offsets_m, units, jacobian)
@@ -169,4 +159,7 @@ def _covariance(measured: _Measurements, unknowns: Array, weights: Array) -> Arr
     inverse = np.linalg.inv((jacobian.T * weights) @ jacobian + np.diag(_PRIORS**-2))
     gain = inverse[:3] @ (jacobian.T * weights)
     covariance = inverse[:3, :3] + (gain * (inflation - 1) / np.maximum(weights, 1e-12)) @ gain.T
-    return covariance
+    # Silhouettes that seem grown may be the object's own size, which would put its centre elsewhere.
+    k = _EDGE_GROWTHS.start
+    shift = inverse[:3, k] / inverse[k, k] * unknowns[k]
+    return covariance + np.outer(shift, shift) / 4

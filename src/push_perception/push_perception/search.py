@@ -20,7 +20,7 @@ _MAX_MISSES = 8
 _OBSTACLE_MARGIN_M = 0.003
 _UNKNOWN, _TOP, _EMPTY, _OBSTACLE = range(4)
 _INSIDE_SCORES = (0.0, 1.0, -3.0, -1.0)
-_OUTSIDE_SCORES = (0.0, -0.7, 0.3, 0.0)
+_OUTSIDE_SCORES = (0.0, -1.5, 0.3, 0.0)
 
 
 def obstacle_region(scene: Scene) -> shapely.Geometry:
@@ -54,7 +54,7 @@ class Search:
         self._yaws = np.linspace(0, template.period_rad, 1 if footprint.is_disc else turns, endpoint=False)
         rng = np.random.default_rng(0)
         rim = template.rim[np.linspace(0, len(template.rim), _PROBES, endpoint=False).astype(int)]
-        outside = rim[:, :2] + 2 * cell_m * rim[:, 2:4]
+        outside = rng.permutation(rim[:, :2] + 2 * cell_m * rim[:, 2:4])
         inside = np.vstack([rim[::2, :2] - 1.5 * cell_m * rim[::2, 2:4], rng.permutation(template.top)])
         inside = rng.permutation(inside[footprint.distances(inside) < -cell_m / 2][:_PROBES])
         self._inside, self._outside = (
@@ -76,7 +76,7 @@ class Search:
         poses = np.column_stack([self._cells[cells], self._yaws[turns]])
         found: list[Array] = []
         period_rad, radius_m = self._template.period_rad, self._template.footprint.outer_radius_m
-        worthwhile = scores > 0.4 * scores.max(initial=0)
+        worthwhile = scores > 0.3 * scores.max(initial=0)
         while worthwhile.any() and len(found) < _MAX_CANDIDATES:
             scores, poses = scores[worthwhile], poses[worthwhile]
             found.append(poses[scores.argmax()])
@@ -100,8 +100,8 @@ def _score(
             )
     scores, cells, turns = np.empty(200_000), np.empty(200_000, np.int64), np.empty(200_000, np.int64)
     count = 0
-    for row in range(border, rows - border):
-        for column in range(border + row % 2, columns - border, 2):
+    for row in range(border, rows - border, 2):
+        for column in range(border + row // 2 % 2, columns - border, 2):
             low, high, left, right = row - border, row + border, column - border, column + border
             if tops[high, right] - tops[low, right] - tops[high, left] + tops[low, left] < 12:
                 continue
@@ -112,13 +112,15 @@ def _score(
                     label = labels[cell + inside[turn, i]]
                     score += _INSIDE_SCORES[label]
                     misses += label >= _EMPTY
-                    if misses > min(_MAX_MISSES, 2 + i // 4):
+                    if misses > min(_MAX_MISSES, 1 + i // 3):
                         score = 0.0
                         break
                 if score < 0.04 * inside.shape[1]:
                     continue
                 for i in range(outside.shape[1]):
                     score += _OUTSIDE_SCORES[labels[cell + outside[turn, i]]]
+                    if score < 0:
+                        break
                 if score > 0.4 * inside.shape[1] * (count > len(scores) // 2) and count < len(scores):
                     scores[count], cells[count], turns[count] = score, cell, turn
                     count += 1

@@ -11,6 +11,7 @@ from push_core.pose import Array, rotate
 
 _MAX_RIM_POINTS = 500
 _TOP_POINTS = 500
+_ROUND_SYMMETRY = 8
 _CORNER_RAD = math.radians(20)
 
 
@@ -26,6 +27,11 @@ class Template:
     rim: Array
     top: Array
     period_rad: float
+
+    @property
+    def is_round(self) -> bool:
+        """Whether the outline says next to nothing about yaw."""
+        return self.footprint.is_disc or self.footprint.symmetry >= _ROUND_SYMMETRY
 
     @classmethod
     def of(cls, footprint: Footprint, height_m: float, pixel_m: float) -> "Template":

@@ -6,20 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
-from push_core.footprint import SYMMETRY_TOLERANCE_M
-from push_core.pose import Array, from_frame, into_frame, rotate, wrap
+from push_core.pose import Array, rotate, wrap
 from push_perception.camera import Intrinsics, View, calibration_covariance, scene_camera
+from push_perception.choice import choose, continues
 from push_perception.fit import Fit, fit_pose
 from push_perception.search import Search, obstacle_region
 from push_perception.table import Blind, Relief, Tabletop
 from push_perception.template import Template
-from push_perception.verdict import disagreement, objection
 
-MAX_JUMP_M = 0.12
-MAX_TURN_RAD = math.radians(75)
-"""How far the object may move between two images and still be recognised by where it was."""
 _FINEST_PIXEL_M = 0.0009
-_FOLLOW_M = 0.008
 _UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
 
 
@@ -78,9 +73,7 @@ class Tracker:
         if depth_m.ndim != 2:
             raise PushError(ErrorCode.CAMERA_FAULT, f"a depth image is (H, W), not {depth_m.shape}")
         rows, columns = depth_m.shape
-        if not (
-            0.1 < self.intrinsics.cx / max(columns, 1) < 0.9 and 0.1 < self.intrinsics.cy / max(rows, 1) < 0.9
-        ):
+        if not self.intrinsics.suits(depth_m.shape):
             raise PushError(
                 ErrorCode.CAMERA_FAULT, f"{self.intrinsics} is not for a {columns} x {rows} image"
             )
@@ -90,72 +83,17 @@ class Tracker:
         return self._table.relief(depth_m)
 
     def _follow(self, relief: Relief) -> Fit | None:
-        """The fit from the last pose, if the object has hardly moved and matches as well as it did."""
+        """The fit from the last pose, if that is enough."""
         last = self._last
         if last is None or self.problem is not None:
             return None
         fit = fit_pose(self._template, relief, last.pose, self._obstacles)
-        if fit is None or objection(self._template, fit, expected=True):
-            return None
-        as_good = disagreement(fit) < disagreement(last) + 0.08 and fit.misfit_m < 1.4 * last.misfit_m
-        return fit if as_good and self._gap_m(fit, last) < _FOLLOW_M else None
+        return fit if fit and continues(self._template, fit, last) else None
 
     def _find(self, relief: Relief) -> Fit:
-        fits: list[Fit] = []
-        nearest_miss = ""
-        for start in self._search.candidates(relief):
-            fit = fit_pose(self._template, relief, start, self._obstacles)
-            if fit is None:
-                continue
-            if reason := objection(self._template, fit, self._is_expected(fit)):
-                nearest_miss = nearest_miss or f"; the best match, at {_place(fit)}, {reason}"
-            else:
-                fits.append(fit)
-        if not fits:
-            raise PushError(ErrorCode.OBJECT_LOST, f"the object is not in view{nearest_miss}")
-
-        best = min(fits, key=lambda fit: fit.misfit_m)
-        fits = [
-            fit for fit in fits if disagreement(fit) < disagreement(best) + 0.04 or self._apart(fit, best)
-        ]
-        fits = [fit for fit in fits if self._is_expected(fit)] or fits
-        if (last := self._last) is not None:
-            nearest = min(fits, key=lambda fit: math.dist(fit.pose[:2], last.pose[:2]))
-            if math.dist(nearest.pose[:2], last.pose[:2]) < _FOLLOW_M:
-                fits = [fit for fit in fits if not self._apart(fit, nearest)]
-        best = min(fits, key=lambda fit: fit.misfit_m)
-        for fit in fits:
-            if self._apart(fit, best):
-                raise PushError(
-                    ErrorCode.OBJECT_LOST,
-                    f"two things look like the object, at {_place(best)} and {_place(fit)}; "
-                    "remove one, or list it as an obstacle",
-                )
-            if self._gap_m(fit, best) > 1.5 * SYMMETRY_TOLERANCE_M:
-                raise PushError(
-                    ErrorCode.OBJECT_LOST,
-                    f"too little of the object at {_place(best)} shows to tell its pose",
-                )
-        return best
-
-    def _is_expected(self, fit: Fit) -> bool:
-        """Whether the object could have come here since it was last seen."""
-        if self._last is None or math.dist(fit.pose[:2], self._last.pose[:2]) > MAX_JUMP_M:
-            return False
-        order = round(math.tau / self._template.period_rad)
-        return abs(wrap((fit.pose[2] - self._last.pose[2]) * order)) / order < MAX_TURN_RAD
-
-    def _apart(self, a: Fit, b: Fit) -> bool:
-        """Whether two fits are of different things."""
-        footprint = self._template.footprint
-        return bool(
-            np.mean(footprint.distances(into_frame(a.pose, from_frame(b.pose, self._template.top))) < 0) < 0.2
-        )
-
-    def _gap_m(self, a: Fit, b: Fit) -> float:
-        """The widest gap between two fitted outlines."""
-        points = into_frame(a.pose, from_frame(b.pose, self._template.rim[:, :2]))
-        return float(np.abs(self._template.footprint.distances(points)).max())
+        starts = self._search.candidates(relief)
+        fits = [fit for start in starts if (fit := fit_pose(self._template, relief, start, self._obstacles))]
+        return choose(self._template, fits, self._last)
 
     def _estimate(self, fit: Fit, relief: Relief, stamp_s: float) -> Estimate:
         footprint = self._scene.object.footprint
@@ -170,7 +108,3 @@ class Tracker:
         arm = -rotate(footprint.centroid, self._yaw)
         lever = np.array([[1, 0, -arm[1]], [0, 1, arm[0]], [0, 0, 1]])
         return Estimate(Pose2D.of([*(fit.pose[:2] + arm), self._yaw]), lever @ covariance @ lever.T, stamp_s)
-
-
-def _place(fit: Fit) -> str:
-    return f"({fit.pose[0]:.3f}, {fit.pose[1]:.3f})"

@@ -4,39 +4,36 @@ import math
 
 import numpy as np
 
-from push_core.pose import rotate
 from push_perception.fit import Fit
 from push_perception.template import Template
 
 MAX_HEIGHT_ERROR_M = 0.005
-_MIN_CONFIRMED = 0.4
-_MIN_CONFIRMED_IF_EXPECTED = 0.2
-_MAX_MISSING = 0.06
-_MAX_OVERHANG = 0.3
+_MIN_CONFIRMED = 0.22
+_MIN_CONFIRMED_ON_ONE_SIDE = 0.42
+_MIN_TOP_SEEN = 0.3
+_MAX_MISSING = 0.05
+_MAX_DISAGREEMENT = 0.33
 _MAX_TOP_EMPTY = 0.08
 _MAX_DEVIATION_M = 0.002
-_DIRECTIONS = rotate((1.0, 0.0), np.arange(16) * math.tau / 16)
+_MAX_DEVIATION_RAD = math.radians(1.2)
 
 
 def objection(template: Template, fit: Fit, expected: bool) -> str | None:
     """Why this is not surely the object, or None. Less of it need show where it is `expected`."""
+    evidence = fit.evidence
     if abs(fit.height_m - template.height_m) > min(MAX_HEIGHT_ERROR_M, 0.3 * template.height_m):
         return f"is {fit.height_m * 1000:.0f} mm high, not {template.height_m * 1000:.0f} mm"
-    if fit.missing.mean() > _MAX_MISSING or fit.top_empty > _MAX_TOP_EMPTY:
+    if evidence.missing > _MAX_MISSING or evidence.top_empty > _MAX_TOP_EMPTY:
         return "is smaller or of another shape"
-    # A neighbour of the same height may touch the object, but each side must end somewhere.
-    facing = np.maximum(_DIRECTIONS @ template.rim[:, 2:4].T, 0) ** 4
-    overhang, confirmed = facing @ fit.overhang, facing @ fit.confirmed
-    if fit.overhang.mean() > _MAX_OVERHANG or np.any(overhang > 2 * confirmed + 0.1 * facing.sum(axis=1) + 2):
-        return "is larger, or touches something of its height"
-    if fit.confirmed.mean() < (_MIN_CONFIRMED_IF_EXPECTED if expected else _MIN_CONFIRMED):
-        return f"shows only {fit.confirmed.mean():.0%} of its outline"
-    if np.linalg.eigvalsh(fit.covariance[:2, :2])[-1] > _MAX_DEVIATION_M**2:
-        return "shows too few sides to be located"
+    if evidence.open_ended or evidence.disagreement > _MAX_DISAGREEMENT:
+        return "is of another size, or touches something of its height"
+    # One corner could be anything's; two opposite sides give a size.
+    least = _MIN_CONFIRMED if expected or evidence.gripped else _MIN_CONFIRMED_ON_ONE_SIDE
+    if evidence.confirmed < least + 1.5 * evidence.disagreement:
+        return f"matches only {evidence.confirmed:.0%} of the outline"
+    if evidence.top_seen < _MIN_TOP_SEEN and not expected:
+        return f"shows only {evidence.top_seen:.0%} of its top"
+    vague = np.linalg.eigvalsh(fit.covariance[:2, :2])[-1] > _MAX_DEVIATION_M**2
+    if vague or (not template.is_round and fit.covariance[2, 2] > _MAX_DEVIATION_RAD**2):
+        return "shows too little to be located"
     return None
-
-
-def disagreement(fit: Fit) -> float:
-    """The share of the visible rim that is not where the fit puts it."""
-    wrong = np.count_nonzero(fit.missing | fit.overhang)
-    return wrong / max(wrong + np.count_nonzero(fit.confirmed), 1)

@@ -40,7 +40,7 @@ class DepthNoise:
         rows, columns = ideal_m.shape
         starts = self._rng.integers(0, _POOL - columns, (rows, 4))
         cosines = _cosines(1 / ideal_m, self._lens)
-        lit_m = _lit(ideal_m, self._lens[0] * BASELINE_M)
+        lit_m = lit_depth(ideal_m, self._lens[0] * BASELINE_M)
         return _measure(lit_m, cosines, self._by_cosine, self._normal, self._uniform, starts)
 
 
@@ -63,7 +63,7 @@ def _cosines(inverse: Array, lens: Array) -> Array:
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _lit(ideal: Array, disparity_at_1_m: float) -> Array:
+def lit_depth(ideal: Array, disparity_at_1_m: float) -> Array:
     """Depth where the projector, to the right of the camera, reaches; 0 elsewhere and out of range."""
     lit = np.empty_like(ideal)
     for v in range(ideal.shape[0]):
