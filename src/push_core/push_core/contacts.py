@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from push_core.footprint import Footprint
-from push_core.pose import Array, rotate
+from push_core.pose import Array, rotate, wrap
 from push_core.push import APPROACH_GAP_M
 
 _TABLE_STEP_M = 0.0005
@@ -22,7 +22,9 @@ class Contacts:
     def __init__(self, footprint: Footprint, pusher_radius_m: float) -> None:
         self.footprint = footprint
         self.pusher_radius_m = pusher_radius_m
-        loop = shapely.orient_polygons(footprint.shape.buffer(pusher_radius_m, quad_segs=16)).exterior
+        self._loop = loop = shapely.orient_polygons(
+            footprint.shape.buffer(pusher_radius_m, quad_segs=16)
+        ).exterior
         self.perimeter_m = float(loop.length)
         self._places = np.linspace(0, self.perimeter_m, int(self.perimeter_m / _TABLE_STEP_M))
         self._centres = shapely.get_coordinates(shapely.line_interpolate_point(loop, self._places))
@@ -47,3 +49,19 @@ class Contacts:
         approach = APPROACH_GAP_M / np.maximum(np.cos(actions[..., 1]), _MAX_SLANT_COS)
         free = self.footprint.free_travels(pushes, self.pusher_radius_m)
         return (room > 0.6 * APPROACH_GAP_M) & (np.abs(free - approach) < 1e-4)
+
+    def angles_to_centroid(self, places: Array) -> Array:
+        """The angle that aims a push from each place at the footprint's centroid."""
+        index = np.searchsorted(self._places, places % self.perimeter_m)
+        dx, dy = (self.footprint.centroid - self._centres[index]).T
+        return wrap(np.arctan2(dy, dx) - self._inward_rad[index])
+
+    def box_sides(self) -> Array:
+        """The first and last place, (4, 2), on each flat side of a box."""
+        half_x, half_y = np.ptp(self.footprint.vertices, axis=0) / 2
+        ends = np.array([[half_x, -half_y], [half_x, half_y], [-half_x, half_y], [-half_x, -half_y]])
+        outward = rotate([self.pusher_radius_m, 0.0], np.arange(4) * np.pi / 2)
+        first = shapely.line_locate_point(
+            self._loop, shapely.points(self.footprint.centroid + ends + outward)
+        )
+        return np.column_stack([first, first + 2 * np.array([half_y, half_x, half_y, half_x])])

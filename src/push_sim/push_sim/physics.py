@@ -13,6 +13,11 @@ class Physics:
 
     `centre_of_mass_m` is measured from the centroid. `feet` are the points, in the object's frame, that
     carry it; without them it rests on its outline's corners, as a rigid body does.
+
+    Bullet solves friction along the world's two axes, each with its own effective mass, so the same push
+    turns a box up to 10% more or less depending on its heading. `even_friction` shrinks the inertia about
+    the horizontal axes, which plays no part in sliding, until the two masses nearly agree. That removes
+    three quarters of the effect, and suits only objects as tall as the paper's.
     """
 
     mass_kg: float = 0.5
@@ -21,6 +26,7 @@ class Physics:
     restitution: float = 0.25
     centre_of_mass_m: Point = (0.0, 0.0)
     feet: tuple[Point, ...] = ()
+    even_friction: bool = False
 
     @classmethod
     def of_paper(cls, rng: np.random.Generator) -> "Physics":

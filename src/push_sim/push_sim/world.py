@@ -60,6 +60,10 @@ class World:
             linearDamping=0,
             localInertiaDiagonal=[1e3] * 3,
         )
+        if physics.even_friction:
+            roll = physics.mass_kg * scene.object.height**2 / 24
+            spin = physics.mass_kg * scene.object.footprint.gyration_radius_m**2
+            client.changeDynamics(self._object, -1, localInertiaDiagonal=(roll, roll, spin))
         client.setCollisionFilterPair(self._tip, table, -1, -1, 0)
         for body, colour in [
             (table, (0.85, 0.8, 0.7)),
@@ -104,6 +108,14 @@ class World:
         for body, obstacle in zip(self._obstacles, obstacles, strict=True):
             self._place(body, obstacle, None, Pose2D(*obstacle.pose))
             self.client.changeVisualShape(body, -1, rgbaColor=(0.4, 0.4, 0.45, 1))
+
+    def show_target(self, pose: Pose2D) -> None:
+        """Draw the object's outline at a pose, for whoever watches the window."""
+        corners = np.pad(
+            from_frame(pose, self.scene.object.footprint.outline), ((0, 0), (0, 1)), constant_values=0.001
+        )
+        for start, end in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+            self.client.addUserDebugLine(start, end, (0.0, 0.55, 0.25), lineWidth=3)
 
     def tip(self) -> Position:
         return self._tip_position

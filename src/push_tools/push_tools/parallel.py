@@ -1,6 +1,6 @@
 """Running seeded jobs on every core, or on a Dask cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import TypeVar
 
@@ -17,6 +17,13 @@ def run_jobs(
     function: Callable[[Job], Result], jobs: Sequence[Job], description: str, scheduler: str | None = None
 ) -> list[Result]:
     """`function` of each job, in order, with a progress bar."""
+    return list(iterate_jobs(function, jobs, description, scheduler))
+
+
+def iterate_jobs(
+    function: Callable[[Job], Result], jobs: Sequence[Job], description: str, scheduler: str | None = None
+) -> Iterator[Result]:
+    """As `run_jobs`, giving each result as soon as it and those before it are ready."""
     with ExitStack() as stack:
         if scheduler is None:
             outcomes = joblib.Parallel(n_jobs=-1, return_as="generator")(map(joblib.delayed(function), jobs))
@@ -28,4 +35,4 @@ def run_jobs(
             except (OSError, ValueError) as error:
                 raise InputError(f"no Dask scheduler at {scheduler}: {error}") from None
             outcomes = (future.result() for future in client.map(function, jobs, pure=False))
-        return list(progress(outcomes, description, len(jobs)))
+        yield from progress(outcomes, description, len(jobs))
