@@ -1,0 +1,43 @@
+"""Models by name or from a file."""
+
+from functools import cache
+from pathlib import Path
+
+from push_core import InputError
+from push_dynamics.interface import Dynamics
+from push_dynamics.limit_surface import LimitSurface
+
+MODEL_NAMES = ("default", "paper-basic", "paper-improved", "no-history", "lstm", "limit-surface")
+_SHIPPED = Path(__file__).parent / "weights"
+
+
+def load_model(model: str | Path) -> Dynamics:
+    """One of `MODEL_NAMES`, or a weights file; otherwise `InputError`."""
+    if isinstance(model, str) and model in MODEL_NAMES:
+        return _shipped(model)
+    if not Path(model).is_file():
+        raise InputError(f"{model} is neither a weights file nor one of the models {', '.join(MODEL_NAMES)}")
+    return _from_file(Path(model))
+
+
+@cache
+def _shipped(name: str) -> Dynamics:
+    return LimitSurface() if name == "limit-surface" else _from_file(_SHIPPED / f"{name}.safetensors")
+
+
+def _from_file(path: Path) -> Dynamics:
+    # Imported here so that a process that only talks to the service never loads torch.
+    from push_dynamics.adaptive import AdaptiveModel, Corrector
+    from push_dynamics.paper_model import PaperModel
+    from push_dynamics.paper_networks import PaperNetwork
+    from push_dynamics.storage import read_weights
+
+    card, tensors = read_weights(path)
+    network = Corrector() if card.architecture == "adaptive" else PaperNetwork(card.architecture)
+    try:
+        network.load_state_dict(tensors)
+    except RuntimeError:
+        raise InputError(
+            f"{path} does not hold the weights of the {card.architecture} architecture"
+        ) from None
+    return AdaptiveModel(card, network) if isinstance(network, Corrector) else PaperModel(card, network)

@@ -1,0 +1,1 @@
+"""Training the shipped architectures on data sets."""
