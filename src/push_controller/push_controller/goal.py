@@ -1,0 +1,62 @@
+"""What a task asks of the planner."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from push_controller.rollout import Cost
+from push_core import Estimate, Pose2D, Scene
+from push_core.pose import Array, pose_errors
+
+CONFIDENCE_SIGMAS = 3.0
+
+
+def sensing_margins(covariance: Array) -> tuple[float, float]:
+    """How far the true position and yaw may lie from an estimate with this covariance."""
+    position_variance = max(np.linalg.eigvalsh(covariance[:2, :2])[-1], 0.0)
+    return CONFIDENCE_SIGMAS * math.sqrt(position_variance), CONFIDENCE_SIGMAS * math.sqrt(covariance[2, 2])
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The pose to head for next, with the costs that apply on the way, and the stop test.
+
+    An infinite yaw tolerance ignores yaw. `beyond_m` is how far the task goes on after `target`; only an
+    aim with none left can end the goal.
+    """
+
+    target: Pose2D
+    position_tolerance_m: float
+    yaw_tolerance_rad: float
+    costs: tuple[Cost, ...] = ()
+    beyond_m: float = 0.0
+
+    @property
+    def has_yaw(self) -> bool:
+        return math.isfinite(self.yaw_tolerance_rad)
+
+    def errors(self, pose: Pose2D) -> tuple[float, float]:
+        """The distance still to go, and the angle if it counts."""
+        distance_m, angle_rad = pose_errors(pose, self.target)
+        return float(distance_m) + self.beyond_m, float(angle_rad) if self.has_yaw else 0.0
+
+    def reached(self, estimate: Estimate) -> bool:
+        """Whether the task is done, wherever within its uncertainty the object truly is."""
+        distance_m, angle_rad = np.add(self.errors(estimate.pose), sensing_margins(estimate.covariance))
+        return bool(
+            self.beyond_m == 0
+            and distance_m <= self.position_tolerance_m
+            and angle_rad <= self.yaw_tolerance_rad
+        )
+
+
+class Goal(Protocol):
+    """A task. It keeps no state, so one goal can serve any number of planners."""
+
+    def check(self, scene: Scene) -> None:
+        """Raise `PushError` if the task makes no sense in this scene."""
+
+    def aim(self, scene: Scene, pose: Pose2D, previous: Aim | None) -> Aim:
+        """Where to head from `pose`, given the aim of the push before."""

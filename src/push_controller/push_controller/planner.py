@@ -1,0 +1,155 @@
+"""`PushPlanner`: the next push towards a goal, one observation at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from push_controller.goal import Aim, Goal
+from push_controller.limits import Limits
+from push_controller.outcomes import is_plausible
+from push_controller.plan import Plan
+from push_controller.presets import Preset, preset_named
+from push_controller.problem import Problem
+from push_controller.progress import Progress
+from push_controller.rollout import Cost
+from push_controller.sensing import check_confirmable, checked_estimate
+from push_core import ErrorCode, Pose2D, Push, PushError, Scene
+from push_core.contacts import Contacts
+from push_core.pose import Point, motion_between
+from push_core.push import pushes_into_frame
+from push_dynamics import Dynamics, History, load_model
+from push_dynamics.support import check_slides, check_trained_on
+
+MAX_PUSHES = 100
+_MAX_REJECTIONS = 30
+_ATTEMPTS = 3
+
+
+class PushPlanner:
+    """Plans for one goal, and learns the object from the pushes that it sees made.
+
+    `model` is a shipped model's name, a weights file or any `Dynamics`; by default the preset's. A goal or
+    an object that cannot be served raises `PushError` here, before anything moves.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        goal: Goal,
+        preset: str | Preset = "default",
+        seed: int = 0,
+        model: str | Path | Dynamics | None = None,
+        costs: Sequence[Cost] = (),
+        max_pushes: int = MAX_PUSHES,
+    ) -> None:
+        settings = preset_named(preset) if isinstance(preset, str) else preset
+        goal.check(scene)
+        model = model or settings.model
+        self.model = load_model(model) if isinstance(model, str | Path) else model
+        ranges = self.model.describe().ranges
+        check_trained_on(ranges, scene)
+        check_slides(scene)
+        self.scene = scene
+        self.goal = goal
+        self.pushes = 0
+        self.history = History()
+        self.plan: Plan | None = None
+        self._strategy = settings.strategy()
+        self._progress = Progress(settings.patience, scene.object.footprint)
+        self._rng = np.random.default_rng(seed)
+        self._costs = tuple(costs)
+        self._max_pushes = max_pushes
+        self._max_push_m = min(scene.pusher.max_push, ranges.push_m[1])
+        self._contacts = Contacts(scene.object.footprint, scene.contact_radius_m)
+        self._limits = Limits(scene)
+        self._aim: Aim | None = None
+        self._tip: Point | None = None
+        self._disc_yaw = 0.0
+        self._rejected: list[Push] = []
+        self._rejection = ""
+
+    def errors(self, pose: Pose2D) -> tuple[float, float]:
+        """The distance in metres and the angle in radians that separate a pose from the goal."""
+        return self.goal.aim(self.scene, pose, self._aim).errors(pose)
+
+    def next_push(
+        self, pose: Pose2D, covariance: ArrayLike | None = None, executed: Push | None = None
+    ) -> Push | None:
+        """The push to make from `pose`, or None once the goal is reached.
+
+        `pose` is taken as the outcome of the push last returned, or of `executed` if the tip did otherwise.
+        """
+        seen = checked_estimate(self.scene, pose, covariance)
+        if self.scene.object.footprint.is_disc:
+            # No tracker sees a disc's yaw, so the model's own prediction stands in for it.
+            self._disc_yaw = self.plan.predicted.yaw if self.plan else self._disc_yaw
+            seen = replace(seen, pose=seen.pose._replace(yaw=self._disc_yaw))
+        if self.plan is not None:
+            self._learn(self.plan, executed or self.plan.push, seen.pose)
+        self._aim = aim = self.goal.aim(self.scene, seen.pose, self._aim)
+        if aim.reached(seen):
+            return None
+        if self.pushes == 0:
+            check_confirmable(aim, seen.covariance)
+        if self.pushes >= self._max_pushes:
+            raise PushError(
+                ErrorCode.PUSH_LIMIT, f"still {self._shortfall(seen.pose)} off after {self.pushes} pushes"
+            )
+        if len(self._rejected) >= _MAX_REJECTIONS:
+            raise PushError(
+                ErrorCode.UNREACHABLE, f"the arm refused {_MAX_REJECTIONS} pushes in a row{self._rejection}"
+            )
+
+        problem = Problem(
+            *(self.scene, self._contacts, self._limits, self.model, self._max_push_m, self.history),
+            *(seen, self._tip, aim, (*aim.costs, *self._costs), tuple(self._rejected)),
+        )
+        plan = next(filter(None, (self._strategy.choose(problem, self._rng) for _ in range(_ATTEMPTS))), None)
+        if plan is None:
+            raise PushError(
+                ErrorCode.UNREACHABLE, f"every push is ruled out by {self._blocker(problem, None)}"
+            )
+        if self._progress.has_stalled(self.pushes, aim, seen.pose):
+            raise PushError(
+                ErrorCode.NO_PROGRESS,
+                f"no nearer in {self._progress.patience} pushes, and still {self._shortfall(seen.pose)} off;"
+                f" held back by {self._blocker(problem, plan)}",
+            )
+        self.plan = plan
+        return plan.push
+
+    def reject(self, push: Push, reason: str = "") -> None:
+        """Say that the arm cannot make a push and has not moved. The next call offers another."""
+        self._rejected.append(push)
+        self._rejection = f": {reason}" if reason else ""
+        self.plan = None
+
+    def _learn(self, plan: Plan, made: Push, pose: Pose2D) -> None:
+        if not np.isfinite(made.array).all():
+            raise PushError(ErrorCode.ARM_FAULT, "the executed push is not finite")
+        push = pushes_into_frame(plan.pose, made.array)
+        motion, expected = motion_between(plan.pose, [pose, plan.predicted])
+        if is_plausible(self._contacts.footprint, self._contacts.pusher_radius_m, push, motion, expected):
+            self.history = self.history.after(push, motion)
+        else:
+            self._progress.note_surprise(plan.pose, pose)
+        self.pushes += 1
+        self.plan, self._tip, self._rejected = None, made.end, []
+
+    def _shortfall(self, pose: Pose2D) -> str:
+        distance_m, angle_rad = self.errors(pose)
+        return f"{distance_m * 1000:.1f} mm and {math.degrees(angle_rad):.1f}°"
+
+    def _blocker(self, problem: Problem, plan: Plan | None) -> str:
+        """The likeliest cause of a failure."""
+        if self._progress.is_stuck:
+            return "an object that does not move when pushed"
+        if blocked := (+problem.blocked).most_common(1):
+            return blocked[0][0] + (self._rejection if self._rejected else "")
+        if plan is not None and problem.costs:
+            return f"the costs, of which {max(plan.costs, key=plan.costs.__getitem__)} is the largest"
+        return "the accuracy of the model and the sensor; try a wider tolerance"

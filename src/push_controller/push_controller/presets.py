@@ -1,0 +1,41 @@
+"""The named controllers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from push_controller.mppi import SequenceMppi
+from push_controller.paper import Basic, Improved
+from push_controller.problem import Strategy
+from push_core import InputError
+
+_NARROW_RAD = math.radians(5)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A strategy, its usual model, and how many pushes may pass without progress."""
+
+    strategy: Callable[[], Strategy]
+    model: str
+    patience: int = 50
+
+
+PRESETS = {
+    "default": Preset(SequenceMppi, "default", patience=12),
+    "paper-basic": Preset(Basic, "paper-basic"),
+    "paper-basic-eq7": Preset(partial(Basic, robot_travel=True), "paper-basic"),
+    "paper-improved": Preset(Improved, "paper-improved"),
+    "paper-improved-eq7": Preset(partial(Improved, robot_travel=True), "paper-improved"),
+    "paper-improved-narrow": Preset(partial(Improved, cone_rad=_NARROW_RAD), "paper-improved"),
+    "paper-improved-narrow-eq7": Preset(
+        partial(Improved, robot_travel=True, cone_rad=_NARROW_RAD), "paper-improved"
+    ),
+}
+
+
+def preset_named(name: str) -> Preset:
+    if name not in PRESETS:
+        raise InputError(f"no preset is named {name!r}; choose from {', '.join(PRESETS)}")
+    return PRESETS[name]
