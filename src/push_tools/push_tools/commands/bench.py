@@ -13,7 +13,7 @@ from push_tools.bench.report import Options, Report
 from push_tools.output import notes, print_json, print_table
 
 SUITES = {
-    "models": "models:one_step_errors",
+    "models": "models:table_2",
     "paper": "paper:reproduce",
     "pushes": "pushes:all_rows",
     "categories-5cm": "pushes:categories_5cm",

@@ -1,0 +1,37 @@
+"""The `push` command."""
+
+import sys
+
+import typer
+
+from push_core import InputError, PushError
+from push_tools.commands import bench, collect, demo, detect, evaluate, run, send, train, up
+from push_tools.output import notes, reserve_stdout
+
+# With unknown options passed on as arguments, negative coordinates need no `--`.
+_COORDINATES = {"ignore_unknown_options": True}
+
+app = typer.Typer(
+    help="Push objects across a table to exact poses.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command(context_settings=_COORDINATES)(run.run)
+app.command()(up.up)
+app.command(context_settings=_COORDINATES)(send.send)
+app.command()(demo.demo)
+app.command()(detect.detect)
+app.command()(collect.collect)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(bench.bench)
+
+
+def main() -> None:
+    reserve_stdout()
+    try:
+        app()
+    except (InputError, PushError, OSError) as error:
+        notes.print(f"push: {error}", style="red")
+        sys.exit(1)
