@@ -11,8 +11,9 @@ fi
 if [ -n "${ROS_DISTRO:-}" ] && [ "${ROS_AUTOMATIC_DISCOVERY_RANGE:-}" = SUBNET ]; then
     unset ROS_AUTOMATIC_DISCOVERY_RANGE
 fi
-export ROS_AUTOMATIC_DISCOVERY_RANGE=${PUSH_DISCOVERY_RANGE:-${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}}
+_push_range=${PUSH_DISCOVERY_RANGE:-${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}}
 
 source "$_push_root/scripts/underlay.bash"
 source "$_push_root/install/local_setup.bash"
-unset _push_root
+export ROS_AUTOMATIC_DISCOVERY_RANGE=$_push_range
+unset _push_root _push_range

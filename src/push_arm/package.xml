@@ -8,9 +8,9 @@
 
   <exec_depend>push_core</exec_depend>
   <exec_depend>push_msgs</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
+  <exec_depend>rclpy</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

@@ -9,14 +9,17 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>push_arm</exec_depend>
   <exec_depend>push_core</exec_depend>
-  <exec_depend>push_dynamics</exec_depend>
   <exec_depend>push_msgs</exec_depend>
   <exec_depend>push_perception</exec_depend>
+  <exec_depend>python3-numba</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pybullet-pip</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pybullet-pip</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

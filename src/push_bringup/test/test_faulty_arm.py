@@ -63,6 +63,10 @@ class FakeCell:
         handle.canceled()
         return ExecutePush.Result(error_code=int(ErrorCode.CANCELED))
 
+    async def jam_when_stopped(self, handle):
+        await self.hang(handle)
+        return ExecutePush.Result(error_code=int(ErrorCode.ARM_FAULT), error_msg="a reflex")
+
     async def give_up_in_silence(self, handle):
         handle.abort()
         return ExecutePush.Result()
@@ -92,6 +96,20 @@ def test_a_cancel_before_the_arm_has_accepted_still_reaches_it(cell):
     arm.may_accept.set_result(True)
     assert client.outcome(handle)[1].error_code == ErrorCode.CANCELED
     assert (arm.asked, arm.cancels) == (1, 1)
+
+
+def test_nothing_moves_after_a_fault_in_preempting_or_with_two_arms_listening(cell):
+    client, arm = cell
+    arm.behave = arm.jam_when_stopped
+    first = client.send(client.goal(*TARGET))
+    client.until(lambda: arm.asked)
+    for handle in (client.send(client.goal(*TARGET)), first):
+        result = client.outcome(handle)[1]
+        assert (result.error_code, result.error_msg) == (ErrorCode.ARM_FAULT, "a reflex")
+
+    twin = FakeCell(client.node)
+    assert "several nodes serve" in client.result(client.goal(*TARGET)).error_msg
+    assert (arm.asked, twin.asked) == (1, 0)
 
 
 def test_each_failure_of_the_arm_has_its_code(cell):

@@ -132,6 +132,8 @@ def test_losing_sight_ends_the_goal_with_no_further_push(start):
 
     handle = client.send(client.goal(*TARGET))
     client.until_the_tip_moves()
+    too_fine = client.result(client.goal(*TARGET, position_tolerance=1e-5))  # It must not preempt.
+    assert (too_fine.error_code, "the finest is" in too_fine.error_msg) == (ErrorCode.INVALID_GOAL, True)
     client.call(SetBool, "sim_bridge/cover_camera", data=True)
     ends_with(ErrorCode.CAMERA_FAULT, handle)
 

@@ -118,6 +118,9 @@ class PushServer(PushNode[ServerParameters]):
             self._check_before_preempting(goal)
             with self._in_charge(job):
                 done = run_goal(planner, observer, executor, announce)
+                if done.error_code is ErrorCode.ARM_FAULT and self._newest:
+                    # A goal that waits to take over was sent by someone who has not heard of the fault.
+                    self._newest.stop(done.error_code, done.error_msg)
         except PushError as error:
             done = Event(Phase.DONE, error_code=error.code, error_msg=error.message)
             announce(done)
