@@ -65,7 +65,7 @@ def scene_camera(scene: Scene) -> Camera:
 
 
 def calibration_covariance(scene: Scene) -> Array:
-    """What `camera.error` means for a pose: that shift, and the turn that moves the table's corners so far."""
+    """What `camera.error` means for a pose: that shift, and the turn that shifts the table's corners so."""
     error_m = scene.camera.error if scene.camera else 0.0
     return np.diag([error_m, error_m, 2 * error_m / math.hypot(*scene.table.size)]) ** 2
 

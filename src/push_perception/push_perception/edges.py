@@ -12,12 +12,14 @@ from push_core.geometry import first_touch
 from push_core.pose import Array
 from push_perception.camera import View, at_height, pixel, project
 
-HIDDEN, MISSING, OVERHANG, EDGE = range(4)
-"""What a scan across the rim shows: nothing, empty space inside, more top outside, or the top's edge."""
+HIDDEN, VEILED, MISSING, OVERHANG, EDGE = range(5)
+"""What a scan across the rim shows: nothing; nothing, but more top beyond what hides it; empty space inside;
+more top outside; or the top's edge."""
 
 _REACH_PX = 7
 _WINDOW_PX = 3
 _MAX_SHADOW_PX = 100
+_MAX_VEIL_PX = 30
 _CLEARANCE_PX = 1.6
 _MIN_WALL_COSINE = 0.15
 _MAX_WALL_PIXELS = 40
@@ -46,6 +48,18 @@ def _past_holes(heights: Array, u: float, v: float, du: float, dv: float) -> flo
         if not math.isnan(height):
             return height
     return np.nan
+
+
+@njit(cache=True)
+def _goes_on(heights: Array, u: float, v: float, du: float, dv: float, low: float, high: float) -> bool:
+    """Whether top shows before anything lower, from a pixel on."""
+    tops = 0
+    for step in range(_MAX_VEIL_PX):
+        label = _label(pixel(heights, u + step * du, v + step * dv), low, high)
+        if label == _BELOW:
+            break
+        tops += label == _TOP
+    return tops >= 5
 
 
 @njit(cache=True, error_model="numpy")
@@ -90,6 +104,8 @@ def scan_edges(heights: Array, view: View, rim: Array, top: float, low: float, h
             found[i, 0] = MISSING
         elif labels[middle + 1] == _TOP and labels[middle + 2] == _TOP:
             found[i, 0] = OVERHANG
+        elif _goes_on(heights, u + 2.5 * du, v + 2.5 * dv, du, dv, low, high):
+            found[i, 0] = VEILED
         if edge < 0:
             continue
 

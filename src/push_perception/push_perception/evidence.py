@@ -20,14 +20,16 @@ _DIRECTIONS = rotate((1.0, 0.0), np.arange(16) * math.tau / 16)
 class Evidence:
     """Shares of the rim that are `confirmed`, `near` enough, `missing`, or lost in an `overhang` of more top.
 
-    `top_seen` and `top_empty` are shares of the top. `open_ended` says that the thing goes on past a whole
-    side, and `gripped` that two opposite sides are seen. `score` compares fits to one frame; 1 is perfect.
+    A `veiled` share is hidden, with more top beyond. `top_seen` and `top_empty` are shares of the top.
+    `open_ended` says that the thing goes on past a whole side, and `gripped` that two opposite sides are
+    seen. `score` compares fits to one frame; 1 is perfect.
     """
 
     confirmed: float
     near: float
     missing: float
     overhang: float
+    veiled: float
     top_seen: float
     top_empty: float
     open_ended: bool
@@ -62,7 +64,7 @@ def weigh(
     offsets_m = along_rim(scans[:, 1] * seen) / np.maximum(along_rim(seen), 1e-9) * seen
     match_m, near_m = (np.maximum(metres, pixels * scans[:, 2]) for metres, pixels in (_MATCH, _NEAR))
     misses = np.maximum(np.abs(offsets_m) / match_m, np.abs(along_rim(walls[:, 0])) / _MATCH[0])
-    confirmed = (seen | (kinds == edges.HIDDEN) & (walls[:, 1] > 4)) & (misses <= 1)
+    confirmed = (seen | (kinds <= edges.VEILED) & (walls[:, 1] > 4)) & (misses <= 1)
     near = seen & ~confirmed & (np.abs(offsets_m) <= near_m)
     missing = ((kinds == edges.MISSING) | (offsets_m < -near_m) & hollow) & (rim[:, 4] > _CORNER_M)
     overhang = ((kinds == edges.OVERHANG) | (offsets_m > near_m)) & ~excused
@@ -75,6 +77,7 @@ def weigh(
         float(near.mean()),
         float(missing.mean()),
         float(overhang.mean()),
+        float(np.mean((kinds == edges.VEILED) & ~confirmed & ~excused)),
         top_seen,
         top_empty,
         open_ended=bool(np.any(facing @ overhang > 2 * ends + 0.1 * facing.sum(axis=1) + 2)),

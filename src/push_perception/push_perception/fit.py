@@ -103,7 +103,7 @@ def fit_pose(template: Template, relief: Relief, start: Array, obstacles: shapel
 
 
 def _erosion_px(scans: Array) -> float:
-    """A first guess at how much the sensor eats off silhouettes: half their fringe of holes, shadows aside."""
+    """A guess at how much the sensor eats off silhouettes: half their fringe of holes, shadows aside."""
     holes = scans[scans[:, 3] == 1, 7]
     if len(holes) < _BLOCK:
         return 0.0
@@ -128,7 +128,7 @@ def _measurements(rim: Array, pose: Array, scans: Array, walls: Array, pixel_m: 
 
 
 def _solve(measured: _Measurements, unknowns: Array, slack_m: float) -> tuple[Array, Array]:
-    """Robust least squares from a start that may be `slack_m` off. Gives the unknowns and each row's weight."""
+    """Robust least squares from a start that may be `slack_m` off. Gives the unknowns and the weights."""
     jacobian = measured.jacobian
     members = [measured.groups == group for group in range(len(_MIN_SCALES))]
     deviations_m = np.empty(len(jacobian))
@@ -155,7 +155,8 @@ def _covariance(measured: _Measurements, unknowns: Array, weights: Array) -> Arr
     for group in range(len(_MIN_SCALES)):
         member = (measured.groups == group) & (weights > 0)
         sums = np.bincount(measured.points[member] // _BLOCK, scaled[member])
-        inflation[member] = max(sums @ sums / max(member.sum() - _BLOCK, 1), 1.0)
+        alike = float(np.clip(sums @ sums / max(member.sum() - _BLOCK, 1), 1, _BLOCK))
+        inflation[member] = alike * (1 + 2 * (alike - 1) / _BLOCK)  # Long runs go on into the next block.
     inverse = np.linalg.inv((jacobian.T * weights) @ jacobian + np.diag(_PRIORS**-2))
     gain = inverse[:3] @ (jacobian.T * weights)
     covariance = inverse[:3, :3] + (gain * (inflation - 1) / np.maximum(weights, 1e-12)) @ gain.T

@@ -66,8 +66,8 @@ def read_frame(path: Path, intrinsics: Intrinsics | None = None, unit_m: float |
         )
     if not DISTANCES_M[0] <= (distance_m := np.median(points[:, 2])) <= DISTANCES_M[1]:
         raise InputError(
-            f"{path}: the median distance is {distance_m:.4g} m, outside {DISTANCES_M[0]:g}-{DISTANCES_M[1]:g} m; "
-            "give the metres per unit with --unit"
+            f"{path}: the median distance is {distance_m:.4g} m, "
+            f"outside {DISTANCES_M[0]:g}-{DISTANCES_M[1]:g} m; give the metres per unit with --unit"
         )
     return Frame(points, intrinsics)
 

@@ -126,7 +126,7 @@ def _sharpened(ring: Array, top: Array, walls: Array) -> Array:
 
 
 def _edge_offset_m(top_m: Array, walls_m: Array, depth_m: float) -> float:
-    """Where a side lies, from the outward offsets of points near it: at its wall, or else where the top ends."""
+    """Where a side lies, from outward offsets of points near it: at its wall, or else where the top ends."""
     walls_m = walls_m[np.abs(walls_m) < _MAX_SHIFT_M]
     top_m = top_m[(top_m > -depth_m) & (top_m < _MAX_SHIFT_M)]
     if len(walls_m) >= 2 * _MIN_POINTS:

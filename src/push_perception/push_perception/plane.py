@@ -102,7 +102,7 @@ def _table_plane(points: Array, rng: np.random.Generator) -> tuple[Array, float]
 
 
 def _rectangle(table: Array, beyond: Array) -> tuple[float, Array, Array]:
-    """The turn and the corners of a rectangle over most of `table`, in which the camera sees nothing `beyond`."""
+    """The turn and the corners of a rectangle over most of `table`, with nothing of `beyond` in it."""
     hull = shapely.get_coordinates(shapely.multipoints(table).convex_hull.simplify(0.003))
     sides = sorted(np.diff(hull, axis=0), key=lambda side: -math.hypot(*side))
     options = []

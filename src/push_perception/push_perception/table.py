@@ -148,7 +148,7 @@ def _least_squares(terms: Array, values: Array) -> Array:
 
 @njit(cache=True, error_model="numpy")
 def _heights(depth_m: Array, view: View, warp: Array) -> Array:
-    """`warp` is the error of inverse depth, which is what the sensor measures, as a quadratic in the image."""
+    """`warp` is the error of inverse depth, which the sensor measures, as a quadratic in the image."""
     rows, columns = depth_m.shape
     heights = np.empty((rows, columns), np.float32)
     top, per_column, squared = view.position[2], view.rays[2, 0], warp[3]

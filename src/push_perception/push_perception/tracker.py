@@ -19,14 +19,17 @@ _UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
 
 
 class Tracker:
-    """Finds the scene's object and follows it. `problem` says why the last update gave None."""
+    """Finds the scene's object and follows it. `problem` says why the last update gave None.
 
-    def __init__(self, scene: Scene, intrinsics: Intrinsics) -> None:
+    Of the yaws that look alike, the first estimate has the one nearest to `start_yaw`.
+    """
+
+    def __init__(self, scene: Scene, intrinsics: Intrinsics, start_yaw: float = 0.0) -> None:
         self.intrinsics = intrinsics
         self.problem: PushError | None = None
         self._scene = scene
         self._last: Fit | None = None
-        self._yaw = 0.0
+        self._yaw = 0.0 if scene.object.footprint.is_disc else start_yaw
         self._prepare()
 
     @property
@@ -97,9 +100,12 @@ class Tracker:
 
     def _estimate(self, fit: Fit, relief: Relief, stamp_s: float) -> Estimate:
         footprint = self._scene.object.footprint
-        covariance = fit.covariance + calibration_covariance(self._scene)
+        calibration = calibration_covariance(self._scene)
+        covariance = fit.covariance + calibration
+        # Three sigma must cover what a skewed table may mean, unless the stated calibration error does.
         drift_m = relief.drift_m(fit.pose[0], fit.pose[1], fit.height_m)
-        covariance[:2, :2] += np.outer(drift_m, drift_m) / 9
+        excess = max(1 / 9 - calibration[0, 0] / (drift_m @ drift_m + 1e-18), 0)
+        covariance[:2, :2] += excess * np.outer(drift_m, drift_m)
         if footprint.is_disc:
             covariance[2] = covariance[:, 2] = (0, 0, _UNKNOWN_YAW_VARIANCE)
         else:

@@ -29,7 +29,7 @@ def objection(template: Template, fit: Fit, expected: bool) -> str | None:
         return "is of another size, or touches something of its height"
     # One corner could be anything's; two opposite sides give a size.
     least = _MIN_CONFIRMED if expected or evidence.gripped else _MIN_CONFIRMED_ON_ONE_SIDE
-    if evidence.confirmed < least + 1.5 * evidence.disagreement:
+    if evidence.confirmed < least + 1.5 * evidence.disagreement + evidence.veiled:
         return f"matches only {evidence.confirmed:.0%} of the outline"
     if evidence.top_seen < _MIN_TOP_SEEN and not expected:
         return f"shows only {evidence.top_seen:.0%} of its top"

@@ -9,12 +9,22 @@ from push_sim.truth import MAX_TILT_RAD
 
 
 class CameraObserver:
-    """The simulation runs on, with the tip held still, while the camera looks."""
+    """The simulation runs on, with the tip held still, while the camera looks.
 
-    def __init__(self, world: Simulation, seed: int = 0, flaws: Flaws | None = None) -> None:
+    `flaws` and `hand` are as for `Kinect`, and `start_yaw` as for `Tracker`.
+    """
+
+    def __init__(
+        self,
+        world: Simulation,
+        seed: int = 0,
+        flaws: Flaws | None = None,
+        hand: str | None = None,
+        start_yaw: float = 0.0,
+    ) -> None:
         self._world = world
-        self.kinect = Kinect(world.scene, seed, flaws=flaws)
-        self.tracker = Tracker(world.scene, self.kinect.intrinsics)
+        self.kinect = Kinect(world.scene, seed, flaws=flaws, hand=hand)
+        self.tracker = Tracker(world.scene, self.kinect.intrinsics, start_yaw)
 
     def observe(self, after_s: float | None) -> Estimate:
         world, tracker = self._world, self.tracker

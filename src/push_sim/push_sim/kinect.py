@@ -23,8 +23,12 @@ _FAR_M = 10.0
 _FLOOR_M = -0.75
 _TABLE_THICKNESS_M = 0.04
 _STICK_RADIUS_M = 0.006
-_HANDS = {"flange": (Footprint.disc(0.044), 0.10), "hand": (Footprint.box(0.20, 0.06), 0.07)}
-"""The footprint and height of what holds the stick: a Franka's wrist, or its gripper."""
+HANDS = {
+    "holder": (Footprint.disc(0.025), 0.05),
+    "flange": (Footprint.disc(0.044), 0.10),
+    "hand": (Footprint.box(0.20, 0.06), 0.07),
+}
+"""The footprint and height of what holds the stick: a plain tool holder, a Franka's wrist, or its gripper."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,18 @@ class Flaws:
 
 
 class Kinect:
-    """Renders VGA depth. `clutter` stands on the table but is not in the scene, which may be replaced."""
+    """Renders VGA depth. `clutter` stands on the table but is not in the scene, which may be replaced.
+
+    `hand` is one of `HANDS`: by default the robot's mount, or the holder if the scene has no robot.
+    """
 
     def __init__(
-        self, scene: Scene, seed: int = 0, clutter: Sequence[Obstacle] = (), flaws: Flaws | None = None
+        self,
+        scene: Scene,
+        seed: int = 0,
+        clutter: Sequence[Obstacle] = (),
+        flaws: Flaws | None = None,
+        hand: str | None = None,
     ) -> None:
         camera, flaws, rng = scene_camera(scene), flaws or Flaws(), np.random.default_rng(seed)
         halves = zip(_PRINCIPAL_POINT, camera.field_of_view, strict=True)
@@ -56,6 +68,7 @@ class Kinect:
         pose[:3, 3] += flaws.shift_m * shift
         pose[:3, :3] = Rotation.from_rotvec(flaws.turn_rad * axis).as_matrix() @ pose[:3, :3]
         self._view = View.of(pose, self.intrinsics)
+        self._hand = HANDS[hand or (scene.robot.stick.mount if scene.robot else "holder")]
         self._clutter = tuple(clutter)
         self._noise = DepthNoise(self.intrinsics, rng)
         self._drawn: Scene | None = None
@@ -84,7 +97,7 @@ class Kinect:
         if tip is not None:
             x, y, z = tip
             stick = scene.robot.stick if scene.robot else Stick()
-            hand, hand_height_m = _HANDS[stick.mount]
+            hand, hand_height_m = self._hand
             rod = Footprint.disc(min(_STICK_RADIUS_M, scene.pusher.radius))
             draw_ball(depth_m, view, tip, scene.pusher.radius)
             draw_prism(depth_m, view, rod, (x, y, 0.0), z, z + stick.length)

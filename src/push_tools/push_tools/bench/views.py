@@ -50,7 +50,7 @@ def random_sight(rng: np.random.Generator, shadow_counts: bool) -> Sight:
     obstacles, clutter = (
         [_neighbour(rng, scene, taken) for _ in range(rng.integers(3))] for _ in ("known", "unknown")
     )
-    kinect = Kinect(scene.replace(obstacles=obstacles), int(rng.integers(2**32)), clutter)
+    kinect = Kinect(scene.replace(obstacles=obstacles), int(rng.integers(2**32)), clutter, hand="flange")
     return Sight(
         kind, kinect, pose, *_hand_in_the_way(rng, kinect, pose, shapely.union_all(taken), shadow_counts)
     )
@@ -94,7 +94,7 @@ def _pose_in_view(rng: np.random.Generator, scene: Scene) -> Pose2D:
 
 
 def _neighbour(rng: np.random.Generator, scene: Scene, taken: list[shapely.Polygon]) -> Obstacle:
-    """Something within 10 cm of the object. Half are exactly as high, but then not within 1 cm of its size."""
+    """Something within 10 cm of the object. Half are exactly as high; none is its double to within 1 cm."""
     while True:
         footprint = _footprint(rng, str(rng.choice(KINDS)))
         height_m = scene.object.height if rng.random() < 0.5 else rng.uniform(0.01, 0.12)
