@@ -18,7 +18,6 @@ MAX_TURN_RAD = math.radians(75)
 """How far the object may move between two images and still be recognised by where it was."""
 _STILL_M = 0.008
 _SAME_M = 0.001
-_CLEAR_LEAD = 0.06
 
 
 def continues(template: Template, fit: Fit, last: Fit) -> bool:
@@ -54,7 +53,7 @@ def choose(template: Template, fits: Sequence[Fit], last: Fit | None) -> Fit:
 
     spread, spread_m, radius_m = np.zeros(3), 0.0, template.footprint.outer_radius_m
     for rival in fits:
-        if rival.evidence.score < best.evidence.score - _CLEAR_LEAD or _apart(template, rival, best):
+        if rival.evidence.score < best.evidence.score - _clear_lead(best) or _apart(template, rival, best):
             continue
         offset = _offset(rival.pose, best.pose, template.footprint.symmetry)
         if (travel_m := math.hypot(*offset[:2], offset[2] * radius_m)) <= 2 * SYMMETRY_TOLERANCE_M or (
@@ -83,7 +82,12 @@ def _beats(template: Template, a: Fit, b: Fit) -> bool:
             b.evidence.misfit_m > 2 * a.evidence.misfit_m
             and b.evidence.disagreement > a.evidence.disagreement + 0.1
         )
-    return a.evidence.score > b.evidence.score + _CLEAR_LEAD
+    return a.evidence.score > b.evidence.score + _clear_lead(a)
+
+
+def _clear_lead(fit: Fit) -> float:
+    """By how much a score must beat another reading: more, the less of the rim backs it."""
+    return 0.01 + 0.11 * (1 - fit.evidence.confirmed)
 
 
 def _offset(pose: Array, origin: Array, symmetry: int) -> Array:

@@ -119,7 +119,7 @@ def _objects(points: Array, camera: Array, cell_m: float, band_m: float) -> Iter
         height_m = float(np.median(top[:, 2]))
         # Sliding points along their rays to the top's level takes out the noise of their depth.
         level = camera[:2] + (top[:, :2] - camera[:2]) * (camera[2] - height_m) / (camera[2] - top[:, 2:])
-        walls = rest[(rest[:, 2] < height_m - 2 * band_m) & (rest[:, 2] > 2 * band_m), :2]
+        walls = rest[rest[:, 2] < height_m - 1.3 * band_m, :2]
         prism = measure(level, walls, height_m)
         yield Found(prism, flat_top=True)
         taken = prism.footprint.placed(prism.pose).buffer(2 * cell_m)

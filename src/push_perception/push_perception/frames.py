@@ -1,5 +1,6 @@
 """Reading one depth image or point cloud from a file."""
 
+import contextlib
 import io
 import re
 from dataclasses import dataclass
@@ -97,11 +98,17 @@ def _read_cloud(path: Path, content: bytes) -> Array:
     counts = re.findall(rb"(?m)^(?:POINTS|element\s+vertex)\s+(\d{1,18})\s", content[:_HEADER_BYTES])
     if not counts:
         raise InputError(f"{path}: no PCD or PLY header with a count of points")
-    _check_count(path, max(map(int, counts)))
-    # Unlike the older reader, this one gives nothing for a file that is cut short.
-    cloud = open3d.t.io.read_point_cloud(str(path), format=path.suffix[1:].lower())
-    if cloud.is_empty():
-        raise InputError(f"{path}: no points could be read; the file is empty, damaged or cut short")
+    _check_count(path, count := max(map(int, counts)))
+    # Open3D pads a file that is cut short with stray memory. It prints a warning, or for text PCD nothing.
+    with contextlib.redirect_stdout(io.StringIO()) as warnings:
+        cloud = open3d.t.io.read_point_cloud(str(path), format=path.suffix[1:].lower())
+    _, is_text, rows = content.partition(b"\nDATA ascii")
+    if (
+        cloud.is_empty()
+        or "failed" in warnings.getvalue()
+        or (is_text and rows.strip().count(b"\n") + 1 < count)
+    ):
+        raise InputError(f"{path}: the cloud is empty, damaged or cut short")
     return cloud.point.positions.numpy()
 
 

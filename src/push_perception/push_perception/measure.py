@@ -5,6 +5,7 @@ import math
 import numpy as np
 import shapely
 from scipy.spatial import Delaunay
+from shapely import affinity
 
 from push_core import Footprint, Obstacle
 from push_core.pose import Array, from_frame, into_frame
@@ -12,6 +13,7 @@ from push_core.pose import Array, from_frame, into_frame
 _SIMPLIFY_M = 0.005
 _MIN_POINTS = 12
 _MAX_SHIFT_M = 0.008
+_MAX_UNEVENNESS_M = 0.001
 
 
 def measure(top: Array, walls: Array, height_m: float) -> Obstacle:
@@ -33,7 +35,7 @@ def measure(top: Array, walls: Array, height_m: float) -> Obstacle:
         )
     if box_gap_m < max(0.004, 2 * spacing_m) and shape.area > 0.8 * rectangle.area:
         return _box(_sharpened(_ring(rectangle), top, walls), height_m)
-    ring = _sharpened(_corners(shape, radius_m), top, walls)
+    ring = _evened(_sharpened(_corners(shape, radius_m), top, walls))
     centre = np.array(shapely.Polygon(ring).centroid.coords[0])
     footprint = Footprint.polygon((ring - centre).round(4))
     return Obstacle.of(footprint, round(height_m, 4), pose=(*centre.round(4), 0.0))
@@ -99,6 +101,18 @@ def _corners(shape: shapely.Polygon, tolerance_m: float) -> Array:
         if bulges_m.min() > 1.3 * tolerance_m or not shapely.Polygon(fewer).is_valid:
             break
         ring = fewer
+    return ring
+
+
+def _evened(ring: Array) -> Array:
+    """Make symmetric a ring that is so but for noise, which a tracker would take for a mark of yaw."""
+    shape = shapely.Polygon(ring)
+    for order in (6, 5, 4, 3, 2):
+        turned = [affinity.rotate(shape, 360 * i / order, shape.centroid) for i in range(order)]
+        common = shapely.intersection_all(turned)
+        lost_m = (shape.area - common.area) / shape.length
+        if lost_m < _MAX_UNEVENNESS_M and isinstance(common, shapely.Polygon):
+            return _ring(common.buffer(lost_m, join_style="mitre").simplify(0.0005))
     return ring
 
 

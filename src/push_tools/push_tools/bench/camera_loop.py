@@ -16,7 +16,7 @@ from push_tools.parallel import run_jobs
 
 @dataclass(frozen=True)
 class Rig:
-    """What is wrong with the camera, the calibration error that the scene owns up to, and the hand in view."""
+    """The camera's flaws, the calibration error that the scene owns up to, and the hand in view."""
 
     flaws: Flaws | None = None
     error_m: float = 0.0

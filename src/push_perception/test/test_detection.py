@@ -1,0 +1,100 @@
+import numpy as np
+import open3d
+import pytest
+from PIL import Image
+
+from push_core import InputError, Obstacle, Scene
+from push_perception import Tracker
+from push_perception.detection import detect
+from push_perception.frames import read_frame
+
+SCENE = Scene.example()
+POSE = (0.03, -0.02, 0.4)
+ELL = [(0, 0), (0.14, 0), (0.14, 0.04), (0.04, 0.04), (0.04, 0.11), (0, 0.11)]
+OTHERS = [
+    Obstacle(disc=0.04, height=0.10, pose=(-0.2, 0.05, 0.0)),
+    Obstacle(polygon=ELL, height=0.03, pose=(0.2, -0.2, 0.5)),
+]
+
+
+def test_measures_the_table_and_objects_and_writes_a_scene_that_tracks(render, lens):
+    depth = render(SCENE, POSE, OTHERS, endless=False)
+    found = detect(lens.points(depth).reshape(-1, 3))
+    assert found.camera.position == pytest.approx(SCENE.camera.position, abs=0.002)
+    assert found.table.size == pytest.approx(SCENE.table.size, abs=0.01)
+    box, disc, ell = (each.prism for each in found.objects)
+    assert (*box.box, box.height, disc.disc) == pytest.approx((0.12, 0.10, 0.07, 0.04), abs=0.001)
+    assert box.pose == pytest.approx(POSE, abs=0.005)
+    true_ell = OTHERS[1].footprint.placed(OTHERS[1].pose)
+    assert ell.footprint.placed(ell.pose).symmetric_difference(true_ell).area < 0.1 * true_ell.area
+    for index, each in enumerate(found.objects):
+        estimate = Tracker(Scene.parse(found.scene(index).to_yaml()), lens).update(depth)
+        assert estimate.pose[:2] == pytest.approx(each.prism.pose[:2], abs=0.001)
+
+
+def test_an_empty_table_has_no_objects_and_no_scene(render, lens):
+    found = detect(lens.points(render(SCENE, None, endless=False)).reshape(-1, 3))
+    assert found.objects == []
+    with pytest.raises(InputError, match="flat top"):
+        found.scene()
+
+
+def test_refuses_a_cloud_with_no_table():
+    with pytest.raises(InputError, match="no table"):
+        detect(np.random.default_rng(0).uniform(0.5, 1.5, (20_000, 3)))
+
+
+def write_cloud(path, points, text=False):
+    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
+    open3d.io.write_point_cloud(str(path), cloud, write_ascii=text)
+
+
+def test_every_format_gives_the_same_points(tmp_path, render, lens):
+    lens, depth_mm = lens.strided(4), np.rint(render(SCENE, POSE, scale=0.25) * 1000).astype(np.uint16)
+    points = lens.points(depth_mm / 1000)
+    Image.fromarray(depth_mm).save(tmp_path / "depth.PNG")
+    for name, values in {"mm": depth_mm.astype(">u2"), "m": depth_mm / 1000, "grid": points}.items():
+        np.save(tmp_path / name, values)
+    for name in ("binary.pcd", "text.pcd", "binary.ply", "text.ply"):
+        write_cloud(tmp_path / name, points.reshape(-1, 3), text=name.startswith("text"))
+    for path in tmp_path.iterdir():
+        np.testing.assert_allclose(read_frame(path, lens).points, points.reshape(-1, 3), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.npy", "a.pcd", "a.ply", "text.pcd", "text.ply"])
+@pytest.mark.parametrize("share", [0.0, 0.6])
+def test_refuses_a_file_that_is_cut_short(tmp_path, name, share):
+    path, values = tmp_path / name, np.random.default_rng(0).uniform(0.5, 1.5, (3000, 3))
+    if name == "a.png":
+        Image.fromarray((values.reshape(90, 100) * 1000).astype(np.uint16)).save(path)
+    elif name == "a.npy":
+        np.save(path, values)
+    else:
+        write_cloud(path, values, text=name.startswith("text"))
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+    with pytest.raises(InputError, match=name):
+        read_frame(path)
+
+
+@pytest.mark.parametrize(
+    ("values", "advice"),
+    [
+        (np.full((48, 64), 900.0), "--unit"),
+        (np.zeros((48, 64)), "0 points"),
+        (np.ones(5000), r"\(H, W\) depth"),
+        (np.full((48, 64), "x"), "numbers"),
+    ],
+)
+def test_refuses_an_array_that_is_not_depth(tmp_path, values, advice):
+    np.save(tmp_path / "a.npy", values)
+    with pytest.raises(InputError, match=advice):
+        read_frame(tmp_path / "a.npy")
+
+
+def test_refuses_a_colour_picture_and_an_oversized_cloud(tmp_path):
+    Image.new("RGB", (64, 48)).save(tmp_path / "a.png")
+    (tmp_path / "a.ply").write_text("ply\nformat ascii 1.0\nelement vertex 9000000000\n")
+    with pytest.raises(InputError, match="16-bit"):
+        read_frame(tmp_path / "a.png")
+    with pytest.raises(InputError, match="limit"):
+        read_frame(tmp_path / "a.ply")

@@ -1,0 +1,116 @@
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from push_core import ErrorCode, InputError, Obstacle, Scene
+from push_core.pose import pose_errors
+from push_perception import Intrinsics, Tracker
+
+SCENE = Scene.example()
+POSE = (0.08, -0.05, 0.4)
+ELL = [(0.05, 0.05), (0.19, 0.05), (0.19, 0.09), (0.09, 0.09), (0.09, 0.16), (0.05, 0.16)]
+
+
+def assert_at(estimate, pose, distance_m=0.0008, angle_deg=0.4):
+    distance, angle = pose_errors(estimate.pose, pose)
+    assert distance < distance_m
+    assert math.degrees(angle) < angle_deg
+
+
+@pytest.mark.parametrize("noise_m", [0.0, 0.002])
+@pytest.mark.parametrize(
+    ("prism", "pose"),
+    [
+        ({"box": (0.12, 0.10), "height": 0.07}, POSE),
+        ({"box": (0.25, 0.06), "height": 0.012}, (-0.2, 0.1, -1.2)),
+        ({"disc": 0.03, "height": 0.04}, (0.3, 0.2, 0.0)),
+        ({"polygon": ELL, "height": 0.03}, (0.0, 0.05, 2.8)),
+        ({"polygon": [(0, 0), (0.15, 0), (0, 0.12)], "height": 0.02}, (-0.1, -0.1, -2.0)),
+    ],
+)
+def test_finds_any_footprint_with_no_first_guess(render, lens, prism, pose, noise_m):
+    scene = SCENE.replace(object=prism)
+    estimate = Tracker(scene, lens).update(render(scene, pose, noise_m=noise_m), stamp_s=7.0)
+    assert_at(estimate, pose)
+    assert estimate.stamp_s == 7.0
+    assert np.linalg.eigvalsh(estimate.covariance).min() > 0
+
+
+@pytest.mark.parametrize("scale", [0.5, 2.0])
+def test_reads_other_resolutions_and_nan_holes(render, lens, scale):
+    depth = render(SCENE, POSE, scale=scale)
+    depth[np.random.default_rng(0).random(depth.shape) < 0.03] = np.nan
+    assert_at(Tracker(SCENE, lens.strided(1 / scale)).update(depth), POSE, 0.001)
+
+
+def test_yaw_starts_smallest_and_stays_continuous_over_big_jumps(render, lens):
+    tracker = Tracker(SCENE, lens)
+    for step in range(7):
+        x, yaw = 0.09 * (step % 2), 0.2 + step * math.radians(68)
+        assert_at(tracker.update(render(SCENE, (x, 0.0, yaw - math.pi), seed=step)), (x, 0.0, yaw))
+
+
+def test_start_yaw_picks_the_twin(render, lens):
+    assert_at(Tracker(SCENE, lens, start_yaw=3.0).update(render(SCENE, POSE)), (*POSE[:2], POSE[2] + math.pi))
+
+
+def test_says_when_the_object_is_gone_and_finds_it_again(render, lens):
+    tracker = Tracker(SCENE, lens)
+    assert tracker.update(render(SCENE, POSE))
+    assert tracker.update(render(SCENE, None)) is None
+    assert tracker.problem.code is ErrorCode.OBJECT_LOST
+    assert_at(tracker.update(render(SCENE, (-0.25, 0.15, 1.0))), (-0.25, 0.15, 1.0))
+    assert tracker.problem is None
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"box": (0.135, 0.10), "height": 0.07},
+        {"box": (0.105, 0.10), "height": 0.07},
+        {"box": (0.30, 0.25), "height": 0.07},
+        {"box": (0.12, 0.10), "height": 0.08},
+        {"disc": 0.06, "height": 0.07},
+    ],
+)
+def test_does_not_take_another_thing_for_the_object(render, lens, other):
+    tracker = Tracker(SCENE, lens)
+    assert tracker.update(render(SCENE, POSE))
+    assert tracker.update(render(SCENE, None, [Obstacle(**other, pose=POSE)])) is None
+
+
+def test_refuses_to_choose_between_doubles_until_one_is_an_obstacle(render, lens):
+    double = Obstacle(**SCENE.object.model_dump(), pose=(-0.2, 0.1, 0.0))
+    tracker, depth = Tracker(SCENE, lens), render(SCENE, POSE, [double])
+    assert tracker.update(depth) is None
+    assert "two things" in tracker.problem.message
+    tracker.scene = SCENE.replace(obstacles=[double])
+    assert_at(tracker.update(depth), POSE)
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_a_neighbour_of_the_same_height_may_touch(render, lens, known):
+    neighbour = Obstacle(box=(0.05, 0.05), height=0.07, pose=(0.085, 0.0, 0.0))
+    scene = SCENE.replace(obstacles=[neighbour] * known)
+    assert_at(Tracker(scene, lens).update(render(SCENE, (0, 0, 0), [neighbour])), (0, 0, 0))
+
+
+def test_calibration_error_is_in_the_covariance(render, lens):
+    scene = SCENE.replace(camera={**dict(SCENE.camera), "error": 0.002})
+    covariance = Tracker(scene, lens).update(render(scene, POSE)).covariance
+    assert np.sqrt(covariance.diagonal()[:2]) == pytest.approx(0.002, rel=0.05)
+
+
+def test_unusable_settings_are_refused(lens):
+    with pytest.raises(InputError, match="no camera"):
+        Tracker(SCENE.replace(camera=None), lens)
+    with pytest.raises(InputError, match="focal"):
+        Intrinsics(0.0, 0.0, 320.0, 240.0)
+
+
+def test_importing_stays_light():
+    code = "import sys, push_perception.fusion; print({'open3d', 'torch', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,83 @@
+import math
+
+import numpy as np
+import pytest
+
+from push_core import Obstacle, Pose2D, Scene
+from push_core.pose import into_frame
+from push_perception import Tracker
+from push_sim.kinect import Flaws, Kinect
+
+SCENE = Scene.example()
+POSE = Pose2D(0.1, -0.05, 0.5)
+TIP = (0.05, -0.14, 0.025)
+
+
+def table_points(kinect, depth_m):
+    return (
+        kinect.intrinsics.points(depth_m) @ kinect.table_from_camera[:3, :3].T
+        + kinect.table_from_camera[:3, 3]
+    )
+
+
+@pytest.mark.parametrize(
+    "shape", [{"box": (0.12, 0.1)}, {"disc": 0.05}, {"polygon": [(0, 0), (0.1, 0), (0.03, 0.03), (0, 0.1)]}]
+)
+def test_exact_depth_lies_on_the_top_and_the_walls(shape):
+    kinect = Kinect(SCENE.replace(object={**shape, "height": 0.05}))
+    depth_m = kinect.ideal(POSE, None)
+    points = table_points(kinect, depth_m)[depth_m < kinect.ideal(None, None)]
+    footprint = kinect.scene.object.footprint
+    distances_m, on_top = footprint.distances(into_frame(POSE, points[:, :2])), points[:, 2] > 0.05 - 1e-6
+    assert min(on_top.sum(), (~on_top).sum()) > 300
+    assert distances_m[on_top].max() < 1e-6
+    assert np.abs(distances_m[~on_top]).max() < 1e-6
+
+
+def test_noise_has_a_kinects_size_steps_and_holes():
+    kinect = Kinect(SCENE, seed=1)
+    depth_mm, ideal_m = kinect.render(POSE, TIP), kinect.ideal(POSE, TIP)
+    assert (depth_mm.dtype, depth_mm.shape) == (np.uint16, (480, 640))
+    patch = np.s_[220:250, 60:260]
+    errors_mm, z = depth_mm[patch] - ideal_m[patch] * 1000, ideal_m[patch].mean()
+    assert abs(errors_mm.mean()) < 0.1
+    assert 1 < errors_mm.std() / (1.2 + 1.9 * (z - 0.4) ** 2) < 1.3
+    assert np.diff(np.unique(depth_mm[patch])).mean() == pytest.approx(2.87 * z**2, rel=0.1)
+    assert np.sum(depth_mm == 0) > np.sum(kinect.render(None, None) == 0) + 1000
+
+
+def test_frames_repeat_with_the_seed_only():
+    first, again = (Kinect(SCENE, seed=3) for _ in range(2))
+    frame = first.render(POSE, TIP)
+    assert np.array_equal(frame, again.render(POSE, TIP))
+    assert not np.array_equal(frame, first.render(POSE, TIP))
+
+
+def test_extra_depth_and_new_obstacles_show():
+    kinect, extra_m = Kinect(SCENE), np.zeros((480, 640))
+    extra_m[:50] = 0.7
+    assert np.median(kinect.render(None, None, extra_m)[:40]) == pytest.approx(700, abs=2)
+    kinect.scene = SCENE.replace(obstacles=[Obstacle(disc=0.03, height=0.09, pose=(0, 0, 0))])
+    assert table_points(kinect, kinect.ideal(None, None))[..., 2].max() == pytest.approx(0.09)
+
+
+def test_flaws_have_their_stated_size():
+    kinect = Kinect(SCENE, flaws=Flaws(shift_m=0.001, turn_rad=0.002))
+    error = np.linalg.inv(SCENE.camera.matrix) @ kinect.table_from_camera
+    assert np.linalg.norm(error[:3, 3]) == pytest.approx(0.001)
+    assert math.acos((np.trace(error[:3, :3]) - 1) / 2) == pytest.approx(0.002)
+    warped, sound = Kinect(SCENE, flaws=Flaws(warp_m=0.003)), Kinect(SCENE)
+    difference_mm = (warped.render(None, None) * 1.0 - sound.render(None, None))[120:400, 120:520]
+    assert 0.7 < np.ptp(difference_mm.reshape(7, 40, 10, 40).mean(axis=(1, 3))) < 3.3
+
+
+def test_the_trackers_covariance_is_honest_under_the_hand():
+    rng, kinect = np.random.default_rng(0), Kinect(SCENE)
+    tracker, squares = Tracker(SCENE, kinect.intrinsics), []
+    for _ in range(40):
+        pose = Pose2D.of(rng.uniform([-0.25, -0.15, -0.7], [0.25, 0.15, 0.7]))
+        estimate = tracker.update(kinect.render(pose, (pose.x + 0.04, pose.y - 0.09, 0.025)) * 0.001)
+        error = np.subtract(estimate.pose, pose)
+        assert math.hypot(*error[:2]) < 0.001
+        squares.append(error @ np.linalg.solve(estimate.covariance, error))
+    assert 1.5 < np.mean(squares) < 4.5
