@@ -112,6 +112,7 @@ class Client:
 def start(namespace):
     """Start a graph, or `only` some nodes, and return a client. `server` and `sim` are parameters."""
     import rclpy
+    from geometry_msgs.msg import PoseWithCovarianceStamped
     from rclpy.executors import SingleThreadedExecutor
 
     with ExitStack() as stack:
@@ -131,6 +132,9 @@ def start(namespace):
             stack.callback(executor.shutdown)
             client = Client(node, stack.enter_context(Supervisor(nodes, namespace)))
             client.until(lambda: all(map(client.sees, client.graph.processes)))
+            if "tracker" in client.graph.processes:
+                poses = client.listen(PoseWithCovarianceStamped, "object_pose")
+                client.until(lambda: poses)
             return client
 
         yield start

@@ -26,6 +26,7 @@ from push_core.ros.conversions import pose_from, stamped_message
 from push_core.waiting import Interrupt, wait_until
 
 _START_UP_S = 180.0  # A first start compiles kernels.
+_SETTLING_FRAMES = 300  # Images may come before their camera_info. A fault that lasts is a goal's to name.
 _ANSWER_S = 10.0
 _SPIN_S = 0.1
 
@@ -66,15 +67,18 @@ class GoalClient:
 
     def await_graph(self) -> None:
         """Wait until every part of a graph that has just been started is at work."""
-        node, frames = self._node, threading.Semaphore(0)
+        node, codes = self._node, list[int]()
         status = node.create_subscription(
-            TrackerStatus, "tracker_status", lambda _: frames.release(), qos_profile_sensor_data
+            TrackerStatus,
+            "tracker_status",
+            lambda frame: codes.append(frame.error_code),
+            qos_profile_sensor_data,
         )
         parts: dict[str, Callable[[], bool]] = {
             "push_to_pose": self._client.server_is_ready,
             "execute_push": ActionClient(node, ExecutePush, "execute_push").server_is_ready,
             "rollout": node.create_client(Rollout, "rollout").service_is_ready,
-            "tracker_status": lambda: frames.acquire(blocking=False),
+            "tracker_status": lambda: ErrorCode.NONE in codes or len(codes) > _SETTLING_FRAMES,
         }
         for name, is_ready in parts.items():
             if not wait_until(is_ready, _START_UP_S, self._interrupt):
