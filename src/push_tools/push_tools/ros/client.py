@@ -67,13 +67,13 @@ class GoalClient:
 
     def await_graph(self) -> None:
         """Wait until every part of a graph that has just been started is at work."""
-        node, codes = self._node, list[int]()
-        status = node.create_subscription(
-            TrackerStatus,
-            "tracker_status",
-            lambda frame: codes.append(frame.error_code),
-            qos_profile_sensor_data,
-        )
+        node = self._node
+        codes: list[int] = []
+
+        def note(frame: TrackerStatus) -> None:
+            codes.append(frame.error_code)
+
+        status = node.create_subscription(TrackerStatus, "tracker_status", note, qos_profile_sensor_data)
         parts: dict[str, Callable[[], bool]] = {
             "push_to_pose": self._client.server_is_ready,
             "execute_push": ActionClient(node, ExecutePush, "execute_push").server_is_ready,
