@@ -4,15 +4,18 @@ project(push_msgs)
 find_package(ament_cmake REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(nav_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(unique_identifier_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/ExecutePush.action
+  action/FollowPath.action
   action/PushToPose.action
   msg/Footprint.msg
   msg/Obstacle.msg
+  msg/ObstacleArray.msg
   msg/PlanarPose.msg
   msg/Push.msg
   msg/PushEvent.msg
@@ -20,7 +23,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   srv/DescribeModel.srv
   srv/PlaceObject.srv
   srv/Rollout.srv
-  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs unique_identifier_msgs
+  DEPENDENCIES builtin_interfaces geometry_msgs nav_msgs std_msgs unique_identifier_msgs
 )
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -10,11 +10,12 @@ string phase   # observing, planning, pushing or done.
 uint32 pushes  # Completed so far.
 
 # The goal, with defaults filled in.
-PlanarPose target
+PlanarPose target    # Of a path, its end.
+float64[] waypoints  # x, y, yaw, x, y, yaw, ... of a path; empty for a pose.
 float64 position_tolerance
 float64 yaw_tolerance
-uint32 max_pushes
-bool ignore_yaw
+uint32 max_pushes    # 0 for a path that has the default, which grows with its length.
+bool ignore_yaw      # Also true for a path whose orientations do not count.
 bool any_symmetric_yaw
 
 # The set-up.
@@ -22,6 +23,7 @@ string preset
 uint64 seed
 string model
 string model_identity  # The hash of its weights; empty if the goal was refused before it was asked.
+string[] costs         # The user's own cost terms, each as module:Class.
 string scene           # The live scene as YAML.
 
 # The latest look at the object.
@@ -43,6 +45,8 @@ float64[3] predicted_std  # x, y, yaw in the object's frame.
 string[] cost_names
 float64[] cost_shares
 float64 planning_time     # Seconds.
+float64[] sampled         # start_x, start_y, end_x, end_y, ... of some other pushes that were weighed.
+float64[] route           # x, y, yaw, x, y, yaw, ... of the way round the obstacles; empty if none is needed.
 
 # What the tip made of that plan.
 bool has_execution
