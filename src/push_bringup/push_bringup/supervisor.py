@@ -2,16 +2,13 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import IO, Self
 
-from push_bringup.nodes import NodeSpec
+from push_bringup.nodes import ONE_THREAD, NodeSpec
 
 _EXIT_S = 6.0
-# Each node's work is small, and idle pools of threads would spin on the cores that the others need.
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Supervisor:
@@ -27,16 +24,15 @@ class Supervisor:
         self._log = log
 
     def __enter__(self) -> Self:
-        tethered = [sys.executable, "-m", "push_bringup.tethered", str(os.getpid())]
         with ExitStack() as running:
             for node in self._nodes:
                 # In a session of its own a node misses Ctrl-C, so that the order of stopping holds.
                 self.processes[node.name] = process = subprocess.Popen(
-                    [*tethered, node.package, *node.ros_arguments(self._namespace)],
+                    node.command(self._namespace),
                     stdin=subprocess.DEVNULL,
                     stdout=self._log,
                     stderr=self._log,
-                    env={**_ONE_THREAD, **os.environ},
+                    env={**ONE_THREAD, **os.environ},
                     start_new_session=True,
                 )
                 running.callback(_stop, process)

@@ -1,4 +1,4 @@
-"""`python -m push_bringup.tethered PARENT_PID PACKAGE ...`: a node that cannot outlive its supervisor."""
+"""`python -m push_bringup.tethered PARENT_PID MODULE ...`: a node that cannot outlive its supervisor."""
 
 import ctypes
 import importlib
@@ -12,7 +12,7 @@ _PR_SET_PDEATHSIG = 1
 def main() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM))
     if os.getppid() == int(sys.argv[1]):  # Otherwise the supervisor died before the line above.
-        importlib.import_module(f"{sys.argv[2]}.ros.node").main()
+        importlib.import_module(sys.argv[2]).main()
 
 
 if __name__ == "__main__":

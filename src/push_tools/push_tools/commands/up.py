@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -21,10 +22,13 @@ def up(
     start: options.Start = (0.0, 0.0, 0.0),
     preset: options.Preset = "default",
     model: options.Model = None,
+    cost: options.Costs = None,
     seed: options.Seed = 0,
     speed: ros_setup.Speed = 1.0,
     camera: ros_setup.Camera = True,
     gui: Annotated[bool, typer.Option("--gui", help="Open PyBullet's window.")] = False,
+    moveit: Annotated[bool, typer.Option("--moveit", help="Push with a Franka that MoveIt moves.")] = False,
+    record: Annotated[Path | None, typer.Option(metavar="BAG", help="Record to this new folder.")] = None,
     namespace: ros_setup.Namespace = "",
     param: Annotated[
         list[str] | None, typer.Option(metavar="NODE.NAME=VALUE", help="Set a node's parameter; repeatable.")
@@ -37,7 +41,9 @@ def up(
     from push_tools.ros.client import GoalClient, spinning_node
 
     overrides = _by_node(param or [])
-    nodes = SimulatedGraph(scene, preset, model, seed, speed, Pose2D(*start), camera, gui, overrides).nodes()
+    nodes = SimulatedGraph(
+        scene, preset, model, seed, speed, Pose2D(*start), camera, gui, overrides, cost or (), moveit, record
+    ).nodes()
     with suppress(KeyboardInterrupt), Supervisor(nodes, namespace) as graph:
         with spinning_node(namespace) as node:
             GoalClient(node, graph.check).await_graph()
