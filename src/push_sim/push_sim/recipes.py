@@ -74,7 +74,7 @@ class WideRecipe:
         """Half of the pushes aim near the centroid, as a planner's do; the rest include glancing ones."""
         while True:
             place = rng.uniform(0, contacts.perimeter_m)
-            aimed = contacts.angles_to_centroid(np.array(place)) + rng.normal(0, 0.3)
+            aimed = float(contacts.angles_to_centroid(np.array(place))) + rng.normal(0, 0.3)
             angle = rng.choice([aimed, rng.normal(0, 0.4), rng.uniform(-1.4, 1.4)], p=[0.5, 0.3, 0.2])
             length = rng.choice([rng.uniform(0.01, 0.12), _log_uniform(rng, 0.001, 0.06)], p=[0.6, 0.4])
             action = np.array([place, angle, length])

@@ -18,6 +18,9 @@ STEP_S = 1 / 240
 PARKED_HEIGHT_M = 0.15
 _TIP_MASS_KG = 1e4  # So heavy that the object cannot deflect it within a step.
 _TABLE_THICKNESS_M = 0.04
+_STEPS_TO_SLEEP = 12
+_RESTING_M_S = 0.002
+_WAKING_GAP_M = 0.003
 _LEVEL = (0.0, 0.0, 0.0, 1.0)
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
 
@@ -47,6 +50,9 @@ class World:
         self._object = load_prism(client, scene.object, physics)
         self._mass_centre = mass_centre(scene.object, physics)
         self._obstacles: list[int] = []
+        self._span_m = scene.object.footprint.outer_radius_m + math.hypot(*physics.centre_of_mass_m)
+        self._last_seen = start.x, start.y
+        self._steps_at_rest = 0
 
         # Bullet multiplies the coefficients of the two bodies in a contact.
         client.changeDynamics(self._object, -1, lateralFriction=1.0, restitution=1.0)
@@ -122,23 +128,45 @@ class World:
 
     def place_tip(self, position: Position) -> None:
         """Put the tip somewhere without passing through the space between."""
-        self._tip_position = position
+        self._tip_position, self._steps_at_rest = position, 0
         self.client.resetBasePositionAndOrientation(self._tip, position, _LEVEL)
 
     def step(self, tip: Position | None = None) -> None:
-        """Advance by `STEP_S`, carrying the tip to a nearby position or holding it."""
+        """Advance by `STEP_S`, carrying the tip to a nearby position or holding it.
+
+        An object at rest is left out of the simulation until the tip comes near, as Bullet lets it creep.
+        """
         x0, y0, z0 = self._tip_position
         x, y, z = tip or self._tip_position
         self.client.resetBasePositionAndOrientation(self._tip, self._tip_position, _LEVEL)
-        velocity = ((x - x0) / STEP_S, (y - y0) / STEP_S, (z - z0) / STEP_S + 9.81 * STEP_S)
-        self.client.resetBaseVelocity(self._tip, velocity)
-        self.client.stepSimulation()
+        if (x, y, z) != self._tip_position and self._is_within_reach(x, y, z):
+            self._steps_at_rest = 0
+        if self._steps_at_rest < _STEPS_TO_SLEEP:
+            velocity = ((x - x0) / STEP_S, (y - y0) / STEP_S, (z - z0) / STEP_S + 9.81 * STEP_S)
+            self.client.resetBaseVelocity(self._tip, velocity)
+            self.client.stepSimulation()
+            self._watch_object()
         self._tip_position = (x, y, z)
         self.time_s += STEP_S
         for callback in self.on_step:
             callback()
 
+    def _is_within_reach(self, x: float, y: float, z: float) -> bool:
+        """Whether a tip here might touch the object."""
+        margin_m = self.scene.pusher.radius + _WAKING_GAP_M
+        return (
+            z < self.scene.object.height + margin_m
+            and math.dist((x, y), self._last_seen) < self._span_m + margin_m
+        )
+
+    def _watch_object(self) -> None:
+        linear, angular = self.client.getBaseVelocity(self._object)
+        resting = math.hypot(*linear) + self._span_m * math.hypot(*angular) < _RESTING_M_S
+        self._steps_at_rest = self._steps_at_rest + 1 if resting else 0
+        self._last_seen = self.client.getBasePositionAndOrientation(self._object)[0][:2]
+
     def _place(self, body: int, prism: Prism, physics: Physics | None, pose: Pose2D) -> None:
+        self._steps_at_rest = 0
         centre = mass_centre(prism, physics)
         position = (*from_frame(pose, centre[:2]), centre[2])
         self.client.resetBasePositionAndOrientation(

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from push_arm import ArmExecutor, Segment
+from push_core import ErrorCode, Pose2D, Push, PushError, Scene
+from push_core.dataset import Manifest
+from push_core.pose import into_frame, pose_errors
+from push_sim.collection import collect_episode
+from push_sim.tip import FreeTip, ramped_track
+from push_sim.truth import TruthObserver
+from push_sim.world import STEP_S, World
+
+ORIGIN = Pose2D(0, 0, 0)
+OBJECTS = [
+    {"box": (0.12, 0.1), "height": 0.07},
+    {"disc": 0.06, "height": 0.01},
+    {"polygon": [(-0.06, -0.05), (0.1, -0.05), (0.1, 0), (0, 0), (0, 0.08), (-0.06, 0.08)], "height": 0.03},
+]
+
+
+def push_once(world, push):
+    ArmExecutor(world.scene, FreeTip(world), lambda: world.time_s).execute(push, world.object_pose(), [])
+
+
+@pytest.mark.parametrize("prism", OBJECTS)
+def test_a_pushed_object_ends_against_the_tip_and_then_stays_put(prism):
+    scene = Scene.example().replace(object=prism)
+    with World(scene) as world:
+        push_once(world, Push((-0.085, 0.01), (-0.04, 0.01)))
+        pushed = world.object_pose()
+        assert pushed.x > 0.02
+        gap = scene.object.footprint.distances(into_frame(pushed, (-0.04, 0.01))) - scene.contact_radius_m
+        assert gap == pytest.approx(0, abs=0.0005)
+        push_once(world, Push((0.0, 0.2), (0.05, 0.2)))
+        missed = world.object_pose()
+        assert pose_errors(missed, pushed) == pytest.approx((0, 0), abs=5e-4)
+        for _ in range(round(60 / STEP_S)):
+            world.step()
+        assert world.object_pose() == missed
+
+
+def test_the_tip_keeps_to_its_speed_and_acceleration():
+    track = ramped_track((0, 0, 0), Segment((0.06, 0.08, 0), 0.08, contact=True))
+    speeds = np.linalg.norm(np.diff(track, axis=0, prepend=0), axis=1) / STEP_S
+    assert track[-1] == pytest.approx((0.06, 0.08, 0))
+    assert speeds.max() == pytest.approx(0.08)
+    assert np.abs(np.diff(speeds, prepend=0, append=0)).max() / STEP_S <= 0.2501
+
+
+def test_nothing_planned_before_a_stop_is_executed():
+    with World(Scene.example()) as world:
+        tip, parked = FreeTip(world), world.tip()
+        (plan,) = tip.plan([Segment((0.1, 0.1, 0.2))], [])
+        tip.stop()
+        with pytest.raises(PushError) as raised:
+            tip.execute(plan)
+        assert (raised.value.code, world.tip()) == (ErrorCode.CANCELED, parked)
+
+
+def test_an_object_that_falls_off_is_lost():
+    with World(Scene.example(), start=Pose2D(0.47, 0, 0)) as world:
+        for _ in range(120):
+            world.step()
+        with pytest.raises(PushError, match="OBJECT_LOST"):
+            TruthObserver(world).observe(None)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "longest_m"), [("paper-basic", 0.03), ("paper-improved", 0.05), ("wide", 0.12)]
+)
+def test_an_episode_depends_only_on_its_seed_and_number(recipe, longest_m):
+    manifest = Manifest(recipe=recipe, seed=3, pushes=6)
+    episode = collect_episode(manifest, 40)
+    assert not np.array_equal(collect_episode(manifest, 41).rows, episode.rows)
+    assert np.array_equal(collect_episode(manifest, 40).rows, episode.rows)
+    assert episode.rows[0, 2] == pytest.approx(np.radians(40))
+    assert 0.001 <= episode.travels_m.min() <= episode.travels_m.max() <= longest_m
