@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from push_core.pose import Array, rotate
 from push_dynamics import slider
 from push_dynamics.features import FEATURES, describe_pushes
-from push_dynamics.identify import FITTED, Belief, identify
+from push_dynamics.identify import FITTED, Belief, Prior, identify
 from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction, Query
 from push_dynamics.layers import Standardise, one_thread
 from push_dynamics.storage import Card
@@ -36,7 +36,7 @@ class Corrector(nn.Module):
         )
 
     def forward(self, features: Tensor, engaged: Tensor) -> tuple[Tensor, Tensor]:
-        """The median error (M, 3), and the mean distance from it (M, 3), given the travel in contact (M, 1)."""
+        """The median error and the mean distance from it, each (M, 3). `engaged` is (M, 1)."""
         out = self.layers(self.standardise(features).clamp(-_FEATURE_LIMIT, _FEATURE_LIMIT))
         spread = (engaged + _LEAST_TRAVEL) * out[:, 3:].clamp(-7, 3).exp()
         return _CORRECTION_PER_TRAVEL * engaged * out[:, :3], _CORRECTION_PER_TRAVEL * spread
@@ -45,7 +45,9 @@ class Corrector(nn.Module):
 class AdaptiveModel:
     def __init__(self, card: Card, network: Corrector) -> None:
         self._info = card.info(network)
-        self._network = network
+        self.card = card
+        self.network = network
+        self.prior = Prior(*network.prior.numpy(), card.tuned_offset_m, card.tuned_count)
         self._last_belief: tuple[object, Belief] | None = None
 
     def describe(self) -> ModelInfo:
@@ -62,7 +64,7 @@ class AdaptiveModel:
         )
         with one_thread(), torch.inference_mode():
             engaged = torch.from_numpy(records[:, slider.ENGAGED, None].astype(np.float32))
-            errors, spreads = (part.numpy() for part in self._network(torch.from_numpy(features), engaged))
+            errors, spreads = (part.numpy() for part in self.network(torch.from_numpy(features), engaged))
         correction = np.einsum("mi,mij->mj", errors, axes)
         motions = records[:, slider.MOTION] + correction
         paths += correction[:, None] * (np.arange(1, query.along + 1) / max(query.along, 1))[:, None]
@@ -86,8 +88,6 @@ class AdaptiveModel:
         last = self._last_belief
         if last is None or last[0] != key:
             uses = np.ones((1, len(history.pushes)), bool)
-            belief = identify(
-                query.footprint, query.pusher_radius_m, history, uses, self._network.prior.numpy()
-            )
+            belief = identify(query.footprint, query.pusher_radius_m, history, uses, self.prior)
             self._last_belief = last = key, belief
         return last[1]

@@ -31,6 +31,19 @@ _TOUCHING_M = 0.003
 
 
 @dataclass(frozen=True)
+class Prior:
+    """What is believed before any push: the `mean` and `std`, each (6,), of the fitted parameters.
+
+    Tuning also leaves the contact offset that it measured, and a `count` of the pushes that it is worth.
+    """
+
+    mean: Array
+    std: Array
+    offset_m: float = 0.0
+    count: int = 0
+
+
+@dataclass(frozen=True)
 class Belief:
     """What B histories say about one object. Lengths are in radii of gyration.
 
@@ -46,20 +59,21 @@ class Belief:
 
 
 def identify(
-    footprint: Footprint, pusher_radius_m: float, history: History, uses: Array, prior: Array
+    footprint: Footprint, pusher_radius_m: float, history: History, uses: Array, prior: Prior
 ) -> Belief:
     """Gauss-Newton under a Student-t likelihood, so that one disturbed push counts for little.
 
-    `uses` is (B, N): which pushes each of B fits may see. `prior` is (2, 6): means and standard deviations.
+    `uses` is (B, N): which pushes each of B fits may see.
     """
     fits = len(uses)
-    offset, noise = _contact_errors(footprint, pusher_radius_m, history, uses)
-    parameters = np.column_stack([np.tile(prior[0], (fits, 1)), offset])
+    offset, noise = _contact_errors(footprint, pusher_radius_m + prior.offset_m, history, uses)
+    offset += prior.offset_m / footprint.gyration_radius_m
+    parameters = np.column_stack([np.tile(prior.mean, (fits, 1)), offset])
     fit, row = np.nonzero(uses)
     members = (fit == np.arange(fits)[:, None]).astype(float)
     observed = slider.to_centroid(footprint, history.motions)[row]
     pushes = np.repeat(history.pushes[row], len(_PROBES), axis=0)
-    precision = np.tile(np.diag(prior[1] ** -2.0), (fits, 1, 1))
+    precision = np.tile(np.diag(prior.std**-2.0), (fits, 1, 1))
     information, distances = precision, np.zeros(0)
     for widening in _ANNEALING if len(row) else ():
         records, _ = slider.slide(footprint, pusher_radius_m, parameters[fit, None] + _PROBES, pushes)
@@ -73,14 +87,14 @@ def identify(
         information = precision + np.tensordot(weights, slopes @ slopes.transpose(0, 2, 1), 1)
         pull = (
             weights @ (slopes @ residuals[..., None])[..., 0]
-            + (prior[0] - parameters[:, :FITTED]) / prior[1] ** 2
+            + (prior.mean - parameters[:, :FITTED]) / prior.std**2
         )
         step = np.linalg.solve(information, pull[..., None])[..., 0]
-        step /= np.maximum(np.abs(step / prior[1]).max(axis=1, keepdims=True) / 1.5, 1.0)
+        step /= np.maximum(np.abs(step / prior.std).max(axis=1, keepdims=True) / 1.5, 1.0)
         parameters[:, :FITTED] = np.clip(parameters[:, :FITTED] + step, _LOWEST, _HIGHEST)
     count = uses.sum(axis=1)
     misfit = members @ np.minimum(distances, 6.0) / np.maximum(count, 1)
-    return Belief(parameters, np.linalg.inv(information), count, noise, misfit)
+    return Belief(parameters, np.linalg.inv(information), count + prior.count, noise, misfit)
 
 
 def _contact_errors(

@@ -72,7 +72,7 @@ class Prediction:
 
 
 class Ranges(BaseModel):
-    """What a model was trained on. `length_m` and `width_m` are the sides of the rectangle round the object."""
+    """What a model was trained on. Length and width are those of the rectangle round the object."""
 
     model_config = ConfigDict(frozen=True)
 

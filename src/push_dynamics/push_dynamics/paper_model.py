@@ -24,7 +24,7 @@ def contact_actions(footprint: Footprint, pusher_radius_m: float, pushes: Array)
 
 
 def history_steps(actions: Array, motions: Array, window: int) -> Array:
-    """The (window + N, 7) steps of N pushes, after blank ones and before one that holds only the last motion."""
+    """(window + N, 7): blank steps, those of N pushes, and one that holds only the last motion."""
     steps = np.zeros((window + len(actions), STEP_SIZE), np.float32)
     steps[window - 1 : -1, 3:] = actions
     steps[window:, :3] = motions

@@ -14,7 +14,7 @@ _WIDTH = 64
 
 
 class _Recurrent(nn.Module):
-    """A GRU over the earlier pushes beside a dense layer on the last; with no GRU, the no-history baseline."""
+    """A GRU on earlier pushes beside a dense layer on the last. The no-history baseline has no GRU."""
 
     def __init__(self, outputs: int, history: bool) -> None:
         super().__init__()

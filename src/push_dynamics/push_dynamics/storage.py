@@ -17,13 +17,15 @@ _KEY = "planar-push"
 
 
 class Card(BaseModel):
-    """What a weights file says of itself. `window` is how many pushes a paper model reads, the next included."""
+    """What a weights file says of itself. A paper model reads `window` pushes, the next included."""
 
     version: Literal[1] = 1
     architecture: Architecture
     ranges: Ranges
     command: str
     window: int = 1
+    tuned_offset_m: float = 0.0
+    tuned_count: int = 0
 
     def info(self, network: torch.nn.Module) -> ModelInfo:
         digest = hashlib.sha256(safetensors.torch.save(network.state_dict())).hexdigest()

@@ -30,8 +30,8 @@ def check_slides(scene: Scene) -> None:
     """Raise `UNSUPPORTED_OBJECT` unless a push slides the object, instead of tipping it or riding over it."""
     if scene.contact_radius_m < _LEAST_CONTACT_SHARE * scene.pusher.radius:
         _refuse(
-            f"a tip centred {scene.tip_height_m:.3g} m up would ride over an object {scene.object.height:g} m high;"
-            " use a lower or smaller tip"
+            f"a tip centred {scene.tip_height_m:.3g} m up would ride over an object"
+            f" {scene.object.height:g} m high; use a lower or smaller tip"
         )
     contact_m, highest_m = (
         min(scene.tip_height_m, scene.object.height),

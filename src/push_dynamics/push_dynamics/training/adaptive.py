@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,11 +14,11 @@ from push_core.pose import Array
 from push_dynamics import slider
 from push_dynamics.adaptive import Corrector
 from push_dynamics.features import describe_pushes
-from push_dynamics.identify import FITTED, identify
+from push_dynamics.identify import FITTED, Prior, identify
 from push_dynamics.interface import MAX_HISTORY, History
 from push_dynamics.training.fitting import Settings, Splits, fit
 
-_VAGUE_PRIOR = np.array([[0.0, 0.0, 0.0, -1.0, 0.0, 0.0], [0.3, 0.3, 0.6, 0.8, 0.1, 0.1]])
+VAGUE_PRIOR = np.array([[0.0, 0.0, 0.0, -1.0, 0.0, 0.0], [0.3, 0.3, 0.6, 0.8, 0.1, 0.1]])
 _PRIOR_EPISODES = 300
 _HISTORY_LENGTHS = (0, 1, 1, 2, 2, 3, 4, 7, 14)  # Most goals take only a few pushes.
 _TARGETS_PER_HISTORY = 8
@@ -33,19 +34,30 @@ def train_adaptive(splits: Splits, settings: Settings) -> Corrector:
     network.prior.copy_(torch.from_numpy(prior))
 
     def samples(episodes: Sequence[Episode], description: str) -> list[Tensor]:
-        parts = [
-            _samples(episodes[i], prior, rng) for i in settings.progress(range(len(episodes)), description)
-        ]
-        return [torch.from_numpy(np.concatenate(column)).float() for column in zip(*parts, strict=True)]
-
-    def laplace_loss(features: Tensor, engaged: Tensor, errors: Tensor) -> Tensor:
-        median, spread = network(features, engaged)
-        return ((errors - median).abs() / spread + spread.log()).mean()
+        numbers = settings.progress(range(len(episodes)), description)
+        return stacked([samples_of(_as_sensed(episodes[i], rng), Prior(*prior), rng) for i in numbers])
 
     train = samples(splits.train * _VARIANTS, "Fitting histories")
     network.standardise.calibrate(train[0])
-    fit(network, laplace_loss, train, samples(splits.validation, "Validation"), settings, "Correction", 512)
+    fit(
+        network,
+        partial(laplace_loss, network),
+        train,
+        samples(splits.validation, "Validation"),
+        settings,
+        "Correction",
+        512,
+    )
     return network
+
+
+def laplace_loss(network: Corrector, features: Tensor, engaged: Tensor, errors: Tensor) -> Tensor:
+    median, spread = network(features, engaged)
+    return ((errors - median).abs() / spread + spread.log()).mean()
+
+
+def stacked(parts: Sequence[tuple[Array, Array, Array]]) -> list[Tensor]:
+    return [torch.from_numpy(np.concatenate(column)).float() for column in zip(*parts, strict=True)]
 
 
 def _learn_prior(episodes: Sequence[Episode]) -> Array:
@@ -54,12 +66,12 @@ def _learn_prior(episodes: Sequence[Episode]) -> Array:
     for episode in episodes:
         history = History(episode.pushes[:MAX_HISTORY], episode.motions[:MAX_HISTORY])
         uses = np.ones((1, len(history.pushes)), bool)
-        belief = identify(episode.footprint, episode.pusher_radius_m, history, uses, _VAGUE_PRIOR)
+        belief = identify(episode.footprint, episode.pusher_radius_m, history, uses, Prior(*VAGUE_PRIOR))
         fitted.append(belief.parameters[0, :FITTED])
     prior = np.array([np.median(fitted, axis=0), np.std(fitted, axis=0)])
     for pair in (slider.CENTRE, slider.STRETCH):
         prior[0, pair], prior[1, pair] = 0.0, prior[1, pair].mean()
-    prior[1] = np.maximum(prior[1], _VAGUE_PRIOR[1] / 4)
+    prior[1] = np.maximum(prior[1], VAGUE_PRIOR[1] / 4)
     return prior
 
 
@@ -73,12 +85,11 @@ def _as_sensed(episode: Episode, rng: np.random.Generator) -> Episode:
     return replace(episode, rows=rows, pusher_radius_m=episode.pusher_radius_m + rng.normal(0, noise_m))
 
 
-def _samples(episode: Episode, prior: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+def samples_of(episode: Episode, prior: Prior, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     """Features, travel in contact and the slider's error, for pushes predicted from others of the episode.
 
     An object does not change between pushes, so any of them can serve as the history of any other.
     """
-    episode = _as_sensed(episode, rng)
     footprint, radius_m, pushes, motions = (
         episode.footprint,
         episode.pusher_radius_m,

@@ -23,6 +23,7 @@ _LEAST_EPISODES = 10
 class Settings:
     epochs: int = 40
     seed: int = 0
+    learning_rate: float = 5e-3
     device: str = "cuda" if torch.cuda.is_available() else "cpu"
     progress: Progress = lambda steps, description: steps
 
@@ -66,13 +67,15 @@ def fit(
     description: str,
     batch_size: int = 256,
 ) -> None:
-    """Minimise `loss(*batch)` with Adam, and leave the network at its best epoch by validation, on the CPU."""
+    """Minimise `loss(*batch)` with Adam, and keep the epoch with the least validation loss."""
     network.to(settings.device)
     train, validation = ([part.to(settings.device) for part in samples] for samples in (train, validation))
     generator = torch.Generator().manual_seed(settings.seed)
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
     steps = settings.epochs * math.ceil(len(train[0]) / batch_size)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps + 1, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, settings.learning_rate, total_steps=steps + 1, pct_start=0.1
+    )
     best, best_state = math.inf, copy.deepcopy(network.state_dict())
     with one_thread():
         for _ in settings.progress(range(settings.epochs), description):

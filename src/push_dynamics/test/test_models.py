@@ -1,0 +1,124 @@
+import math
+
+import numpy as np
+import pytest
+
+from push_core import Footprint, InputError, PushError, Scene
+from push_core.contacts import Contacts
+from push_core.pose import compose, into_frame, motion_between, pose_errors
+from push_core.push import pushes_from_frame
+from push_dynamics import MODEL_NAMES, History, Query, load_model, slider
+from push_dynamics.support import check_slides, check_trained_on
+
+BOX = Footprint.box(0.12, 0.1)
+TRIANGLE = Footprint.polygon([(0, 0), (0.15, 0), (0, 0.12)])
+RADIUS = 0.0125
+
+
+def random_pushes(footprint, count, radius=RADIUS, seed=0):
+    contacts = Contacts(footprint, radius)
+    low, high = [0, -0.4, 0.01], [contacts.perimeter_m, 0.4, 0.03]
+    return contacts.pushes(np.random.default_rng(seed).uniform(low, high, (count, 3)))
+
+
+def predict(name, footprint, pushes, history=None, radius=RADIUS):
+    return load_model(name).rollout(Query(footprint, radius, history or History(), pushes[:, None], along=4))
+
+
+def slid(footprint, parameters, pushes, radius=RADIUS):
+    records, _ = slider.slide(footprint, radius, np.array(parameters, float), pushes)
+    return slider.from_centroid(footprint, records[:, slider.MOTION])
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_every_model_knows_a_straight_push_a_turning_one_and_a_miss(name):
+    pushes = np.array([[-0.0825, y, -0.0525, y] for y in (0.0, 0.04, 0.2)] + [[0, 0, 0, 0]])
+    prediction = predict(name, BOX, pushes)
+    straight, turning, miss, none = prediction.motions[:, 0]
+    assert straight[:2] == pytest.approx((0.02, 0), abs=0.002)
+    assert abs(straight[2]) < 0.03
+    assert -0.3 < turning[2] < -0.07
+    assert not miss.any()
+    assert not none.any()
+    assert prediction.along[:, 0, -1] == pytest.approx(prediction.motions[:, 0])
+    assert (prediction.stds[:2] > 0).all()
+
+
+@pytest.mark.parametrize("name", [name for name in MODEL_NAMES if name != "limit-surface"])
+def test_shipped_weights_say_how_they_were_made(name):
+    info = load_model(name).describe()
+    assert info.command.startswith("push collect DATA --recipe")
+    assert info.ranges.length_m[0] <= 0.12 <= info.ranges.length_m[1]
+    assert info.ranges.push_m[1] == {"default": 0.12, "paper-improved": 0.05}.get(name, 0.03)
+
+
+def test_the_slider_keeps_the_tip_on_the_outline():
+    pushes = random_pushes(BOX, 200)
+    gaps = BOX.distances(into_frame(slid(BOX, [0.1, 0, 0.3, 0, 0, 0, 0], pushes), pushes[:, 2:])) - RADIUS
+    assert gaps.min() > -1e-4
+    assert np.median(np.abs(gaps)) < 2e-5
+
+
+def test_a_thin_pusher_still_pushes_when_the_object_is_smaller_than_declared():
+    pushes = random_pushes(TRIANGLE, 30, radius=0.001)
+    motions = slid(TRIANGLE, [0, 0, 0, -1, 0, 0, -0.03], pushes, radius=0.001)
+    assert np.median(np.hypot(*motions[:, :2].T)) > 0.005
+
+
+def test_the_prediction_does_not_depend_on_where_the_object_has_its_frame():
+    frame = np.array([0.07, -0.03, math.pi / 4])
+    moved = Footprint.polygon(compose(frame, np.pad(TRIANGLE.vertices, ((0, 0), (0, 1))))[:, :2])
+    pushes = random_pushes(TRIANGLE, 40)
+    seen = predict("default", moved, pushes_from_frame(frame, pushes)).motions[:, 0]
+    expected = predict("default", TRIANGLE, pushes).motions[:, 0]
+    assert motion_between(frame, compose(seen, frame)) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_default_model_learns_an_odd_object_despite_a_knock_and_grows_surer():
+    truth = [0.35, -0.2, -0.5, -0.5, 0, 0, 0]
+    earlier, pushes = random_pushes(BOX, 10, seed=1), random_pushes(BOX, 60)
+    outcomes = slid(BOX, truth, earlier)
+    outcomes[4] += (0.02, -0.01, 0.4)
+    fresh, taught = (
+        predict("default", BOX, pushes),
+        predict("default", BOX, pushes, History(earlier, outcomes)),
+    )
+    errors = [pose_errors(p.motions[:, 0], slid(BOX, truth, pushes))[1].mean() for p in (fresh, taught)]
+    assert errors[1] < errors[0] / 3
+    assert taught.stds.mean() < fresh.stds.mean()
+
+
+def test_a_paper_model_takes_a_box_that_is_longer_along_y():
+    quarter = np.array([0, 0, math.pi / 2])
+    pushes = random_pushes(BOX, 20)
+    seen = predict("paper-basic", Footprint.box(0.1, 0.12), pushes_from_frame(quarter, pushes)).motions[:, 0]
+    assert np.abs(seen[:, 2]) == pytest.approx(
+        np.abs(predict("paper-basic", BOX, pushes).motions[:, 0, 2]), abs=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "sections", "reason"),
+    [
+        ("default", {"object": {"box": (0.4, 0.2), "height": 0.05}}, "length, 0.4 m, is outside"),
+        ("default", {"pusher": {"radius": 0.03}}, "pusher's radius"),
+        ("paper-basic", {"object": {"disc": 0.06, "height": 0.05}}, "only boxes"),
+        ("default", {"object": {"box": (0.1, 0.015), "height": 0.2}}, "would topple"),
+        ("default", {"pusher": {"radius": 0.0125, "height": 0.08}}, "ride over"),
+    ],
+)
+def test_an_unsupported_object_is_refused_with_the_reason(name, sections, reason):
+    def check(scene):
+        check_trained_on(load_model(name).describe().ranges, scene)
+        check_slides(scene)
+
+    with pytest.raises(PushError, match=f"UNSUPPORTED_OBJECT.*{reason}"):
+        check(Scene.example().replace(**sections))
+
+
+def test_a_file_that_is_no_model_is_refused(tmp_path):
+    (tmp_path / "model.pt").write_bytes(b"\x80\x04 a pickle")
+    with pytest.raises(InputError, match="not a weights file"):
+        load_model(tmp_path / "model.pt")
+    with pytest.raises(InputError, match="paper-basic, paper-improved"):
+        load_model("papr-basic")
