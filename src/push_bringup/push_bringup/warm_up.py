@@ -10,7 +10,7 @@ from push_sim.world import World
 
 
 def main() -> None:
-    scene = Scene.example()
+    scene = Scene.example().replace(obstacles=[{"disc": 0.02, "height": 0.05, "pose": (-0.2, 0.2, 0.0)}])
     planner = PushPlanner(scene, PoseGoal(Pose2D(0.15, 0.05, 0.5)), max_pushes=3)
     with World(scene) as world:
         run_goal(planner, CameraObserver(world), ArmExecutor(scene, FreeTip(world), lambda: world.time_s))

@@ -2,6 +2,7 @@
 
 from push_controller.goal import Aim, Goal
 from push_controller.loop import Event, Observer, Phase, run_goal
+from push_controller.path_goal import PathGoal
 from push_controller.plan import Plan
 from push_controller.planner import PushPlanner
 from push_controller.pose_goal import PoseGoal
@@ -13,6 +14,7 @@ __all__ = [
     "Event",
     "Goal",
     "Observer",
+    "PathGoal",
     "Phase",
     "Plan",
     "PoseGoal",

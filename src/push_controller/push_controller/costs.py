@@ -2,95 +2,111 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
 
 from push_controller.goal import Aim, sensing_margins
+from push_controller.problem import Problem
 from push_controller.rollout import Rollout
-from push_core import Footprint
+from push_core import Pose2D
 from push_core.pose import Array, from_frame, pose_errors, wrap
 from push_core.push import APPROACH_GAP_M
 
+_TURNING_RADII = 2.0
+_STABLE_RADII = 2.5
+_MILESTONE_PUSHES = 2.0
+_LOST_PUSHES = 1000.0
 
-@dataclass(frozen=True)
+
 class Remaining:
-    """A rough measure of the work between a pose and the aim."""
+    """A rough measure of the work between a pose and the aim.
 
-    aim: Aim
-    footprint: Footprint
-    max_push_m: float
+    `milestone` is what sequences are steered to: the aim itself, or a pose on the route to it.
+    """
 
-    @cached_property
-    def metres_per_rad(self) -> float:
-        """About how far the tip goes to turn the object by a radian."""
-        return 1.6 * self.footprint.gyration_radius_m if self.aim.has_yaw else 0.0
+    def __init__(self, problem: Problem) -> None:
+        self.aim = self.milestone = aim = problem.aim
+        footprint, self._route = problem.contacts.footprint, problem.route
+        if self._route and self._route.pushes(np.array(problem.start.pose)) > _MILESTONE_PUSHES + 1:
+            ahead = Pose2D.of(self._route.poses_from(problem.start.pose, _MILESTONE_PUSHES)[-1])
+            self.milestone = Aim(ahead, 0.005, math.inf if footprint.is_disc else 0.05)
+        # About how far the tip goes to turn the object by a radian, and before it slips off.
+        self.metres_per_rad = _TURNING_RADII * footprint.gyration_radius_m * self.milestone.has_yaw
+        self._push_m = min(problem.max_push_m, _STABLE_RADII * footprint.gyration_radius_m)
+        self._anchor = footprint.centroid * self.milestone.has_yaw
+        self._target = np.array(aim.target)
 
     def coordinates(self, poses: Array) -> Array:
         """(..., 3) poses in a space where distance is about the tip's travel, whatever the object's frame."""
-        anchor = self.footprint.centroid if self.aim.has_yaw else np.zeros(2)
-        return np.concatenate([from_frame(poses, anchor), self.metres_per_rad * poses[..., 2:]], axis=-1)
+        return np.concatenate(
+            [from_frame(poses, self._anchor), self.metres_per_rad * poses[..., 2:]], axis=-1
+        )
 
-    def metres(self, poses: Array) -> Array:
-        target = np.array(self.aim.target)
-        offsets = self.coordinates(poses) - self.coordinates(target)
+    def metres(self, poses: Array, target: Array) -> Array:
+        offsets = from_frame(poses, self._anchor) - from_frame(target, self._anchor)
         turning_m = self.metres_per_rad * wrap(poses[..., 2] - target[2])
         return np.sqrt(offsets[..., 0] ** 2 + offsets[..., 1] ** 2 + turning_m**2)
 
+    def direct_pushes(self, poses: Array, target: Array) -> Array:
+        return self.metres(poses, target) / self._push_m
+
     def pushes(self, poses: Array) -> Array:
-        return self.metres(poses) / min(self.max_push_m, 2.5 * self.footprint.gyration_radius_m)
+        """From (..., 3) poses to the aim, by the route if there is one."""
+        if self._route is None:
+            return self.direct_pushes(poses, self._target)
+        by_route = np.minimum(self._route.pushes(poses), _LOST_PUSHES)
+        if self.milestone is not self.aim:
+            return by_route
+        # The route's cells are too coarse to guide the last centimetres.
+        direct = self.direct_pushes(poses, self._target)
+        return direct + np.maximum(by_route - direct, 0.0) * np.minimum((4 * direct) ** 2, 1.0)
 
 
 @dataclass(frozen=True)
 class ExpectedPushes:
     """The sequence's pushes, and those that will be needed after it if it misses.
 
-    Every push is planned afresh, so an early push's error reaches the end only as far as the later ones
-    are too short to absorb it. `trust` scales the predicted miss, for drafts that are yet to be refined.
+    Every push is planned afresh, so only the last one's error decides whether it hits. An earlier one's
+    error costs up to `upset_pushes`, as far as the pushes after it are too short to absorb it. `trust`
+    scales the predicted miss, for drafts that are yet to be refined.
     """
 
     remaining: Remaining
     trust: float = 1.0
-    absorbed_per_m: float = 0.2
-    near_miss_pushes: float = 1.15
+    absorbed_per_m: float = 0.35
+    upset_pushes: float = 0.7
+    near_miss_pushes: float = 1.1
     far_miss_pushes: float = 1.9
-    overestimate: float = 1.25
+    overestimate: float = 1.6
 
     def __call__(self, rollout: Rollout) -> Array:
         aim, covariance, ends = self.remaining.aim, rollout.start.covariance, rollout.poses[:, -1]
-        position_var, yaw_var = self._variances(rollout)
-        position_std = np.sqrt(position_var + np.trace(covariance[:2, :2]) / 2 + 1e-8)
+        counts, variances = rollout.active.sum(axis=1), rollout.prediction.stds**2
+        position_var, yaw_var = variances[..., 0] + variances[..., 1], variances[..., 2]
+        last = np.arange(len(counts)), counts - 1
+        position_std = np.sqrt(position_var[last] + covariance[0, 0] + covariance[1, 1] + 1e-8)
         margin_m, margin_rad = sensing_margins(covariance)
         distance_m, angle_rad = (self.trust * errors for errors in pose_errors(ends, aim.target))
 
         room_m = max(aim.position_tolerance_m - margin_m, 0.1 * aim.position_tolerance_m)
-        hit = _chance_within(room_m, distance_m, position_std) * _chance_within(
-            room_m, 0.0, 0.6 * position_std
-        )
+        hit = _chance_within(room_m, distance_m, position_std)
         miss_size = np.hypot(distance_m, position_std) / room_m
         if aim.has_yaw:
             room_rad = max(aim.yaw_tolerance_rad - margin_rad, 0.1 * aim.yaw_tolerance_rad)
-            yaw_std = np.sqrt(yaw_var + covariance[2, 2] + 1e-6)
+            yaw_std = np.sqrt(yaw_var[last] + covariance[2, 2] + 1e-6)
             hit *= _chance_within(room_rad, angle_rad, yaw_std)
             miss_size = np.hypot(miss_size, np.hypot(angle_rad, yaw_std) / room_rad)
         after_miss = self.far_miss_pushes - (self.far_miss_pushes - self.near_miss_pushes) / (
             1 + (miss_size / 4) ** 2
         )
-        unfinished = self.trust * self.overestimate * self.remaining.pushes(ends)
-        return rollout.active.sum(axis=1) + (1 - hit) * after_miss + unfinished
+        on_last_leg = self.remaining.milestone is aim
+        unfinished = (self.trust if on_last_leg else 1.0) * self.overestimate * self.remaining.pushes(ends)
 
-    def _variances(self, rollout: Rollout) -> tuple[Array, Array]:
-        """Of the position, along its worse axis, and of the yaw when the sequence ends; each (K,)."""
-        variances = rollout.prediction.stds**2
-        position_var, yaw_var = np.zeros((2, len(variances)))
-        capacity_m = self.absorbed_per_m * np.maximum(rollout.strokes_m - APPROACH_GAP_M, 0.0)
-        for step in range(variances.shape[1]):
-            carried = position_var + self.remaining.metres_per_rad**2 * yaw_var + 1e-12
-            left = carried / (carried + capacity_m[:, step] ** 2)
-            position_var = left * position_var + variances[:, step, 0] + variances[:, step, 1]
-            yaw_var = left * yaw_var + variances[:, step, 2]
-        return position_var, yaw_var
+        errors = (position_var + self.remaining.metres_per_rad**2 * yaw_var)[:, :-1] * rollout.active[:, 1:]
+        later_m = np.maximum(rollout.strokes_m - APPROACH_GAP_M, 0.0)[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        upsets = (errors / (errors + (self.absorbed_per_m * later_m + room_m) ** 2)).sum(axis=1)
+        return counts + self.upset_pushes * upsets + (1 - hit) * after_miss + unfinished
 
 
 def _chance_within(room: float, error: Array | float, std: Array) -> Array:

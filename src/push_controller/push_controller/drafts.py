@@ -18,8 +18,10 @@ from push_core.push import pushes_from_frame
 from push_dynamics import Prediction
 
 MAX_ANGLE_RAD = 1.2
-_CUTS = 8
+_CUTS = 8  # A power of two.
+_FAR_PUSHES = 1.8  # From farther than this, only whole pushes are worth trying.
 _SHORTEST_LIBRARY_M = 0.008
+_SAFE_PER_ROOM = 5.0
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,19 @@ class Library:
     def draw(cls, problem: Problem, remaining: Remaining, count: int, rng: np.random.Generator) -> "Library":
         """Roll out `count` pushes in one call. Each, cut short along its way, gives several."""
         contacts = problem.contacts
-        longest_m = 2 * float(remaining.metres(np.array(problem.start.pose))) + _SHORTEST_LIBRARY_M
+        longest_m = (
+            2 * float(remaining.metres(np.array(problem.start.pose), np.array(remaining.milestone.target)))
+            + _SHORTEST_LIBRARY_M
+        )
         places = (np.arange(count) + rng.uniform(size=count)) * contacts.perimeter_m / count
         aimed = contacts.angles_to_centroid(places) * rng.uniform(size=count).round()
         angles = np.clip(aimed + rng.normal(0, 0.3, count), -MAX_ANGLE_RAD, MAX_ANGLE_RAD)
         lengths = np.minimum(
             min(longest_m, problem.max_push_m) * rng.uniform(0.7, 1.5, count), problem.max_push_m
         )
+        # In a tight place only short pushes are safe, so half of them are.
+        room_m = min(map(float, problem.limits.room(np.array(problem.start.pose)).values()))
+        lengths[::2] = np.minimum(lengths[::2], max(_SAFE_PER_ROOM * room_m, _SHORTEST_LIBRARY_M))
         whole = np.column_stack([places, angles, lengths])
         pushes = contacts.pushes(whole)
         possible = contacts.are_possible(whole, pushes)
@@ -66,7 +74,7 @@ class Library:
 
     def rollout(self, problem: Problem, sequences: Array) -> Rollout:
         """What (K, H) sequences of indices would do, with no call to the model."""
-        motions, along = self.motions[sequences], problem.limits.along
+        motions, along = self.motions[sequences], problem.along
         shares = np.arange(1, along + 1)[:, None] / along
         prediction = Prediction(motions, self.stds[sequences], motions[:, :, None] * shares)
         return problem.rollout(self.pushes[sequences], prediction)
@@ -81,16 +89,22 @@ def draft_sequences(
     rng: np.random.Generator,
 ) -> Array:
     """(K, H) indices into the library, padded with -1, for sequences of every useful length."""
-    start, target, count = np.array(problem.start.pose), np.array(problem.aim.target), len(library.allowed)
+    start, target, count = (
+        np.array(problem.start.pose),
+        np.array(remaining.milestone.target),
+        len(library.allowed),
+    )
     firsts = np.flatnonzero(library.allowed)
     if not len(firsts):
         return np.zeros((0, 1), int)
     tree = cKDTree(remaining.coordinates(library.motions[:-1]), balanced_tree=False, compact_nodes=False)
-    fewest = math.ceil(0.8 * float(remaining.pushes(start)))
+    fewest = math.ceil(0.8 * float(remaining.direct_pushes(start, target)))
     horizon, kept = min(horizon, max(fewest + 2, 3)), width // 12
 
     beginnings, poses = firsts[:, None], compose(start, library.motions[firsts])
-    drafts = [beginnings[np.argsort(remaining.metres(poses))[: kept // 2]]]
+    drafts = [beginnings[np.argsort(remaining.pushes(poses))[: kept // 2]]]
+    if problem.costs:  # The user's terms may favour pushes that do not look like progress.
+        drafts.append(rng.permutation(beginnings)[:width])
     for length in range(2, horizon + 1):
         # Noise in the ranking keeps the beam from narrowing onto the greediest pushes.
         order = np.argsort(remaining.pushes(poses) + rng.exponential(0.25, len(poses)))[:width]
@@ -101,10 +115,9 @@ def draft_sequences(
             close = close[_have_room(problem, library, poses[close], lasts[close])][:kept]
             drafts.append(np.column_stack([beginnings[close], lasts[close]]))
         if length < horizon:
-            parents, nexts = (
-                rng.integers(min(len(poses), kept), size=3 * width),
-                rng.integers(count, size=3 * width),
-            )
+            parents = rng.integers(min(len(poses), kept), size=3 * width)
+            nexts = rng.integers(count, size=3 * width)
+            nexts[remaining.pushes(poses[parents]) > _FAR_PUSHES] |= _CUTS - 1
             fits = _have_room(problem, library, poses[parents], nexts)
             parents, nexts = parents[fits], nexts[fits]
             if not len(parents):

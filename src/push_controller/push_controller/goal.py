@@ -15,7 +15,8 @@ CONFIDENCE_SIGMAS = 3.0
 
 def sensing_margins(covariance: Array) -> tuple[float, float]:
     """How far the true position and yaw may lie from an estimate with this covariance."""
-    position_variance = max(np.linalg.eigvalsh(covariance[:2, :2])[-1], 0.0)
+    (xx, xy), (_, yy) = covariance[:2, :2].tolist()
+    position_variance = (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
     return CONFIDENCE_SIGMAS * math.sqrt(position_variance), CONFIDENCE_SIGMAS * math.sqrt(covariance[2, 2])
 
 
@@ -24,7 +25,8 @@ class Aim:
     """The pose to head for next, with the costs that apply on the way, and the stop test.
 
     An infinite yaw tolerance ignores yaw. `beyond_m` is how far the task goes on after `target`; only an
-    aim with none left can end the goal.
+    aim with none left can end the goal. `waypoint` is set while the way itself is prescribed: no route is
+    planned then, and the paper's presets head for it, as in their Eq. 8.
     """
 
     target: Pose2D
@@ -32,6 +34,7 @@ class Aim:
     yaw_tolerance_rad: float
     costs: tuple[Cost, ...] = ()
     beyond_m: float = 0.0
+    waypoint: Pose2D | None = None
 
     @property
     def has_yaw(self) -> bool:

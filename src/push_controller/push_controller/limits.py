@@ -12,7 +12,9 @@ from push_core.clearance import Fixtures
 from push_core.pose import Array
 from push_core.region import WorkingRegion
 
-CLEARANCE_M = 0.01
+OBSTACLE = "an obstacle"
+_LEEWAY_M = 0.002
+_YAWS_TRIED = 36
 _FAR_M = 0.08
 _REJECTED_RADIUS_M = 0.015
 _TURN_PER_SYMMETRY = 0.4
@@ -30,55 +32,53 @@ def fixtures_of(scene: Scene) -> Fixtures:
 
 
 class Limits:
-    """Keeps the object in the working region, and object and tip `CLEARANCE_M` from every obstacle."""
+    """Keeps the object in the working region, and object and tip the scene's clearance from obstacles."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._region = WorkingRegion(scene)
         self._fixtures = fixtures_of(scene)
         self.has_fixtures = len(self._fixtures) > 0
-        self.along = 8 if self.has_fixtures else 2
 
-    def room(self, poses: Array) -> dict[str, Array]:
-        """How far the object at (..., 3) poses is from breaking each limit on it."""
+    def room(self, poses: Array, enough_m: float = _FAR_M) -> dict[str, Array]:
+        """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`."""
         room = {f"the edge of the {name}": margin for name, margin in self._region.margins(poses).items()}
         if self.has_fixtures:
-            gaps_m = self._fixtures.from_footprint(self._scene.object.footprint, poses, _FAR_M)
-            room["an obstacle"] = gaps_m - CLEARANCE_M
+            scene = self._scene
+            gaps_m = self._fixtures.from_footprint(scene.object.footprint, poses, enough_m + scene.clearance)
+            room[OBSTACLE] = gaps_m - scene.clearance
         return room
 
     def tip_room(self, pushes: Array) -> Array:
         """Likewise for the tip along (..., 4) pushes."""
-        return self._fixtures.from_strokes(pushes, self._scene.pusher.radius, _FAR_M) - CLEARANCE_M
+        scene = self._scene
+        return self._fixtures.from_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
 
     def shortfalls(self, rollout: Rollout, rejected: Sequence[Push]) -> dict[str, Array]:
-        """By how many metres each of (K, H) pushes breaks each limit; zero where it keeps it.
-
-        An object that starts too close to something may move along it or away, but no closer.
-        """
-        footprint, prediction, covariance = (
-            self._scene.object.footprint,
-            rollout.prediction,
-            rollout.start.covariance,
-        )
+        """By how many metres each of (K, H) pushes breaks each limit; zero where it keeps it."""
+        footprint, covariance = self._scene.object.footprint, rollout.start.covariance
+        radius_m = 0.0 if footprint.is_disc else footprint.outer_radius_m
         position_m, yaw_rad = sensing_margins(covariance)
-        sensing_m = position_m + (0.0 if footprint.is_disc else yaw_rad * footprint.outer_radius_m)
-        stds, along = prediction.stds, prediction.along.shape[2]
-        turning_m = 0.0 if footprint.is_disc else stds[..., 2] * footprint.outer_radius_m
-        straying_m = CONFIDENCE_SIGMAS * np.sqrt(stds[..., 0] ** 2 + stds[..., 1] ** 2 + turning_m**2)
+        sensing_m = position_m + yaw_rad * radius_m
+        along = rollout.sweep.shape[2]
+        straying_m = CONFIDENCE_SIGMAS * np.sqrt(rollout.prediction.stds**2 @ [1.0, 1.0, radius_m**2])
         straying_m = straying_m[..., None] * (np.arange(1, along + 1) / along)
+
+        shortfalls = {}
         now = self.room(np.array(rollout.start.pose))
-        shortfalls = {
-            name: (min(sensing_m, float(now[name])) + straying_m - room_m).max(axis=-1)
-            for name, room_m in self.room(rollout.sweep).items()
-        }
+        for name, room_m in self.room(rollout.sweep).items():
+            # An object that is already at a limit could never leave if every push had to be sure not to
+            # close in. It may make those that are not expected to, and at worst use a little of the gap.
+            now_m = float(now[name])
+            leeway_m = min(_LEEWAY_M, (now_m + self._scene.clearance) / 3) if name == OBSTACLE else _LEEWAY_M
+            needed_m = np.maximum(min(sensing_m, now_m), min(sensing_m, now_m - leeway_m) + straying_m)
+            shortfalls[name] = (needed_m - room_m).max(axis=-1)
         if self.has_fixtures:
             shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)
         if footprint.symmetry > 1 and covariance.any():
-            excess_rad = (
-                np.abs(prediction.motions[..., 2]) - _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
-            )
-            shortfalls["the turn that a tracker can follow"] = excess_rad * footprint.outer_radius_m
+            most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
+            turns_rad = np.abs(rollout.prediction.motions[..., 2])
+            shortfalls["the turn that a tracker can follow"] = (turns_rad - most_rad) * radius_m
         if rejected:
             offsets = rollout.pushes[:, 0, None, :2] - [push.start for push in rejected]
             shortfalls["the arm"] = near = np.zeros(rollout.active.shape)
@@ -86,26 +86,24 @@ class Limits:
         return {name: np.maximum(values, 0.0) * rollout.active for name, values in shortfalls.items()}
 
 
-def check_destination(scene: Scene, poses: Array) -> None:
-    """Raise `PushError` unless the object may rest at one of (N, 3) poses, which share a position."""
-    x, y, _ = poses[0]
-    half_x, half_y = np.array(scene.table.size) / 2
-    if abs(x) > half_x + _FAR_M or abs(y) > half_y + _FAR_M:
-        hint = f"; the table reaches to x = ±{half_x:g} m and y = ±{half_y:g} m"
-    else:
-        hint = ""
-    room = Limits(scene).room(poses)
-    best = np.min(list(room.values()), axis=0).argmax()
-    for name, room_m in room.items():
-        if room_m[best] < -1e-9:
-            how = (
-                f"within {CLEARANCE_M * 1000:g} mm of"
-                if name == "an obstacle"
-                else f"{-room_m[best] * 1000:.0f} mm over"
-            )
-            raise PushError(
-                ErrorCode.UNREACHABLE, f"at ({x:g}, {y:g}) the object would be {how} {name}{hint}"
-            )
+def check_destinations(scene: Scene, poses: Array, any_yaw: bool) -> None:
+    """Raise `UNREACHABLE` unless the object may be at each of (N, 3) poses, or there at some yaw."""
+    turns = np.outer(np.arange(_YAWS_TRIED if any_yaw else 1) * math.tau / _YAWS_TRIED, [0, 0, 1])
+    room = Limits(scene).room(poses[:, None] + turns, enough_m=0.0)
+    rooms_m = np.array(list(room.values()))
+    least_m = rooms_m.min(axis=0)
+    for index in np.flatnonzero(least_m.max(axis=1) < -1e-9)[:1]:
+        at_best_yaw_m = rooms_m[:, index, least_m[index].argmax()]
+        name, room_m = next(pair for pair in zip(room, at_best_yaw_m, strict=True) if pair[1] < -1e-9)
+        if name != OBSTACLE:
+            half_x, half_y = np.array(scene.table.size) / 2
+            how = f"{-room_m:.3f} m over {name} (the table spans x = ±{half_x:g} m, y = ±{half_y:g} m)"
+        elif room_m > -scene.clearance:
+            how = f"nearer to {name} than the clearance of {scene.clearance:g} m"
+        else:
+            how = f"inside {name}"
+        x, y, _ = poses[index]
+        raise PushError(ErrorCode.UNREACHABLE, f"at ({x:.4g}, {y:.4g}) the object would be {how}")
 
 
 def check_start(scene: Scene, pose: Pose2D) -> None:

@@ -1,7 +1,7 @@
 """The default strategy: MPPI over sequences of different pushes, around several modes at once."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -15,7 +15,6 @@ from push_controller.steering import PROBES, Modes, measure_slopes, misses
 from push_core.pose import Array
 
 _SHORTEST_PUSH_M = 0.0003
-_FIXED_SAMPLES = 1 + len(PROBES)
 _BREACH_PUSHES = 1.0
 _BREACH_PUSHES_PER_M = 100.0
 _FORBIDDEN_PUSHES = 100.0
@@ -53,13 +52,14 @@ class SequenceMppi:
     _unused: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
-        remaining = Remaining(problem.aim, problem.contacts.footprint, problem.max_push_m)
+        remaining = Remaining(problem)
         nominal = self._drafts(problem, remaining, rng)
         if not len(nominal):
             return None
         low = np.array([-np.inf, -MAX_ANGLE_RAD, min(_SHORTEST_PUSH_M, problem.max_push_m)])
         high = np.array([np.inf, MAX_ANGLE_RAD, problem.max_push_m])
         modes, best, least = None, None, math.inf
+        considered = []
         for stage in self.rounds:
             if modes is None:
                 sampled = nominal[:, None]
@@ -75,7 +75,10 @@ class SequenceMppi:
             actions = np.concatenate([sampled[:, :1], probes, sampled[:, 1:]], axis=1)
             rollout, breaches = _roll_out(problem, actions.reshape(-1, *actions.shape[2:]))
 
-            terms = cost_terms([ExpectedPushes(remaining), TipTravel(), *problem.costs], rollout)
+            terms = cost_terms(
+                [ExpectedPushes(remaining), TipTravel(), *problem.aim.costs, *problem.costs], rollout
+            )
+            considered.append(rollout.pushes[:: actions.shape[1], 0])
             totals = sum(terms.values()) + _penalty(breaches)
             index = int(np.where(breaches[:, 0] > 0, np.inf, totals).argmin())
             if breaches[index, 0] == 0 and totals[index] < least:
@@ -90,16 +93,16 @@ class SequenceMppi:
                 )
             totals = totals.reshape(actions.shape[:2])
             weights = softmax(-totals / self.temperature_pushes, axis=1)
-            miss = misses(rollout.poses[:, -1], problem.aim).reshape(*actions.shape[:2], 3)
+            miss = misses(rollout.poses[:, -1], remaining.milestone).reshape(*actions.shape[:2], 3)
             modes = Modes(
                 np.einsum("ms,mshi->mhi", weights, actions),
                 np.einsum("ms,msi->mi", weights, miss),
-                measure_slopes(rollout, problem.aim, scales * PROBES.diagonal()),
+                measure_slopes(rollout, remaining.milestone, scales * PROBES.diagonal()),
             )[np.argsort(totals.min(axis=1))]
         if best is None:
             return None
         self._unused = best[3][1:][best[3][1:, 2] > 0]
-        return plan_of(*best[:3])
+        return replace(plan_of(*best[:3]), sampled=np.vstack(considered))
 
     def _drafts(self, problem: Problem, remaining: Remaining, rng: np.random.Generator) -> Array:
         """(M, H, 3) actions to start from: the best drafts of each length, and the rest of the last plan."""
@@ -109,7 +112,8 @@ class SequenceMppi:
             return np.zeros((0, 1, 3))
         rollout = library.rollout(problem, sequences)
         terms = cost_terms(
-            [ExpectedPushes(remaining, self.draft_trust), TipTravel(), *problem.costs], rollout
+            [ExpectedPushes(remaining, self.draft_trust), TipTravel(), *problem.aim.costs, *problem.costs],
+            rollout,
         )
         order = np.argsort(sum(terms.values()) + _penalty(problem.shortfall_m(rollout)))
         # The best length may prove out of reach once refined, so it does not get every place.

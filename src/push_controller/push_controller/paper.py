@@ -1,4 +1,4 @@
-"""The paper's two controllers (section 3.2), with its objectives (section 3.3)."""
+"""The paper's two controllers (section 3.2)."""
 
 import math
 from dataclasses import dataclass
@@ -6,52 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from push_controller.goal import Aim
+from push_controller.paper_costs import objective
 from push_controller.plan import Plan
 from push_controller.problem import Problem, plan_of
-from push_controller.rollout import Cost, Rollout, cost_terms
-from push_core.pose import Array, pose_errors
+from push_controller.rollout import Rollout, cost_terms
+from push_core.pose import Array
 from push_core.push import APPROACH_GAP_M, stroke_lengths
 
-_YAW_WEIGHT_M2 = 0.025
-_TRAVEL_FREE_WITHIN_M = 0.02
 _RESTARTS = 20
 _CONE_RAD = math.pi / 4
 
 
-@dataclass(frozen=True)
-class Posing:
-    """Eq. 6: the squared pose difference at the end of the rollout."""
-
-    aim: Aim
-
-    def __call__(self, rollout: Rollout) -> Array:
-        distance_m, angle_rad = pose_errors(rollout.poses[:, -1], self.aim.target)
-        return distance_m**2 + _YAW_WEIGHT_M2 * self.aim.has_yaw * angle_rad**2
-
-
-@dataclass(frozen=True)
-class RobotTravel:
-    """The term that Eq. 7 adds: the squared way from the tip to the sampled start."""
-
-    aim: Aim
-
-    def __call__(self, rollout: Rollout) -> Array:
-        distance_m, _ = self.aim.errors(rollout.start.pose)
-        if rollout.tip is None or distance_m < _TRAVEL_FREE_WITHIN_M:
-            return np.zeros(len(rollout.poses))
-        return distance_m / 4 * ((rollout.pushes[:, 0, :2] - rollout.tip) ** 2).sum(axis=1)
+def _effort(problem: Problem, samples: int, horizon: int) -> tuple[int, int]:
+    """How many samples to draw, and how far to roll them out: the controller's own, but for other tasks."""
+    if problem.aim.waypoint is not None:
+        return 100, 1
+    return (100, 5) if problem.limits.has_fixtures else (samples, horizon)
 
 
 def _judge(problem: Problem, pushes: Array, robot_travel: bool) -> tuple[Rollout, dict[str, Array], Array]:
     """Roll out and score; the total is infinite where the first push breaks a limit."""
-    costs: list[Cost] = [
-        Posing(problem.aim),
-        *([RobotTravel(problem.aim)] if robot_travel else []),
-        *problem.costs,
-    ]
     rollout = problem.predict(pushes)
-    terms = cost_terms(costs, rollout)
+    terms = cost_terms([*objective(problem, robot_travel), *problem.costs], rollout)
     return rollout, terms, np.where(problem.shortfall_m(rollout)[:, 0] > 0, np.inf, sum(terms.values()))
 
 
@@ -76,21 +52,22 @@ class Basic:
         near = problem.aim.errors(problem.start.pose)[0] < self.fine_within_m
         sides = problem.contacts.box_sides()
         shares = np.ptp(sides, axis=1) / np.ptp(sides, axis=1).sum()
+        samples, horizon = _effort(problem, self.samples, self.horizon)
         best, least = None, math.inf
         for _ in range(1 + _RESTARTS):
-            places = rng.uniform(*rng.choice(sides, self.samples, p=shares).T)
-            angles = rng.uniform(-_CONE_RAD, _CONE_RAD, self.samples)
-            lengths = _lengths(problem, self.fine_m if near else self.coarse_m, self.samples, rng)
+            places = rng.uniform(*rng.choice(sides, samples, p=shares).T)
+            angles = rng.uniform(-_CONE_RAD, _CONE_RAD, samples)
+            lengths = _lengths(problem, self.fine_m if near else self.coarse_m, samples, rng)
             pushes = problem.contacts.pushes(np.column_stack([places, angles, lengths]))
             rollout, terms, totals = _judge(
-                problem, np.repeat(pushes[:, None], self.horizon, axis=1), self.robot_travel
+                problem, np.repeat(pushes[:, None], horizon, axis=1), self.robot_travel
             )
             if np.isinf(totals.min()):
                 continue
             mean = softmax(-totals / self.temperature_m2) @ pushes
             if self._can_make(problem, mean):
                 chosen, chosen_terms, total = _judge(
-                    problem, np.tile(mean, (1, self.horizon, 1)), self.robot_travel
+                    problem, np.tile(mean, (1, horizon, 1)), self.robot_travel
                 )
                 if np.isfinite(total[0]):
                     return plan_of(chosen, chosen_terms, 0)
@@ -115,15 +92,15 @@ class Improved:
 
     robot_travel: bool = False
     cone_rad: float = _CONE_RAD
-    samples_per_side: int = 25
+    samples: int = 100
     horizon: int = 3
     wander_rad: float = math.radians(5)
     lengths_m: tuple[float, float] = (0.003, 0.05)
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
-        places = rng.uniform(*np.repeat(problem.contacts.box_sides(), self.samples_per_side, axis=0).T)
-        count = len(places)
-        turns = rng.uniform(-self.wander_rad, self.wander_rad, (count, self.horizon))
+        count, horizon = _effort(problem, self.samples, self.horizon)
+        places = rng.uniform(*problem.contacts.box_sides()[np.arange(count) % 4].T)
+        turns = rng.uniform(-self.wander_rad, self.wander_rad, (count, horizon))
         turns[:, 0] = rng.uniform(-self.cone_rad, self.cone_rad, count)
         lengths = _lengths(problem, self.lengths_m, count, rng)
         actions = np.stack(

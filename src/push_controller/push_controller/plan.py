@@ -1,7 +1,9 @@
 """What a planner decided."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from push_core import Pose2D, Push
 from push_core.pose import Array
@@ -11,7 +13,8 @@ from push_core.pose import Array
 class Plan:
     """The next push from `pose`, its predicted outcome, and each cost term's share in choosing it.
 
-    `predicted_std` is (3,) in the object's frame. `later` holds the pushes expected to follow.
+    `predicted_std` is (3,) in the object's frame. `later` holds the pushes expected to follow, and
+    `sampled` (N, 4) first pushes that were considered, in the table frame.
     """
 
     pose: Pose2D
@@ -20,3 +23,4 @@ class Plan:
     predicted_std: Array
     costs: Mapping[str, float]
     later: tuple[Push, ...] = ()
+    sampled: Array = field(default_factory=lambda: np.zeros((0, 4)))

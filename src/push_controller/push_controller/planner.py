@@ -16,15 +16,17 @@ from push_controller.presets import Preset, preset_named
 from push_controller.problem import Problem
 from push_controller.progress import Progress
 from push_controller.rollout import Cost
+from push_controller.route import Route
 from push_controller.sensing import check_confirmable, checked_estimate
-from push_core import ErrorCode, Pose2D, Push, PushError, Scene
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.contacts import Contacts
-from push_core.pose import Point, motion_between
+from push_core.pose import Array, Point, motion_between
 from push_core.push import pushes_into_frame
-from push_dynamics import Dynamics, History, load_model
+from push_dynamics import Dynamics, History, Query, load_model
 from push_dynamics.support import check_slides, check_trained_on
 
 MAX_PUSHES = 100
+_PUSHES_PER_M = 150
 _MAX_REJECTIONS = 30
 _ATTEMPTS = 3
 
@@ -33,7 +35,8 @@ class PushPlanner:
     """Plans for one goal, and learns the object from the pushes that it sees made.
 
     `model` is a shipped model's name, a weights file or any `Dynamics`; by default the preset's. A goal or
-    an object that cannot be served raises `PushError` here, before anything moves.
+    an object that cannot be served raises `PushError` here, before anything moves. `max_pushes` is by
+    default 100, and more for a path.
     """
 
     def __init__(
@@ -44,7 +47,7 @@ class PushPlanner:
         seed: int = 0,
         model: str | Path | Dynamics | None = None,
         costs: Sequence[Cost] = (),
-        max_pushes: int = MAX_PUSHES,
+        max_pushes: int | None = None,
     ) -> None:
         settings = preset_named(preset) if isinstance(preset, str) else preset
         goal.check(scene)
@@ -53,11 +56,17 @@ class PushPlanner:
         ranges = self.model.describe().ranges
         check_trained_on(ranges, scene)
         check_slides(scene)
+        if settings.boxes_only and not scene.object.footprint.is_box:
+            raise PushError(
+                ErrorCode.UNSUPPORTED_OBJECT, "the paper's presets push only boxes; use the default"
+            )
         self.scene = scene
         self.goal = goal
         self.pushes = 0
         self.history = History()
         self.plan: Plan | None = None
+        self.route: Route | None = None
+        self._plans_routes = settings.routes
         self._strategy = settings.strategy()
         self._progress = Progress(settings.patience, scene.object.footprint)
         self._rng = np.random.default_rng(seed)
@@ -95,6 +104,7 @@ class PushPlanner:
             return None
         if self.pushes == 0:
             check_confirmable(aim, seen.covariance)
+        self._max_pushes = self._max_pushes or MAX_PUSHES + math.ceil(aim.beyond_m * _PUSHES_PER_M)
         if self.pushes >= self._max_pushes:
             raise PushError(
                 ErrorCode.PUSH_LIMIT, f"still {self._shortfall(seen.pose)} off after {self.pushes} pushes"
@@ -106,14 +116,16 @@ class PushPlanner:
 
         problem = Problem(
             *(self.scene, self._contacts, self._limits, self.model, self._max_push_m, self.history),
-            *(seen, self._tip, aim, (*aim.costs, *self._costs), tuple(self._rejected)),
+            *(seen, self._tip, aim, self._costs, tuple(self._rejected)),
         )
+        self.route = self._route_for(problem)
+        problem = replace(problem, route=self.route)
         plan = next(filter(None, (self._strategy.choose(problem, self._rng) for _ in range(_ATTEMPTS))), None)
         if plan is None:
             raise PushError(
                 ErrorCode.UNREACHABLE, f"every push is ruled out by {self._blocker(problem, None)}"
             )
-        if self._progress.has_stalled(self.pushes, aim, seen.pose):
+        if self._progress.has_stalled(self.pushes, aim, seen.pose, self.route):
             raise PushError(
                 ErrorCode.NO_PROGRESS,
                 f"no nearer in {self._progress.patience} pushes, and still {self._shortfall(seen.pose)} off;"
@@ -128,11 +140,38 @@ class PushPlanner:
         self._rejection = f": {reason}" if reason else ""
         self.plan = None
 
+    def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
+        """Replace the scene's obstacles from the next push on, or raise `PushError` if they bar the goal."""
+        self.scene = self.scene.replace(obstacles=obstacles)
+        self._limits, self.route = Limits(self.scene), None
+        self._progress.start_afresh()
+        self.goal.check(self.scene)
+
+    def _route_for(self, problem: Problem) -> Route | None:
+        """The last route, unless the target has changed or the object has strayed out of its reach."""
+        aim, pose, route = problem.aim, problem.start.pose, self.route
+        if not (self._plans_routes and self._limits.has_fixtures and aim.waypoint is None):
+            return None
+
+        def motions_of(pushes: Array) -> Array:
+            return problem.predict(pushes[:, None]).prediction.motions[:, 0]
+
+        if route is None or route.target != aim.target or np.isinf(route.pushes(np.array(pose))):
+            route = Route(self.scene, self._limits, self._contacts, motions_of, pose, aim)
+            if np.isinf(route.pushes(np.array(pose))):
+                raise PushError(ErrorCode.UNREACHABLE, f"there is no route: {route.obstruction(pose)}")
+        return route
+
     def _learn(self, plan: Plan, made: Push, pose: Pose2D) -> None:
         if not np.isfinite(made.array).all():
             raise PushError(ErrorCode.ARM_FAULT, "the executed push is not finite")
         push = pushes_into_frame(plan.pose, made.array)
         motion, expected = motion_between(plan.pose, [pose, plan.predicted])
+        if made != plan.push:
+            query = Query(
+                self._contacts.footprint, self._contacts.pusher_radius_m, self.history, push[None, None]
+            )
+            expected = self.model.rollout(query).motions[0, 0]
         if is_plausible(self._contacts.footprint, self._contacts.pusher_radius_m, push, motion, expected):
             self.history = self.history.after(push, motion)
         else:
@@ -148,8 +187,8 @@ class PushPlanner:
         """The likeliest cause of a failure."""
         if self._progress.is_stuck:
             return "an object that does not move when pushed"
-        if blocked := (+problem.blocked).most_common(1):
-            return blocked[0][0] + (self._rejection if self._rejected else "")
         if plan is not None and problem.costs:
             return f"the costs, of which {max(plan.costs, key=plan.costs.__getitem__)} is the largest"
+        if blocked := (+problem.blocked).most_common(1):
+            return blocked[0][0] + (self._rejection if self._rejected else "")
         return "the accuracy of the model and the sensor; try a wider tolerance"

@@ -6,13 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from push_controller.goal import Aim
-from push_controller.limits import check_destination
+from push_controller.limits import check_destinations
 from push_core import ErrorCode, Pose2D, PushError, Scene
-from push_core.pose import wrap
+from push_core.pose import Array, wrap
 
 POSITION_TOLERANCE_M = 0.003
 YAW_TOLERANCE_RAD = math.radians(2)
 _MAX_YAW_RAD = 4 * math.pi
+
+
+def check_pose_values(poses: Array) -> None:
+    """Refuse (N, 2) or (N, 3) poses that are not finite, or that look like degrees."""
+    if not np.isfinite(poses).all():
+        raise PushError(ErrorCode.INVALID_GOAL, "the goal holds a number that is not finite")
+    if (largest := np.abs(poses[:, 2:]).max(initial=0.0)) > _MAX_YAW_RAD:
+        raise PushError(
+            ErrorCode.INVALID_GOAL, f"the goal has a yaw of {largest:g}; use radians, not degrees"
+        )
 
 
 def check_tolerances(position_m: float, yaw_rad: float) -> None:
@@ -36,17 +46,11 @@ class PoseGoal:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "target", Pose2D.of(self.target))
-        if not np.isfinite(self.target).all():
-            raise PushError(ErrorCode.INVALID_GOAL, f"the target {tuple(self.target)} is not finite")
-        if abs(self.target.yaw) > _MAX_YAW_RAD:
-            raise PushError(
-                ErrorCode.INVALID_GOAL, f"the target's yaw is {self.target.yaw:g}; use radians, not degrees"
-            )
+        check_pose_values(np.array([self.target]))
         check_tolerances(self.position_tolerance_m, self.yaw_tolerance_rad)
 
     def check(self, scene: Scene) -> None:
-        yaws = np.arange(72) * math.tau / 72 if self.ignore_yaw else np.zeros(1)
-        check_destination(scene, self.target + np.outer(yaws, [0, 0, 1]))
+        check_destinations(scene, np.array([self.target]), any_yaw=self.ignore_yaw)
 
     def aim(self, scene: Scene, pose: Pose2D, previous: Aim | None) -> Aim:
         footprint, target = scene.object.footprint, self.target

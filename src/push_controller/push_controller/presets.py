@@ -15,15 +15,17 @@ _NARROW_RAD = math.radians(5)
 
 @dataclass(frozen=True)
 class Preset:
-    """A strategy, its usual model, and how many pushes may pass without progress."""
+    """A strategy, its usual model, how many pushes may pass without progress, and whether it plans routes."""
 
     strategy: Callable[[], Strategy]
     model: str
     patience: int = 50
+    routes: bool = False
+    boxes_only: bool = True
 
 
 PRESETS = {
-    "default": Preset(SequenceMppi, "default", patience=12),
+    "default": Preset(SequenceMppi, "default", patience=12, routes=True, boxes_only=False),
     "paper-basic": Preset(Basic, "paper-basic"),
     "paper-basic-eq7": Preset(partial(Basic, robot_travel=True), "paper-basic"),
     "paper-improved": Preset(Improved, "paper-improved"),

@@ -11,6 +11,7 @@ from push_controller.goal import Aim
 from push_controller.limits import Limits
 from push_controller.plan import Plan
 from push_controller.rollout import Cost, Rollout
+from push_controller.route import Route
 from push_core import ErrorCode, Estimate, Pose2D, Push, PushError, Scene
 from push_core.contacts import Contacts
 from push_core.pose import Array, Point
@@ -19,7 +20,7 @@ from push_dynamics import Dynamics, History, Prediction, Query
 
 @dataclass(frozen=True)
 class Problem:
-    """Everything that bears on the next push. `costs` are the goal's and the user's terms.
+    """Everything that bears on the next push. `costs` are the user's own terms.
 
     `blocked` counts how often each limit ruled out a first push, to explain a failure.
     """
@@ -35,14 +36,18 @@ class Problem:
     aim: Aim
     costs: Sequence[Cost]
     rejected: Sequence[Push]
+    route: Route | None = None
     blocked: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def along(self) -> int:
+        """How many poses of each push are looked at."""
+        return 8 if self.limits.has_fixtures else 4 if self.aim.costs or self.costs else 2
 
     def predict(self, pushes: Array, along: int | None = None) -> Rollout:
         """Roll out (K, H, 4) pushes, given in the object's frame, in one call to the model."""
         footprint, radius_m = self.contacts.footprint, self.contacts.pusher_radius_m
-        prediction = self.model.rollout(
-            Query(footprint, radius_m, self.history, pushes, along or self.limits.along)
-        )
+        prediction = self.model.rollout(Query(footprint, radius_m, self.history, pushes, along or self.along))
         if not all(
             np.isfinite(part).all() for part in (prediction.motions, prediction.stds, prediction.along)
         ):
@@ -64,7 +69,7 @@ def plan_of(rollout: Rollout, terms: dict[str, Array], index: int) -> Plan:
     first, *later = map(Push.of, rollout.pushes[index, rollout.active[index]])
     shares = {name: float(values[index]) for name, values in terms.items()}
     predicted, stds = Pose2D.of(rollout.poses[index, 0]), rollout.prediction.stds[index, 0]
-    return Plan(rollout.start.pose, first, predicted, stds, shares, tuple(later))
+    return Plan(rollout.start.pose, first, predicted, stds, shares, tuple(later), rollout.pushes[:, 0])
 
 
 class Strategy(Protocol):

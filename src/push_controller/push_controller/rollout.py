@@ -3,16 +3,18 @@
 Shapes use K sequences, H pushes in each and A poses along a push.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from numba import njit
 
 from push_core import ErrorCode, Estimate, PushError, Scene
-from push_core.pose import Array, Point, compose, rotate, wrap
-from push_core.push import pushes_from_frame, stroke_lengths
+from push_core.pose import Array, Point
+from push_core.push import stroke_lengths
 from push_dynamics import Prediction
 
 _HUGE = 1e9
@@ -42,28 +44,66 @@ class Rollout:
         return stroke_lengths(self.local_pushes)
 
     @cached_property
+    def _placed(self) -> tuple[Array, Array, Array]:
+        parts = (self.start.pose, self.local_pushes, self.prediction.motions, self.prediction.along)
+        return _place(*(np.array(part, dtype=float, order="C") for part in parts))
+
+    @property
     def poses(self) -> Array:
         """(K, H, 3): the object's x, y, yaw after each push."""
-        motions, (x, y, yaw) = self.prediction.motions, self.start.pose
-        yaws = yaw + np.cumsum(motions[..., 2], axis=1)
-        positions = np.cumsum(rotate(motions[..., :2], yaws - motions[..., 2]), axis=1) + np.array([x, y])
-        return np.concatenate([positions, wrap(yaws)[..., None]], axis=-1)
+        return self._placed[0][:, 1:]
 
-    @cached_property
+    @property
     def poses_before(self) -> Array:
         """(K, H, 3): likewise before each push."""
-        first = np.broadcast_to(self.start.pose, (len(self.poses), 1, 3))
-        return np.concatenate([first, self.poses[:, :-1]], axis=1)
+        return self._placed[0][:, :-1]
 
-    @cached_property
+    @property
     def sweep(self) -> Array:
         """(K, H, A, 3): poses during each push, ending with the pose after it."""
-        return compose(self.poses_before[:, :, None], self.prediction.along)
+        return self._placed[1]
 
-    @cached_property
+    @property
     def pushes(self) -> Array:
         """(K, H, 4): the tip's start x, y and end x, y."""
-        return pushes_from_frame(self.poses_before, self.local_pushes)
+        return self._placed[2]
+
+
+@njit(cache=True)
+def _place(start: Array, pushes: Array, motions: Array, along: Array) -> tuple[Array, Array, Array]:
+    """Chain the motions from `start`, and carry the pushes and the poses on the way into the table frame."""
+    poses = np.empty((motions.shape[0], motions.shape[1] + 1, 3))
+    for k in range(motions.shape[0]):
+        for axis in range(3):
+            poses[k, 0, axis] = start[axis]
+        for h in range(motions.shape[1]):
+            frame = (
+                poses[k, h, 0],
+                poses[k, h, 1],
+                poses[k, h, 2],
+                math.cos(poses[k, h, 2]),
+                math.sin(poses[k, h, 2]),
+            )
+            for i in (0, 2):
+                pushes[k, h, i], pushes[k, h, i + 1], _ = _moved(
+                    frame, pushes[k, h, i], pushes[k, h, i + 1], 0.0
+                )
+            for a in range(along.shape[2]):
+                way = along[k, h, a]
+                way[0], way[1], way[2] = _moved(frame, way[0], way[1], way[2])
+            after = poses[k, h + 1]
+            after[0], after[1], after[2] = _moved(frame, motions[k, h, 0], motions[k, h, 1], motions[k, h, 2])
+    return poses, along, pushes
+
+
+@njit(cache=True, inline="always")
+def _moved(frame: tuple[float, ...], dx: float, dy: float, turn: float) -> tuple[float, float, float]:
+    x, y, yaw, cos, sin = frame
+    return (
+        x + cos * dx - sin * dy,
+        y + sin * dx + cos * dy,
+        yaw + turn - math.tau * np.rint((yaw + turn) / math.tau),
+    )
 
 
 class Cost(Protocol):

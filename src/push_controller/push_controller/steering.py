@@ -8,6 +8,7 @@ Shapes use M modes, S samples of each and H pushes.
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from push_controller.goal import Aim
 from push_controller.rollout import Rollout
@@ -17,6 +18,7 @@ PROBES = 0.15 * np.eye(3)
 """Changes to every push of a mode, in units of the sampling noise, that reveal its slopes."""
 _DAMPING = 0.03
 _LONGEST_STEP = 3.0
+_PASSES = 3
 
 
 def misses(poses: Array, aim: Aim) -> Array:
@@ -46,21 +48,46 @@ class Modes:
         count, samples = noise.shape[:2]
         slopes = (self.slopes * scales[:, None]).reshape(count, 3, -1)
         least, most = (
-            ((bound - self.actions) / np.maximum(scales, 1e-9)).reshape(count, 1, -1) for bound in (low, high)
+            ((bound - self.actions) / (scales + 1e-12)).reshape(count, -1) for bound in (low, high)
         )
-        steps, free = (
-            np.clip(noise.reshape(count, samples, -1), least, most),
-            np.ones((count, 1, slopes.shape[2])),
-        )
-        for _ in range(2):  # The second pass makes up for what the bounds cut from the first.
-            usable = slopes * free
-            inverse = np.linalg.solve(usable @ usable.transpose(0, 2, 1) + _DAMPING * np.eye(3), usable)
-            change = -(self.miss[:, None] + steps @ slopes.transpose(0, 2, 1)) @ inverse
-            steps = steps + change
-            free = free * ((steps[:, :1] > least) & (steps[:, :1] < most))
-            steps = np.clip(steps, least, most)
-        steps /= np.maximum(np.abs(steps).max(axis=2, keepdims=True) / _LONGEST_STEP, 1.0)
+        steps = _correct(noise.reshape(count, samples, -1), self.miss, slopes, least, most)
         return self.actions[:, None] + steps.reshape(noise.shape) * scales[:, None]
+
+
+@njit(cache=True)
+def _correct(noise: Array, miss: Array, slopes: Array, least: Array, most: Array) -> Array:
+    """Damped least-norm steps within bounds. Each pass makes up for what the bounds cut from the last."""
+    steps, size = noise.copy(), noise.shape[2]
+    free, gram, left = np.empty(size, np.bool_), np.empty((3, 3)), np.empty(3)
+    for m in range(noise.shape[0]):
+        for s in range(noise.shape[1]):
+            step, longest = steps[m, s], _LONGEST_STEP
+            free[:] = True
+            for _ in range(_PASSES):
+                for i in range(3):
+                    left[i] = miss[m, i]
+                    for j in range(3):
+                        gram[i, j] = _DAMPING * (i == j)
+                    for k in range(size):
+                        left[i] += slopes[m, i, k] * step[k]
+                        for j in range(3):
+                            gram[i, j] += free[k] * slopes[m, i, k] * slopes[m, j, k]
+                for i in range(3):  # Gauss-Jordan; the matrix is positive definite.
+                    for j in range(3):
+                        share = (i != j) * gram[j, i] / gram[i, i]
+                        left[j] -= share * left[i]
+                        for k in range(3):
+                            gram[j, k] -= share * gram[i, k]
+                for k in range(size):
+                    for i in range(3):
+                        step[k] -= free[k] * slopes[m, i, k] * left[i] / gram[i, i]
+                    free[k] &= least[m, k] <= step[k] <= most[m, k]
+                    step[k] = min(max(step[k], least[m, k]), most[m, k])
+            for k in range(size):
+                longest = max(longest, abs(step[k]))
+            for k in range(size):
+                step[k] *= _LONGEST_STEP / longest
+    return steps
 
 
 def measure_slopes(rollout: Rollout, aim: Aim, probe_steps: Array) -> Array:

@@ -1,0 +1,126 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+
+from push_controller import PathGoal, PoseGoal, PushPlanner
+from push_controller.user_costs import load_cost
+from push_core import InputError, Obstacle, Pose2D, PushError, Scene
+from push_core.pose import pose_errors, wrap
+
+SCENE = Scene.example().replace(camera=None)
+START, ACROSS = (-0.22, 0.0, 0.0), PoseGoal(Pose2D(0.22, 0.0, 0.0))
+BLOCK = Obstacle(box=(0.05, 0.1), height=0.07, pose=(0, 0, 0))
+WALL = Obstacle(box=(0.03, 0.6), height=0.07, pose=(0, 0, 0))
+TURNS = np.linspace(0, math.tau, 400)
+
+
+def least_gap(scene, trail):
+    swept = [scene.object.footprint.placed(pose) for pose in trail]
+    return min(
+        shapely.distance(swept, obstacle.footprint.placed(obstacle.pose)).min()
+        for obstacle in scene.obstacles
+    )
+
+
+@pytest.mark.parametrize(
+    "waypoints",
+    [
+        [(0, 0), (0.08, 0), (0.08, 0.08)],
+        [(0, 0), (0.08, 0), (0, 0)],
+        np.column_stack([0.1 * np.sin(TURNS), 0.05 * np.sin(2 * TURNS)]),
+    ],
+    ids=["sparse corner", "there and back", "closed figure of eight"],
+)
+def test_a_path_is_followed_closely_and_in_order(tabletop, waypoints):
+    table = tabletop(SCENE)
+    table.follow(PushPlanner(SCENE, PathGoal(waypoints)))
+    wanted, went = shapely.LineString(waypoints), shapely.LineString(np.array(table.trail)[:, :2])
+    assert shapely.frechet_distance(wanted.segmentize(0.002), went) < 0.008
+    assert math.dist(table.pose[:2], waypoints[-1]) <= 0.003
+
+
+def test_a_path_is_joined_at_its_start_and_keeps_its_orientations(tabletop):
+    table = tabletop(SCENE, (0.1, -0.05, 0.0))
+    table.follow(PushPlanner(SCENE, PathGoal([(0, 0, 0.2), (0.1, 0.02, 0.5)])))
+    assert np.hypot(*np.array(table.trail)[:, :2].T).min() <= 0.003
+    assert pose_errors(table.pose, (0.1, 0.02, 0.5))[1] <= math.radians(2)
+
+
+def test_the_papers_preset_follows_a_path(tabletop):
+    table = tabletop(SCENE)
+    table.follow(PushPlanner(SCENE, PathGoal([(0, 0), (0.1, 0), (0.1, 0.1)]), "paper-improved"))
+    assert np.hypot(*(np.array(table.trail)[:, :2] - (0.1, 0)).T).min() < 0.015
+
+
+@pytest.mark.parametrize(
+    ("waypoints", "message"),
+    [
+        ([], "INVALID_GOAL"),
+        ([(0, 0), (0.1, 0, 0)], "all \\(x, y\\)"),
+        ([(0, 0), (math.inf, 0)], "not finite"),
+        ([(0, 0), (200, 100)], "use metres"),
+        ([(0, 0), (0, 0.29), (0.1, 0)], "UNREACHABLE.*edge of the table"),
+        ([(-0.2, 0), (0.2, 0)], "UNREACHABLE.*obstacle"),
+    ],
+)
+def test_a_bad_path_is_refused_at_once(waypoints, message):
+    scene = SCENE.replace(obstacles=[BLOCK]) if "obstacle" in message else SCENE
+    with pytest.raises(PushError, match=message):
+        PushPlanner(scene, PathGoal(waypoints))
+
+
+@pytest.mark.parametrize("prism", [SCENE.object, {"disc": 0.05, "height": 0.03}])
+def test_the_object_goes_round_an_obstacle_with_its_clearance(tabletop, prism):
+    scene = SCENE.replace(object=prism, obstacles=[BLOCK], clearance=0.02)
+    table = tabletop(scene, START)
+    table.follow(PushPlanner(scene, ACROSS))
+    assert least_gap(scene, table.trail) >= 0.02
+
+
+def test_an_object_that_starts_too_near_an_obstacle_gets_away(tabletop):
+    scene = SCENE.replace(obstacles=[BLOCK])
+    table = tabletop(scene, (-0.091, 0.0, 0.0))
+    table.follow(PushPlanner(scene, PoseGoal(Pose2D(-0.25, 0.1, 0.0))))
+    assert least_gap(scene, table.trail) > 0.003
+
+
+def test_an_obstacle_that_appears_is_avoided(tabletop):
+    planner, table = PushPlanner(SCENE, ACROSS), tabletop(SCENE, (-0.33, 0.0, 0.0))
+    table.push(planner.next_push(table.pose))
+    planner.set_obstacles([BLOCK])
+    table.follow(planner)
+    assert least_gap(planner.scene, table.trail) >= 0.01
+
+
+def test_with_no_route_nothing_is_pushed():
+    with pytest.raises(PushError, match=r"UNREACHABLE.*no gap"):
+        PushPlanner(SCENE.replace(obstacles=[WALL]), ACROSS).next_push(Pose2D(*START))
+    with pytest.raises(PushError, match=r"UNREACHABLE.*inside an obstacle"):
+        PushPlanner(SCENE.replace(obstacles=[BLOCK]), PoseGoal(Pose2D(0, 0, 0)))
+
+
+def test_the_papers_preset_stalls_at_a_wall_without_touching_it(tabletop):
+    scene = SCENE.replace(obstacles=[WALL])
+    table, planner = tabletop(scene, START), PushPlanner(scene, ACROSS, "paper-improved", max_pushes=20)
+    with pytest.raises(PushError, match="PUSH_LIMIT"):
+        table.follow(planner)
+    assert least_gap(scene, table.trail) > 0.005
+
+
+def test_the_example_cost_keeps_the_face_towards_its_point(tabletop, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3])
+    goal = PoseGoal(Pose2D(0.25, 0.18, 0), ignore_yaw=True)
+    planner = PushPlanner(SCENE, goal, costs=[load_cost("examples.face_point:FacePoint")])
+    planner.next_push(Pose2D(0, 0, 0))
+    assert set(planner.plan.costs) == {"ExpectedPushes", "TipTravel", "FacePoint"}
+    x, y, yaw = tabletop(SCENE).follow(planner)
+    assert abs(wrap(yaw - math.atan2(-y, 0.45 - x))) < 0.25
+
+
+@pytest.mark.parametrize("name", ["no_such_module:Cost", "math:Nothing", "collections:OrderedDict"])
+def test_a_cost_that_cannot_be_made_is_refused(name):
+    with pytest.raises(InputError, match=name):
+        load_cost(name)
