@@ -5,7 +5,7 @@ import sys
 import typer
 
 from push_core import InputError, PushError
-from push_tools.commands import bench, collect, demo, detect, evaluate, run, send, train, up
+from push_tools.commands import bench, collect, demo, detect, evaluate, run, send, train, tune, up
 from push_tools.output import notes, reserve_stdout
 
 # With unknown options passed on as arguments, negative coordinates need no `--`.
@@ -24,6 +24,7 @@ app.command()(demo.demo)
 app.command()(detect.detect)
 app.command()(collect.collect)
 app.command()(train.train)
+app.command()(tune.tune)
 app.command()(evaluate.evaluate)
 app.command()(bench.bench)
 

@@ -7,9 +7,15 @@ import typer
 
 from push_core import Scene
 
-X = Annotated[float, typer.Argument(help="Target x in the table frame, in metres.")]
-Y = Annotated[float, typer.Argument(help="Target y, in metres.")]
-Yaw = Annotated[float, typer.Argument(help="Target yaw, in radians.")]
+X = Annotated[float | None, typer.Argument(help="Target x in the table frame, in metres.")]
+Y = Annotated[float | None, typer.Argument(help="Target y, in metres.")]
+Yaw = Annotated[float | None, typer.Argument(help="Target yaw, in radians.")]
+PathFile = Annotated[
+    Path | None, typer.Option("--path", help="Follow the x,y[,yaw] rows of a CSV file instead.")
+]
+Costs = Annotated[
+    list[str] | None, typer.Option("--cost", metavar="MODULE:CLASS", help="Add a cost term of yours.")
+]
 Start = Annotated[
     tuple[float, float, float], typer.Option(metavar="X Y YAW", help="Where the object starts.")
 ]
@@ -24,7 +30,7 @@ Seed = Annotated[int, typer.Option(min=0, help="Seed of everything random.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
 PositionTolerance = Annotated[float, typer.Option(help="In metres.")]
 YawTolerance = Annotated[float, typer.Option(help="In radians.")]
-MaxPushes = Annotated[int, typer.Option(min=1, help="Give up after this many pushes.")]
+MaxPushes = Annotated[int | None, typer.Option(min=1, help="By default 100, and more for a path.")]
 IgnoreYaw = Annotated[bool, typer.Option("--ignore-yaw", help="Any final yaw will do.")]
 AnySymmetricYaw = Annotated[
     bool, typer.Option("--any-symmetric-yaw", help="Any yaw that looks the same will do.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from push_controller import PoseGoal
+from push_controller import PathGoal, PoseGoal
 from push_core import Footprint, Pose2D, Scene
 from push_core.pose import rotate, wrap
 from push_core.region import WorkingRegion
@@ -31,7 +31,7 @@ class Case:
     scene: Scene
     physics: Physics
     start: Pose2D
-    goal: PoseGoal
+    goal: PoseGoal | PathGoal
     seed: int
     label: str
 

@@ -10,7 +10,7 @@ import numpy as np
 from push_core import InputError, Scene
 from push_core.dataset import Manifest
 from push_core.episodes import Episode
-from push_core.push_table import read_push_table
+from push_core.tables import read_push_table
 from push_dynamics import load_model
 from push_dynamics.evaluation import one_step_errors
 from push_sim.collection import collect_episode
@@ -69,15 +69,21 @@ def table_2(options: Options) -> Report:
     return Report([one_step_errors_table(options, even_friction) for even_friction in (True, False)])
 
 
-def real_pushes(options: Options) -> Report:
+def real_sets(options: Options) -> dict[str, list[Episode]]:
     """Every folder under `--data` that holds a scene.yaml and a pushes.csv."""
     tables = sorted(options.data.glob("**/pushes.csv")) if options.data else []
     if not tables:
         raise InputError("give --data a folder of sets, each with a scene.yaml and a pushes.csv")
+    return {
+        table.parent.name: read_push_table(table, Scene.load(table.with_name("scene.yaml")))
+        for table in tables
+    }
+
+
+def real_pushes(options: Options) -> Report:
     rows: list[dict[str, Any]] = []
-    for table in tables:
-        episodes = read_push_table(table, Scene.load(table.with_name("scene.yaml")))
-        rows.append({"set": table.parent.name})
+    for name, episodes in real_sets(options).items():
+        rows.append({"set": name})
         for model in (options.model or "default", "limit-surface"):
             position_m, yaw_rad = np.mean(one_step_errors(load_model(model), episodes), axis=1)
             rows[-1] |= {f"{model} (mm)": position_m * 1000, f"{model} (°)": math.degrees(yaw_rad)}

@@ -1,6 +1,7 @@
 """The same cell in MuJoCo, to check the controller on physics that no model was trained on."""
 
 import math
+from collections.abc import Callable
 from typing import Self
 
 import mujoco
@@ -23,6 +24,7 @@ class MujocoWorld:
     def __init__(self, scene: Scene, physics: Physics, start: Pose2D) -> None:
         self.scene = scene
         self.time_s = 0.0
+        self.on_step: list[Callable[[], None]] = []
         self._tip: Position = (0.0, scene.table.size[1] / 2, scene.object.height + PARKED_HEIGHT_M)
         spec = mujoco.MjSpec()
         spec.option.timestep = STEP_S / _SUBSTEPS
@@ -81,6 +83,8 @@ class MujocoWorld:
         mujoco.mj_step(self._model, self._data, _SUBSTEPS)
         self._tip = tip or self._tip
         self.time_s += STEP_S
+        for callback in self.on_step:
+            callback()
 
 
 def _add_prism(spec: mujoco.MjSpec, prism: Prism, pose: Pose2D) -> mujoco.MjsBody:

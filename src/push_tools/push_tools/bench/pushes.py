@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
+from push_controller import PoseGoal
 from push_tools.bench.cases import Case, far_cases, paper_cases, physics_cases, shape_cases
 from push_tools.bench.report import Options, Report, Section
 from push_tools.bench.trials import run_trials, summary
@@ -29,9 +30,8 @@ def categories(options: Options) -> Report:
 
 
 def fine(options: Options) -> Report:
-    tolerances: dict[str, Any] = {"position_tolerance_m": 0.001, "yaw_tolerance_rad": math.radians(0.5)}
     cases = [
-        replace(case.with_max_push(0.05), goal=replace(case.goal, **tolerances))
+        replace(case.with_max_push(0.05), goal=PoseGoal(case.goal.target, 0.001, math.radians(0.5)))
         for case in paper_cases(options.seed, options.count)
     ]
     return _row("to 1 mm and 0.5°, 5 cm pushes", cases, options)

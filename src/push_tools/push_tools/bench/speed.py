@@ -39,8 +39,9 @@ class PytorchMppi:
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
         contacts, start = problem.contacts, np.array(problem.start.pose)
-        remaining = Remaining(problem.aim, contacts.footprint, problem.max_push_m)
-        left_m = float(remaining.metres(start))
+        remaining = Remaining(problem)
+        target = np.array(problem.aim.target)
+        left_m = float(remaining.metres(start, target))
         units = np.array([contacts.perimeter_m, 1.0, min(1.5 * left_m, problem.max_push_m)])
 
         def step(poses: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
@@ -50,7 +51,7 @@ class PytorchMppi:
             )
 
         def cost(poses: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-            return torch.from_numpy(remaining.metres(poses.numpy()) / left_m)
+            return torch.from_numpy(remaining.metres(poses.numpy(), target) / left_m)
 
         tensor = partial(torch.tensor, dtype=torch.float64)
         torch.manual_seed(int(rng.integers(2**31)))

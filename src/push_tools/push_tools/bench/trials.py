@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from push_arm import ArmExecutor
-from push_controller import Event, Observer, Phase, PushPlanner, run_goal
+from push_controller import Event, Observer, PathGoal, Phase, PushPlanner, run_goal
+from push_controller.limits import fixtures_of
 from push_controller.presets import Preset
-from push_core import ErrorCode, Pose2D, PushError
-from push_core.pose import pose_errors
+from push_core import ErrorCode, PushError
+from push_core.pose import Array, pose_errors
 from push_sim.tip import FreeTip
 from push_sim.truth import TruthObserver
 from push_sim.world import World
@@ -27,6 +28,8 @@ class Trial:
     """`errors` holds the true distance and angle to the goal at the start and after each push.
 
     `travel_m` is the tip's way over the table, without lifts. `surprises` are the one-step model errors.
+    `trail` holds (N, 3) true poses on the way, and `least_gap_m` how near object or tip came to an
+    obstacle; both are kept only for paths and scenes with obstacles.
     """
 
     case: Case
@@ -36,6 +39,8 @@ class Trial:
     travel_m: float
     planning_s: list[float]
     surprises: list[tuple[float, float]]
+    trail: Array
+    least_gap_m: float = math.inf
 
     @property
     def pushes(self) -> int:
@@ -73,8 +78,8 @@ def run_trial(
     try:
         planner = PushPlanner(case.scene, case.goal, preset, case.seed, model)
     except PushError as error:
-        return Trial(case, error.code, error.message, [(math.inf, math.inf)], 0.0, [], [])
-    truths: list[Pose2D] = [case.start]
+        return Trial(case, error.code, error.message, [(math.inf, math.inf)], 0.0, [], [], np.zeros((0, 3)))
+    errors, trail = [planner.errors(case.start)], [case.start]
     track: list[tuple[float, float]] = []
     planning_s, surprises = [], []
     with engine(case.scene, case.physics, case.start) as world:
@@ -83,17 +88,28 @@ def run_trial(
             if event.phase is Phase.PUSHING:
                 planning_s.append(event.planning_s)
             if event.phase is Phase.OBSERVING and event.execution and event.plan:
-                truths.append(world.object_pose())
+                errors.append(planner.errors(world.object_pose()))
                 track.extend([event.execution.push.start, event.execution.push.end])
-                distance_m, angle_rad = pose_errors(truths[-1], event.plan.predicted)
+                distance_m, angle_rad = pose_errors(world.object_pose(), event.plan.predicted)
                 surprises.append((float(distance_m), float(angle_rad)))
 
+        def follow() -> None:
+            if world.tip()[2] < case.scene.tip_height_m + 1e-6:
+                trail.append(world.object_pose())
+
+        if case.scene.obstacles or isinstance(case.goal, PathGoal):
+            world.on_step.append(follow)
         executor = ArmExecutor(case.scene, FreeTip(world), lambda: world.time_s)
         result = run_goal(planner, observer(world), executor, record)
-        truths[-1] = world.object_pose()
-    errors = [planner.errors(pose) for pose in truths]
+        errors[-1] = planner.errors(world.object_pose())
     travel_m = sum(map(math.dist, track, track[1:]))
-    return Trial(case, result.error_code, result.error_msg, errors, travel_m, planning_s, surprises)
+    fixtures, strokes = fixtures_of(case.scene), np.reshape(track, (-1, 4))
+    gaps_m = (
+        fixtures.from_footprint(case.scene.object.footprint, np.array(trail), 1.0).min(),
+        fixtures.from_strokes(strokes, case.scene.pusher.radius, 1.0).min(initial=1.0),
+    )
+    outcome = (result.error_code, result.error_msg, errors, travel_m, planning_s, surprises)
+    return Trial(case, *outcome, np.array(trail), float(min(gaps_m)))
 
 
 def run_trials(cases: Sequence[Case], description: str, options: Options, **settings: Any) -> list[Trial]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from push_core.push_table import read_push_table
+from push_core.tables import read_push_table
 from push_tools import options
 from push_tools.output import print_json, progress, results
 

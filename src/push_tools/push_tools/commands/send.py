@@ -30,7 +30,9 @@ def send(
     from push_tools.ros.client import GoalClient, spinning_node
 
     try:
-        goal = PoseGoal(Pose2D(x, y, yaw), position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)
+        goal = PoseGoal(
+            Pose2D.of([x, y, yaw]), position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw
+        )
     except PushError as error:
         done = Event(Phase.DONE, error_code=error.code, error_msg=error.message)
     else:

@@ -43,8 +43,9 @@ def train(
     architecture = architecture or ("gru" if made.recipe.startswith("paper") else "adaptive")
     settings = Settings(epochs or _EPOCHS[architecture], seed, progress=progress)
     command = (
-        f"push collect DATA --recipe {made.recipe} --episodes {len(episodes)} --pushes {made.pushes} --seed {made.seed}"
-        f" && push train DATA --architecture {architecture} --epochs {settings.epochs} --window {window} --seed {seed}"
+        f"push collect DATA --recipe {made.recipe} --episodes {len(episodes)} --pushes {made.pushes}"
+        f" --seed {made.seed} && push train DATA --architecture {architecture} --epochs {settings.epochs}"
+        f" --window {window} --seed {seed}"
     )
     out.parent.mkdir(parents=True, exist_ok=True)
     card = Card(architecture=architecture, ranges=ranges_of(splits.train), command=command, window=window)
