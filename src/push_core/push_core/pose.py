@@ -41,7 +41,10 @@ def wrap(angle_rad: Any) -> Any:
 def rotate(vectors: ArrayLike, angle_rad: ArrayLike) -> Array:
     """Turn (..., 2) vectors counter-clockwise."""
     v, cos, sin = np.asarray(vectors), np.cos(angle_rad), np.sin(angle_rad)
-    return np.stack([cos * v[..., 0] - sin * v[..., 1], sin * v[..., 0] + cos * v[..., 1]], axis=-1)
+    x = cos * v[..., 0] - sin * v[..., 1]
+    turned = np.empty((*np.shape(x), 2))
+    turned[..., 0], turned[..., 1] = x, sin * v[..., 0] + cos * v[..., 1]
+    return turned
 
 
 def from_frame(frame: ArrayLike, points: ArrayLike) -> Array:

@@ -61,7 +61,13 @@ def _known_version(version: int) -> int:
 
 
 if TYPE_CHECKING:
-    Coordinate = Size = Height = Radius = Stroke = Spread = Angle = float
+    Coordinate = float
+    Size = float
+    Height = float
+    Radius = float
+    Stroke = float
+    Spread = float
+    Angle = float
 else:
     Coordinate = _metres(5.0, positive=False)
     Size = _metres(5.0)
@@ -165,7 +171,7 @@ class Camera(Placement):
 class Stick(_Section):
     mount: Literal["flange", "hand"] = "flange"
     length: Height = 0.15
-    mass: float = Field(0.05, ge=0, le=3)
+    mass: float = Field(default=0.05, ge=0, le=3)
 
 
 class KeepOut(_Section):
@@ -188,6 +194,7 @@ class Scene(_Section):
     object: Prism
     pusher: Pusher
     obstacles: Annotated[tuple[Obstacle, ...], _EmptyIfBlank, Field(max_length=MAX_OBSTACLES)] = ()
+    clearance: Annotated[Spread, Field(ge=0.002)] = 0.01
     camera: Camera | None = None
     robot: Robot | None = None
 

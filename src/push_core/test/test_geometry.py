@@ -1,0 +1,107 @@
+import math
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from push_core import Footprint, Scene
+from push_core.clearance import Fixtures
+from push_core.contacts import Contacts
+from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors, wrap
+from push_core.push import stroke_lengths
+from push_core.region import WorkingRegion
+
+seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
+poses = st.tuples(st.floats(-0.2, 0.2), st.floats(-0.2, 0.2), st.floats(-7, 7))
+L_SHAPE = Footprint.polygon([(0, 0), (0.14, 0), (0.14, 0.04), (0.04, 0.04), (0.04, 0.11), (0, 0.11)])
+FOOTPRINTS = [Footprint.box(0.12, 0.1), Footprint.box(0.3, 0.01), Footprint.disc(0.05), L_SHAPE]
+footprints = st.sampled_from(FOOTPRINTS)
+
+
+@seeded
+@given(poses, poses)
+def test_a_motion_leads_from_one_pose_to_the_other(a, b):
+    assert pose_errors(compose(a, motion_between(a, b)), b) == pytest.approx((0, 0), abs=1e-12)
+    assert into_frame(a, from_frame(a, b[:2])) == pytest.approx(b[:2], abs=1e-12)
+    assert abs(wrap(a[2])) <= math.pi
+
+
+@seeded
+@given(footprints, poses)
+def test_signed_distances_agree_with_shapely(footprint, point):
+    place = shapely.Point(point[:2])
+    expected = footprint.shape.exterior.distance(place) * (-1 if footprint.shape.contains(place) else 1)
+    assert footprint.distances(point[:2]) == pytest.approx(expected, abs=1e-4)
+
+
+@settings(seeded, max_examples=150)
+@given(footprints, poses, footprints, poses)
+def test_gaps_agree_with_shapely_and_see_every_overlap(moving, pose, fixed, place):
+    fixtures = Fixtures([(fixed, place)])
+    stroke = np.array([*pose[:2], pose[1], -pose[0]])
+    for gap, expected in [
+        (
+            fixtures.from_footprint(moving, np.array(pose), 1.0),
+            moving.placed(pose).distance(fixed.placed(place)),
+        ),
+        (
+            fixtures.from_strokes(stroke, 0.0, 1.0),
+            shapely.LineString(stroke.reshape(2, 2)).distance(fixed.placed(place)),
+        ),
+    ]:
+        assert max(gap, 0) == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize("footprint", FOOTPRINTS)
+def test_a_possible_push_starts_clear_and_runs_its_length_after_contact(footprint):
+    contacts = Contacts(footprint, 0.0125)
+    actions = np.random.default_rng(0).uniform([0, -1, 0.001], [contacts.perimeter_m, 1, 0.1], (500, 3))
+    pushes = contacts.pushes(actions)
+    possible = contacts.are_possible(actions, pushes)
+    assert possible.mean() > 0.8
+    assert footprint.distances(pushes[possible, :2]).min() > 0.0125 + 0.005
+    engaged = stroke_lengths(pushes) - footprint.free_travels(pushes, 0.0125)
+    assert engaged[possible] == pytest.approx(actions[possible, 2], abs=1e-4)
+
+
+def test_either_winding_and_a_closed_ring_give_one_footprint():
+    ring = [*L_SHAPE.points[2:], *L_SHAPE.points[:3]]
+    assert Footprint.polygon(ring) == Footprint.polygon(ring[::-1]) == L_SHAPE
+
+
+def test_convex_parts_tile_the_footprint():
+    parts = [shapely.Polygon(part) for part in L_SHAPE.convex_parts()]
+    assert all(part.convex_hull.area == pytest.approx(part.area) for part in parts)
+    assert shapely.union_all(parts).symmetric_difference(L_SHAPE.shape).area < 1e-12
+
+
+@pytest.mark.parametrize(
+    ("footprint", "order"),
+    [(Footprint.box(0.12, 0.1), 2), (Footprint.box(0.1, 0.098), 4), (L_SHAPE, 1), (Footprint.disc(0.05), 1)],
+)
+def test_symmetry(footprint, order):
+    assert footprint.symmetry == order
+
+
+def test_twins_cover_the_same_ground_when_the_frame_is_off_centre():
+    footprint = Footprint.polygon([(0, 0), (0.12, 0), (0.12, 0.1), (0, 0.1)])
+    first, second = footprint.twins((0.1, 0.2, 0.3))
+    assert footprint.placed(first).symmetric_difference(footprint.placed(second)).area < 1e-12
+    assert pose_errors(first, second)[1] == pytest.approx(math.pi)
+
+
+def test_the_working_region_is_bounded_by_table_view_and_reach():
+    base = {"position": (0, 0.48, 0), "orientation": (0, 0, -0.707, 0.707)}
+    region = WorkingRegion(Scene.example().replace(robot={"base": base}))
+
+    def broken(*pose):
+        return {name for name, margin in region.margins(np.array(pose)).items() if margin < 0}
+
+    assert region.margins(np.array([0.3, 0.0, 0.0]))["table"] == pytest.approx(0.09)
+    assert broken(0, 0, 0) == set()
+    assert broken(0, 0.2, 0) == {"arm's reach"}
+    assert broken(0.385, -0.05, 0) == set()
+    assert broken(0.385, -0.245, 0) == {"camera's view", "arm's reach"}
+    assert "table" in broken(0.4, 0, 0)
