@@ -6,27 +6,30 @@ import numpy as np
 import typer
 
 from push_arm import ArmExecutor
-from push_controller import Event, Observer, Phase, PoseGoal, PushPlanner, run_goal
+from push_controller import Event, Observer, Phase, PushPlanner, run_goal
 from push_controller.limits import check_start
-from push_controller.planner import MAX_PUSHES
 from push_controller.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
+from push_controller.user_costs import load_cost
 from push_core import InputError, Pose2D, PushError
 from push_tools import options
 from push_tools.goal_report import report_result, show_progress
+from push_tools.goals import goal_of
 
 
 def run(
-    x: options.X,
-    y: options.Y,
-    yaw: options.Yaw,
+    x: options.X = None,
+    y: options.Y = None,
+    yaw: options.Yaw = None,
+    path: options.PathFile = None,
     start: options.Start = (0.0, 0.0, 0.0),
     scene_file: options.SceneFile = None,
     preset: options.Preset = "default",
     model: options.Model = None,
+    costs: options.Costs = None,
     seed: options.Seed = 0,
     position_tolerance: options.PositionTolerance = POSITION_TOLERANCE_M,
     yaw_tolerance: options.YawTolerance = YAW_TOLERANCE_RAD,
-    max_pushes: options.MaxPushes = MAX_PUSHES,
+    max_pushes: options.MaxPushes = None,
     ignore_yaw: options.IgnoreYaw = False,
     any_symmetric_yaw: options.AnySymmetricYaw = False,
     camera: Annotated[
@@ -35,7 +38,7 @@ def run(
     gui: Annotated[bool, typer.Option("--gui", help="Watch in PyBullet's window, in real time.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Push the object to a pose in PyBullet, in one process. The seed also draws the mass and frictions."""
+    """Push the object to a pose or along a path in PyBullet. The seed also draws the mass and frictions."""
     from push_sim.camera_observer import CameraObserver
     from push_sim.live import LiveWorld
     from push_sim.physics import Physics
@@ -48,15 +51,19 @@ def run(
         raise InputError("--camera needs a scene with a camera section")
     check_start(scene, Pose2D(*start))
     try:
-        goal = PoseGoal(Pose2D(x, y, yaw), position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)
-        planner = PushPlanner(scene, goal, preset, seed, model, max_pushes=max_pushes)
+        goal = goal_of((x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)
+        planner = PushPlanner(
+            scene, goal, preset, seed, model, [load_cost(name) for name in costs or ()], max_pushes
+        )
     except PushError as error:
         return report_result(Event(Phase.DONE, error_code=error.code, error_msg=error.message), as_json)
 
     with World(scene, Physics.of_paper(np.random.default_rng(seed)), Pose2D(*start), gui) as world:
         world.show_target(goal.target)
         paced = LiveWorld(world, speed=1.0 if gui else 0.0)
-        observer: Observer = CameraObserver(paced, seed) if camera else TruthObserver(paced)
+        observer: Observer = (
+            CameraObserver(paced, seed, start_yaw=start[2]) if camera else TruthObserver(paced)
+        )
         done = run_goal(
             planner, observer, ArmExecutor(scene, FreeTip(paced), lambda: paced.time_s), show_progress
         )
