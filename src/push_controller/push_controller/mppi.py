@@ -1,6 +1,5 @@
 """The default strategy: MPPI over sequences of different pushes, around several modes at once."""
 
-import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,20 +16,59 @@ from push_core.pose import Array
 _SHORTEST_PUSH_M = 0.0003
 _BREACH_PUSHES = 1.0
 _BREACH_PUSHES_PER_M = 100.0
-_FORBIDDEN_PUSHES = 100.0
+_FORBIDDEN_PUSHES = 1e11  # Above any cost, so that every allowed sequence beats every other.
+_MOST_OF_ONE_LENGTH = 0.55
 
 
 @dataclass(frozen=True)
 class Round:
     """One iteration: how many modes go on, with how many random samples each and how much noise.
 
-    Modes are ranked with their miss scaled by `trust`, since later rounds will shrink it.
+    They are chosen with their miss scaled by `trust`, since the rounds to come will shrink it.
     """
 
     modes: int
-    samples: int
-    noise: float
     trust: float
+    samples: int = 0
+    noise: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """(M, S, H, 3) actions, rolled out in one call and scored. A mode's first four are itself and its probes."""
+
+    actions: Array
+    scales: Array
+    rollout: Rollout
+    terms: dict[str, Array]
+    totals: Array
+    allowed: Array
+
+    @classmethod
+    def of(cls, problem: Problem, remaining: Remaining, sampled: Array) -> "_Batch":
+        scales = _noise_scales(problem, sampled[:, 0])
+        probes = sampled[:, :1] + PROBES[:, None] * scales[:, None]
+        actions = np.concatenate([sampled[:, :1], probes, sampled[:, 1:]], axis=1)
+        rollout, breaches_m = _roll_out(problem, actions.reshape(-1, *actions.shape[2:]))
+        terms = _terms(problem, ExpectedPushes(remaining), rollout)
+        return cls(
+            actions, scales, rollout, terms, sum(terms.values()) + _penalty(breaches_m), breaches_m[:, 0] == 0
+        )
+
+    def modes(self, remaining: Remaining, stage: Round, temperature_pushes: float) -> Modes:
+        """MPPI's update of each mode, for the most promising."""
+        totals, shape = self.totals, self.actions.shape[:2]
+        if stage.trust < 1:
+            hopeful = ExpectedPushes(remaining, stage.trust)(self.rollout)
+            totals = totals - self.terms[ExpectedPushes.__name__] + hopeful
+        totals = totals.reshape(shape)
+        weights = softmax(-totals / temperature_pushes, axis=1)
+        miss = misses(self.rollout.poses[:, -1], remaining.milestone).reshape(*shape, 3)
+        return Modes(
+            np.einsum("ms,mshi->mhi", weights, self.actions),
+            np.einsum("ms,msi->mi", weights, miss),
+            measure_slopes(self.rollout, remaining.milestone, self.scales * PROBES.diagonal()),
+        )[np.argsort(totals.min(axis=1))[: stage.modes]]
 
 
 @dataclass
@@ -42,67 +80,41 @@ class SequenceMppi:
     beam_width: int = 600
     temperature_pushes: float = 0.02
     draft_trust: float = 0.25
+    drafts: int = 56
     rounds: tuple[Round, ...] = (
-        Round(56, 0, 0.0, 0.25),
-        Round(56, 0, 0.0, 0.5),
-        Round(14, 12, 0.8, 0.7),
-        Round(8, 16, 0.6, 1.0),
-        Round(5, 16, 0.3, 1.0),
+        Round(modes=48, trust=0.25),
+        Round(modes=14, trust=0.5, samples=12, noise=0.8),
+        Round(modes=8, trust=0.7, samples=16, noise=0.6),
+        Round(modes=5, trust=1.0, samples=16, noise=0.3),
     )
     _unused: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
         remaining = Remaining(problem)
-        nominal = self._drafts(problem, remaining, rng)
-        if not len(nominal):
+        sampled = self._drafts(problem, remaining, rng)[:, None]
+        if not len(sampled):
             return None
-        low = np.array([-np.inf, -MAX_ANGLE_RAD, min(_SHORTEST_PUSH_M, problem.max_push_m)])
-        high = np.array([np.inf, MAX_ANGLE_RAD, problem.max_push_m])
-        modes, best, least = None, None, math.inf
-        considered = []
+        batches = [_Batch.of(problem, remaining, sampled)]
         for stage in self.rounds:
-            if modes is None:
-                sampled = nominal[:, None]
-            else:
-                modes = modes[np.arange(min(stage.modes, len(modes.actions)))]
-                noise = stage.noise * rng.standard_normal(
-                    (len(modes.actions), 1 + stage.samples, *nominal.shape[1:])
-                )
-                noise[:, 0] = 0
-                sampled = modes.steer(noise, _noise_scales(problem, modes.actions), low, high)
-            scales = _noise_scales(problem, sampled[:, 0])
-            probes = sampled[:, :1] + PROBES[:, None] * scales[:, None]
-            actions = np.concatenate([sampled[:, :1], probes, sampled[:, 1:]], axis=1)
-            rollout, breaches = _roll_out(problem, actions.reshape(-1, *actions.shape[2:]))
-
-            terms = cost_terms(
-                [ExpectedPushes(remaining), TipTravel(), *problem.aim.costs, *problem.costs], rollout
+            modes = batches[-1].modes(remaining, stage, self.temperature_pushes)
+            noise = stage.noise * rng.standard_normal(
+                (len(modes.actions), 1 + stage.samples, *sampled.shape[2:])
             )
-            considered.append(rollout.pushes[:: actions.shape[1], 0])
-            totals = sum(terms.values()) + _penalty(breaches)
-            index = int(np.where(breaches[:, 0] > 0, np.inf, totals).argmin())
-            if breaches[index, 0] == 0 and totals[index] < least:
-                best, least = (
-                    (rollout, terms, index, actions.reshape(-1, *actions.shape[2:])[index]),
-                    totals[index],
-                )
+            noise[:, 0] = 0
+            low = np.array([-np.inf, -MAX_ANGLE_RAD, min(_SHORTEST_PUSH_M, problem.max_push_m)])
+            high = np.array([np.inf, MAX_ANGLE_RAD, problem.max_push_m])
+            sampled = modes.steer(noise, _noise_scales(problem, modes.actions), low, high)
+            batches.append(_Batch.of(problem, remaining, sampled))
 
-            if stage.trust < 1:
-                totals = (
-                    totals - terms[ExpectedPushes.__name__] + ExpectedPushes(remaining, stage.trust)(rollout)
-                )
-            totals = totals.reshape(actions.shape[:2])
-            weights = softmax(-totals / self.temperature_pushes, axis=1)
-            miss = misses(rollout.poses[:, -1], remaining.milestone).reshape(*actions.shape[:2], 3)
-            modes = Modes(
-                np.einsum("ms,mshi->mhi", weights, actions),
-                np.einsum("ms,msi->mi", weights, miss),
-                measure_slopes(rollout, remaining.milestone, scales * PROBES.diagonal()),
-            )[np.argsort(totals.min(axis=1))]
-        if best is None:
+        # The answer is the best sequence that was rolled out and checked, never a mean that was not.
+        best = min(batches, key=lambda batch: batch.totals.min())
+        index = int(best.totals.argmin())
+        if not best.allowed[index]:
             return None
-        self._unused = best[3][1:][best[3][1:, 2] > 0]
-        return replace(plan_of(*best[:3]), sampled=np.vstack(considered))
+        actions = best.actions.reshape(-1, *sampled.shape[2:])[index, 1:]
+        self._unused = actions[actions[:, 2] > 0]
+        considered = np.vstack([batch.rollout.pushes[:: batch.actions.shape[1], 0] for batch in batches])
+        return replace(plan_of(best.rollout, best.terms, index), sampled=considered)
 
     def _drafts(self, problem: Problem, remaining: Remaining, rng: np.random.Generator) -> Array:
         """(M, H, 3) actions to start from: the best drafts of each length, and the rest of the last plan."""
@@ -111,22 +123,21 @@ class SequenceMppi:
         if not len(sequences):
             return np.zeros((0, 1, 3))
         rollout = library.rollout(problem, sequences)
-        terms = cost_terms(
-            [ExpectedPushes(remaining, self.draft_trust), TipTravel(), *problem.aim.costs, *problem.costs],
-            rollout,
-        )
+        terms = _terms(problem, ExpectedPushes(remaining, self.draft_trust), rollout)
         order = np.argsort(sum(terms.values()) + _penalty(problem.shortfall_m(rollout)))
         # The best length may prove out of reach once refined, so it does not get every place.
         lengths = rollout.active.sum(axis=1)[order]
-        earlier_of_length = (lengths[:, None] == np.arange(self.horizon + 1)).cumsum(axis=0)[
-            np.arange(len(order)), lengths
-        ]
-        count = self.rounds[0].modes
-        actions = library.actions[sequences[order[earlier_of_length <= 0.55 * count][:count]]]
+        of_each_length = (lengths[:, None] == np.arange(self.horizon + 1)).cumsum(axis=0)
+        kept = order[of_each_length[np.arange(len(order)), lengths] <= _MOST_OF_ONE_LENGTH * self.drafts]
+        actions = library.actions[sequences[kept[: self.drafts]]]
         warm = np.zeros((1, *actions.shape[1:]))
         warm[0, : len(self._unused)] = self._unused[: actions.shape[1]]
         actions = np.vstack([actions, warm]) if len(self._unused) else actions
         return actions[:, : (actions[..., 2] > 0).sum(axis=1).max()]
+
+
+def _terms(problem: Problem, expected_pushes: ExpectedPushes, rollout: Rollout) -> dict[str, Array]:
+    return cost_terms([expected_pushes, TipTravel(), *problem.aim.costs, *problem.costs], rollout)
 
 
 def _noise_scales(problem: Problem, actions: Array) -> Array:

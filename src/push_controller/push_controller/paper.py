@@ -43,7 +43,7 @@ class Basic:
     robot_travel: bool = False
     samples: int = 20
     horizon: int = 5
-    temperature_m2: float = 1e-6
+    temperature_m2: float = 1e-4
     coarse_m: tuple[float, float] = (0.008, 0.03)
     fine_m: tuple[float, float] = (0.001, 0.008)
     fine_within_m: float = 0.01

@@ -39,7 +39,7 @@ def check_slides(scene: Scene) -> None:
     )
     if contact_m > highest_m:
         _refuse(
-            f"the object would topple if pushed {contact_m:.3g} m above the table; it is narrow enough to need"
+            f"the object would topple if pushed {contact_m:.3g} m up; it is so narrow that it needs"
             f" {highest_m:.3g} m or less, so lower pusher.height, use a smaller tip, or lay the object flat"
         )
 

@@ -33,7 +33,11 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
     table = Table(*header, title=title, title_justify="left", box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*row)
-    results.print(table, soft_wrap=False, width=None if results.is_terminal else 160)
+    for column in table.columns:
+        column.overflow = "fold"
+    Console(markup=False, highlight=False, emoji=False, width=None if results.is_terminal else 200).print(
+        table
+    )
 
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:

@@ -1,6 +1,7 @@
 """Adapting the default model to one object on one table."""
 
 import copy
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,6 +29,7 @@ _WORTH_PUSHES = 14
 _LEAST_PUSHES_FOR_NETWORK = 30
 _SAMPLE_ROUNDS = 40
 _FIT_ROUNDS = 3
+_TOLERATED_RATIO = 1.1  # One of the two errors may grow this much if the other shrinks more.
 _SIZE_SLACK = 0.03
 
 
@@ -42,7 +44,8 @@ class Tuning:
 
     @property
     def is_better(self) -> bool:
-        return bool(np.mean(self.after / self.before) < 1)
+        ratios = self.after / self.before
+        return bool(ratios.mean() < 1 and ratios.max() < _TOLERATED_RATIO)
 
 
 def as_goals(episode: Episode) -> list[Episode]:
@@ -99,13 +102,19 @@ def tune(base: Dynamics, episode: Episode, seed: int) -> AdaptiveModel:
 
 
 def _fitted_prior(episode: Episode, base: Prior) -> Prior:
+    count = len(episode.rows)
     footprint, history = episode.footprint, History(episode.pushes, episode.motions)
-    uses, search = np.ones((1, len(episode.rows)), bool), replace(base, count=0)
+    uses, search = np.ones((1, count), bool), replace(base, count=0)
     for _ in range(_FIT_ROUNDS):  # An object far outside the prior takes more steps than one fit makes.
         belief = identify(footprint, episode.pusher_radius_m, history, uses, search)
         search = replace(search, mean=belief.parameters[0, :FITTED])
-    std = np.minimum(np.hypot(2 * np.sqrt(belief.covariance[0].diagonal()), 0.1 * base.std), base.std)
+    std = np.minimum(
+        np.hypot(2 * np.sqrt(belief.covariance[0].diagonal()), base.std / math.sqrt(count)), base.std
+    )
     if footprint.symmetry > 1:  # A tracker may start from the object's other end next time.
         std[slider.CENTRE] = np.maximum(std[slider.CENTRE], 0.2 * np.abs(search.mean[slider.CENTRE]))
+    if footprint.is_disc:  # Its heading is unknown, so nothing that has a direction carries over.
+        for directed in (slider.CENTRE, slider.STRETCH):
+            search.mean[directed], std[directed] = base.mean[directed], base.std[directed]
     offset_m = float(belief.parameters[0, slider.OFFSET] * footprint.gyration_radius_m)
-    return Prior(search.mean, std, offset_m, min(len(episode.rows), _WORTH_PUSHES))
+    return Prior(search.mean, std, offset_m, min(count // 3, _WORTH_PUSHES))
