@@ -86,12 +86,17 @@ def detect(points: Array) -> Detection:
     raised = points[over_table & (points[:, 2] > lowest_m) & (points[:, 2] < min(MAX_HEIGHT_M, position[2]))]
     on_table = points[over_table & (np.abs(points[:, 2]) < lowest_m), :2]
     cell_m = float(np.clip(2.5 * math.sqrt(area_m2(on_table, 0.02) / len(on_table)), 0.005, 0.015))
+    usual_m = np.median(np.hypot(np.linalg.norm(on_table - position[:2], axis=1), position[2]))
+
+    def stands_out(prism: Obstacle) -> bool:
+        """Whether this is more than a ripple of the table, whose noise grows with distance."""
+        return prism.height > 1.2 * lowest_m * max(math.dist((*prism.pose[:2], 0), position) / usual_m, 1)
+
     objects = [
         found
         for cluster in _clusters(raised, cell_m)
         for found in _objects(cluster, position, cell_m, max(_TOP_BAND_M, 2.5 * noise_m))
-        if (np.abs(found.prism.pose[:2]) < size_m / 2 + _OVERHANG_M).all()
-        and found.prism.height > 1.2 * lowest_m
+        if (np.abs(found.prism.pose[:2]) < size_m / 2 + _OVERHANG_M).all() and stands_out(found.prism)
     ]
     objects.sort(key=lambda found: math.hypot(*found.prism.pose[:2]))
     return Detection(camera, Table(size=tuple(size_m.round(3))), objects, points)

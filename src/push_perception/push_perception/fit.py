@@ -133,7 +133,7 @@ def _solve(measured: _Measurements, unknowns: Array, slack_m: float) -> tuple[Ar
     members = [measured.groups == group for group in range(len(_MIN_SCALES))]
     deviations_m = np.empty(len(jacobian))
     for _ in range(3):
-        residuals_m = measured.offsets_m - jacobian @ unknowns
+        residuals_m: Array = measured.offsets_m - jacobian @ unknowns
         for member, least in zip(members, _MIN_SCALES, strict=True):
             if member.any():
                 units = measured.units[member]

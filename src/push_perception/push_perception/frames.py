@@ -101,7 +101,7 @@ def _read_cloud(path: Path, content: bytes) -> Array:
     _check_count(path, count := max(map(int, counts)))
     # Open3D pads a file that is cut short with stray memory. It prints a warning, or for text PCD nothing.
     with contextlib.redirect_stdout(io.StringIO()) as warnings:
-        cloud = open3d.t.io.read_point_cloud(str(path), format=path.suffix[1:].lower())
+        cloud = open3d.t.io.read_point_cloud(path, format=path.suffix[1:].lower())
     _, is_text, rows = content.partition(b"\nDATA ascii")
     if (
         cloud.is_empty()

@@ -7,7 +7,7 @@ import shapely
 from scipy.spatial import Delaunay
 from shapely import affinity
 
-from push_core import Footprint, Obstacle
+from push_core import Footprint, Obstacle, Pose2D
 from push_core.pose import Array, from_frame, into_frame
 
 _SIMPLIFY_M = 0.005
@@ -38,7 +38,7 @@ def measure(top: Array, walls: Array, height_m: float) -> Obstacle:
     ring = _evened(_sharpened(_corners(shape, radius_m), top, walls))
     centre = np.array(shapely.Polygon(ring).centroid.coords[0])
     footprint = Footprint.polygon((ring - centre).round(4))
-    return Obstacle.of(footprint, round(height_m, 4), pose=(*centre.round(4), 0.0))
+    return Obstacle.of(footprint, round(height_m, 4), pose=_rounded(centre))
 
 
 def bounding_box(points: Array, height_m: float) -> Obstacle:
@@ -57,6 +57,10 @@ def _region(points: Array, bridge_m: float) -> shapely.Polygon:
     return shapely.Polygon(max(shapely.get_parts(covered), key=lambda part: part.area).exterior)
 
 
+def _rounded(centre: Array, yaw: float = 0.0) -> Pose2D:
+    return Pose2D.of(np.round([*centre, yaw], 4))
+
+
 def _ring(shape: shapely.Polygon) -> Array:
     return np.array(shapely.orient_polygons(shape).exterior.coords[:-1])
 
@@ -70,9 +74,7 @@ def _box(corners: Array, height_m: float) -> Obstacle:
     centre = from_frame((0, 0, yaw), middles.min(axis=0) + size_m / 2)
     if size_m[1] > size_m[0]:
         yaw, size_m = yaw - math.copysign(math.pi / 2, yaw), size_m[::-1]
-    return Obstacle(
-        box=tuple(size_m.round(4)), height=round(height_m, 4), pose=(*centre.round(4), round(yaw, 4))
-    )
+    return Obstacle(box=tuple(size_m.round(4)), height=round(height_m, 4), pose=_rounded(centre, yaw))
 
 
 def _disc(centre: Array, radius_m: float, top: Array, walls: Array, height_m: float) -> Obstacle:
@@ -84,9 +86,7 @@ def _disc(centre: Array, radius_m: float, top: Array, walls: Array, height_m: fl
         radii_m.append(radius_m + _edge_offset_m(offsets_m[0], offsets_m[1], min(0.01, radius_m / 3)))
     terms = np.column_stack([np.cos(angles), np.sin(angles), np.ones_like(angles)])
     *shift, radius_m = np.linalg.lstsq(terms, radii_m, rcond=None)[0]
-    return Obstacle(
-        disc=round(radius_m, 4), height=round(height_m, 4), pose=(*(centre + shift).round(4), 0.0)
-    )
+    return Obstacle(disc=round(radius_m, 4), height=round(height_m, 4), pose=_rounded(centre + shift))
 
 
 def _corners(shape: shapely.Polygon, tolerance_m: float) -> Array:

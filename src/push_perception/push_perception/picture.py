@@ -8,6 +8,7 @@ from push_core.pose import Array, from_frame
 from push_perception.detection import Detection
 
 _MAX_DOTS = 160_000
+_TAG = {"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1}
 
 
 def draw(detection: Detection) -> Figure:
@@ -37,11 +38,11 @@ def draw(detection: Detection) -> Figure:
         )
     for label, outline, height_m in outlines:
         ring = np.column_stack([outline, np.full(len(outline), height_m)])[[*range(len(outline)), 0]]
-        for axes, line, text in [(seen, in_image(ring), label.split(":")[0]), (plan, ring[:, :2], label)]:
-            axes.plot(*line.T, color="red" if label else "darkorange", lw=1.2)
-            anchor = line[line[:, 1].argmin() if axes is seen else line[:, 1].argmax()]
-            box = {"facecolor": "white", "alpha": 0.85, "lw": 0, "pad": 1.5}
-            axes.annotate(text, anchor, (0, 5), textcoords="offset points", ha="center", fontsize=9, bbox=box)
+        for axes, line in [(seen, in_image(ring)), (plan, ring[:, :2])]:
+            axes.plot(*line.T, color="red" if label else "darkorange", lw=1.2, label=label)
+            axes.annotate(label.split(":")[0], line[:-1].mean(axis=0), ha="center", va="center", bbox=_TAG)
+    if detection.objects:
+        figure.legend(*plan.get_legend_handles_labels(), loc="outside lower center", ncols=5, handlelength=0)
 
     (left, top), (right, bottom) = np.nanmin(image, axis=0), np.nanmax(image, axis=0)
     title = f"From the camera, {table_from_camera[2, 3]:.3f} m above the table"

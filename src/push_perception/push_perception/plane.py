@@ -19,6 +19,7 @@ _MIN_SHARE = 0.05
 _MAX_NOISE_M = 0.008
 _FLOOR_BELOW_M = 0.4
 _SHRINK_M = 0.005
+_OUTLINE_POINTS = 20_000
 
 
 def blobs(points: Array, cell_m: float) -> Array:
@@ -64,12 +65,27 @@ def find_table(points: Array) -> tuple[Array, Array, float]:
     local = points @ axes.T + (0, 0, distance_m)
     below = local[local[:, 2] < -max(0.025, 6 * noise_m)]
     beyond = below[:, :2] * distance_m / (distance_m - below[:, 2:])
+    rays = _empty_rays(points) @ axes.T
+    rays = rays[rays[:, 2] < 0]
     table = local[on_table, :2] * distance_m / (distance_m - local[on_table, 2:])
-    angle_rad, low, high = _rectangle(rng.permutation(table)[:20_000], beyond[:: len(table) // 20_000 + 1])
+    beyond = np.vstack(
+        [beyond[:: len(table) // _OUTLINE_POINTS + 1], -distance_m * rays[:, :2] / rays[:, 2:]]
+    )
+    angle_rad, low, high = _rectangle(rng.permutation(table)[:_OUTLINE_POINTS], beyond)
     table_from_camera = np.eye(4)
     table_from_camera[:3, :3] = np.vstack([rotate(axes[:2].T, -angle_rad).T, normal])
     table_from_camera[:3, 3] = (*(-(low + high) / 2), distance_m)
     return table_from_camera, high - low, noise_m
+
+
+def _empty_rays(points: Array) -> Array:
+    """(M, 3) directions in which a wide patch of the view has no depth, as past the edge of a table."""
+    slopes = np.clip(points[:, :2] / points[:, 2:], -2, 2)
+    counts, xs, ys = np.histogram2d(
+        slopes[:, 0], slopes[:, 1], bins=min(150, math.isqrt(len(points)) // 3 + 1)
+    )
+    i, j = np.nonzero(ndimage.binary_opening(counts == 0, iterations=2))
+    return np.column_stack([(xs[i] + xs[i + 1]) / 2, (ys[j] + ys[j + 1]) / 2, np.ones(len(i))])
 
 
 def _axes(normal: Array) -> Array:
@@ -110,7 +126,7 @@ def _rectangle(table: Array, beyond: Array) -> tuple[float, Array, Array]:
         angle_rad = (math.atan2(y, x) + math.pi / 4) % (math.pi / 2) - math.pi / 4
         good, bad = (np.hstack([turned := rotate(each, -angle_rad), -turned]) for each in (table, beyond))
         bounds = np.quantile(good, 0.999, axis=0)
-        while len(bad := bad[(bad < bounds - _SHRINK_M / 2).all(axis=1)]) > 20 + len(table) / 1000:
+        while len(bad := bad[(bad < bounds - _SHRINK_M / 2).all(axis=1)]) > 10 + len(table) / 2000:
             good = good[(good <= bounds).all(axis=1)]
             gains = (bad > bounds - _SHRINK_M).sum(axis=0) / (1 + (good > bounds - _SHRINK_M).sum(axis=0))
             if gains.max() == 0:  # What is left is a hole in the table, not its edge.

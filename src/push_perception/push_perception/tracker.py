@@ -80,7 +80,7 @@ class Tracker:
             raise PushError(
                 ErrorCode.CAMERA_FAULT, f"{self.intrinsics} is not for a {columns} x {rows} image"
             )
-        depth_m = np.require(depth_m[:: self._stride, :: self._stride], np.float32, "CW")
+        depth_m = np.require(depth_m[:: self._stride, :: self._stride], np.float32, ["C", "W"])
         if self._table is None or self._table.shape != depth_m.shape:
             self._table = Tabletop(self._scene.table.size, self._view, depth_m.shape)
         return self._table.relief(depth_m)

@@ -118,7 +118,7 @@ class Kinect:
         """A random cubic over the image, with mean 0 and range 1 on the table."""
         points = self.intrinsics.points(self._bare_table()) @ self.table_from_camera[2, :3]
         on_table = np.abs(points + self._view.position[2]) < 0.001
-        b, a = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]  # type: ignore[misc]
+        b, a = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
         warp = np.zeros((HEIGHT, WIDTH))
         for i in range(4):
             warp += a**i * np.polyval(rng.standard_normal(4 - i), b)

@@ -28,7 +28,7 @@ class IcpTracker:
         levels = np.arange(_SPACING_M / 2, height_m, _SPACING_M)
         walls = [(*point[:2] + footprint.centroid, z, *point[2:4], 0) for point in rim for z in levels]
         left, low, right, high = footprint.shape.bounds
-        grid = np.mgrid[left:right:_SPACING_M, low:high:_SPACING_M].reshape(2, -1)  # type: ignore[misc]
+        grid = np.mgrid[left:right:_SPACING_M, low:high:_SPACING_M].reshape(2, -1)
         top = [(x, y, height_m, 0, 0, 1) for x, y in grid.T[shapely.contains_xy(footprint.shape, *grid)]]
         samples = np.array(walls + top)
         self._model = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(samples[:, :3]))
@@ -40,7 +40,7 @@ class IcpTracker:
             *depth_m.shape[::-1], lens.fx, lens.fy, lens.cx, lens.cy
         )
         cloud = open3d.geometry.PointCloud.create_from_depth_image(
-            open3d.geometry.Image(depth_m), pinhole, self._camera_from_table, depth_scale=1.0
+            open3d.geometry.Image(depth_m.data), pinhole, self._camera_from_table, depth_scale=1.0
         )
         outline = from_frame(last, footprint.outline)
         low, high = outline.min(axis=0) - _REACH_M, outline.max(axis=0) + _REACH_M
