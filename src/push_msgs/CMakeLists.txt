@@ -12,7 +12,9 @@ find_package(unique_identifier_msgs REQUIRED)
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/ExecutePush.action
   action/FollowPath.action
+  action/Home.action
   action/PushToPose.action
+  msg/ArmStatus.msg
   msg/Footprint.msg
   msg/Obstacle.msg
   msg/ObstacleArray.msg
