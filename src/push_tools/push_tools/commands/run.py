@@ -1,5 +1,7 @@
 """`push run`."""
 
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -9,6 +11,7 @@ from push_arm import ArmExecutor
 from push_controller import Event, Observer, Phase, PushPlanner, run_goal
 from push_controller.limits import check_start
 from push_controller.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
+from push_controller.presets import preset_named
 from push_controller.user_costs import load_cost
 from push_core import InputError, Pose2D, PushError
 from push_tools import options
@@ -36,6 +39,10 @@ def run(
         bool, typer.Option("--camera", help="See through the simulated Kinect, not the truth.")
     ] = False,
     gui: Annotated[bool, typer.Option("--gui", help="Watch in PyBullet's window, in real time.")] = False,
+    record: Annotated[Path | None, typer.Option(metavar="BAG", help="Record to this new folder.")] = None,
+    all_frames: Annotated[
+        bool, typer.Option("--all-frames", help="Record every depth frame, not only those decided on.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Push the object to a pose or along a path in PyBullet. The seed also draws the mass and frictions."""
@@ -50,22 +57,46 @@ def run(
     if camera and scene.camera is None:
         raise InputError("--camera needs a scene with a camera section")
     check_start(scene, Pose2D(*start))
+    model = model or preset_named(preset).model
+    goal = None
     try:
         goal = goal_of((x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)
-        planner = PushPlanner(
-            scene, goal, preset, seed, model, [load_cost(name) for name in costs or ()], max_pushes
-        )
-    except PushError as error:
-        return report_result(Event(Phase.DONE, error_code=error.code, error_msg=error.message), as_json)
+        terms = [load_cost(name) for name in costs or ()]
+        planner: PushPlanner | PushError = PushPlanner(scene, goal, preset, seed, model, terms, max_pushes)
+    except PushError as refusal:
+        planner = refusal
 
-    with World(scene, Physics.of_paper(np.random.default_rng(seed)), Pose2D(*start), gui) as world:
+    with ExitStack() as stack:
+        recorder = None
+        if record:
+            from push_tools.bags.simulated import RecordedTracker, RunRecorder
+            from push_tools.bags.writer import BagWriter
+
+            bag = stack.enter_context(BagWriter(record, all_frames=all_frames))
+            setup = {"preset": preset, "seed": seed, "model": model, "costs": costs, "max_pushes": max_pushes}
+            recorder = RunRecorder(bag, scene, goal, **setup)
+
+        def on_event(event: Event) -> None:
+            if recorder:
+                recorder.write_event(event)
+            show_progress(event)
+
+        if isinstance(planner, PushError):
+            on_event(done := Event(Phase.DONE, error_code=planner.code, error_msg=planner.message))
+            return report_result(done, as_json)
+        assert goal
+
+        physics = Physics.of_paper(np.random.default_rng(seed))
+        world = stack.enter_context(World(scene, physics, Pose2D(*start), gui))
         world.show_target(goal.target)
         paced = LiveWorld(world, speed=1.0 if gui else 0.0)
-        observer: Observer = (
-            CameraObserver(paced, seed, start_yaw=start[2]) if camera else TruthObserver(paced)
-        )
-        done = run_goal(
-            planner, observer, ArmExecutor(scene, FreeTip(paced), lambda: paced.time_s), show_progress
-        )
+        observer: Observer = TruthObserver(paced)
+        if camera:
+            observer = eyes = CameraObserver(paced, seed, start_yaw=start[2])
+            if recorder:
+                eyes.tracker = RecordedTracker(recorder, scene, eyes.kinect.intrinsics, start[2])
+        if recorder:
+            recorder.follow(planner, world)
+        done = run_goal(planner, observer, ArmExecutor(scene, FreeTip(paced), lambda: paced.time_s), on_event)
         true_m, true_rad = planner.errors(world.object_pose())
     return report_result(done, as_json, true_position_error=true_m, true_yaw_error=true_rad)

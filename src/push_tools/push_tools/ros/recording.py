@@ -1,0 +1,52 @@
+"""Feeding a bag from a running graph."""
+
+import importlib
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from push_tools.bags.messages import EVENTS, FRAMES, LATCHED, TOPICS
+from push_tools.bags.writer import BagWriter
+
+_DISCOVERY_S = 0.2
+_QUEUE, _FRAME_QUEUE = 1000, 30
+
+
+def message_class(msgtype: str) -> Any:
+    package, _, name = msgtype.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)
+
+
+def qos_of(name: str, reliability: ReliabilityPolicy = ReliabilityPolicy.RELIABLE) -> QoSProfile:
+    durability = DurabilityPolicy.TRANSIENT_LOCAL if name in LATCHED else DurabilityPolicy.VOLATILE
+    depth = _FRAME_QUEUE if name == FRAMES else _QUEUE
+    return QoSProfile(depth=depth, reliability=reliability, durability=durability)
+
+
+class Subscriptions:
+    """Subscribes to each of `TOPICS` once it has a publisher, as reliably as that publisher allows."""
+
+    def __init__(self, node: Node, bag: BagWriter) -> None:
+        self._node = node
+        self._bag = bag
+        self._awaited = set(TOPICS)
+        self._subscribe(EVENTS, ReliabilityPolicy.RELIABLE)
+        node.create_timer(_DISCOVERY_S, self._discover)
+
+    def write(self, name: str, data: bytes) -> None:
+        self._bag.write(name, self._node.get_clock().now().nanoseconds * 1e-9, data)
+
+    def _discover(self) -> None:
+        for name in sorted(self._awaited):
+            if publishers := self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(name)):
+                offered = {publisher.qos_profile.reliability for publisher in publishers}
+                lossy = ReliabilityPolicy.BEST_EFFORT
+                self._subscribe(name, lossy if lossy in offered else ReliabilityPolicy.RELIABLE)
+
+    def _subscribe(self, name: str, reliability: ReliabilityPolicy) -> None:
+        self._awaited.remove(name)
+        self._node.create_subscription(
+            message_class(TOPICS[name]), name, partial(self.write, name), qos_of(name, reliability), raw=True
+        )
