@@ -8,6 +8,7 @@
 
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>push_msgs</exec_depend>
   <exec_depend>python3-numba</exec_depend>

@@ -15,6 +15,9 @@ from push_controller.presets import preset_named
 from push_core import InputError, Pose2D, Scene
 
 SCENES = Path(__file__).parent / "scenes"
+RVIZ_CONFIG = Path(__file__).parent / "push.rviz"
+# A namespace does not prefix frames, so each has a TF tree of its own.
+TF_REMAPPINGS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 # Each node's work is small, and idle pools of threads would spin on the cores that the others need.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
@@ -36,6 +39,8 @@ class NodeSpec:
         module = f"{self.package}.ros.{self.module}"
         words = [sys.executable, "-m", "push_bringup.tethered", str(os.getpid()), module]
         words += ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"]
+        for topic, relative in TF_REMAPPINGS:
+            words += ["-r", f"{topic}:={relative}"]
         for key, value in self.parameters.items():
             words += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         return words

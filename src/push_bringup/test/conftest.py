@@ -2,12 +2,15 @@
 
 import math
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pytest
+import yaml
 
-from push_bringup.nodes import SimulatedGraph
+from push_bringup.nodes import RVIZ_CONFIG, SimulatedGraph, private_graph
 from push_bringup.supervisor import Supervisor
+from push_core import ErrorCode, Scene
 
 DEADLINE_S = 120
 # A busy machine must not look like a dead camera or arm.
@@ -17,16 +20,24 @@ PATIENT = {"camera_timeout_s": 20, "unseen_timeout_s": 20, "arm_timeout_s": 20, 
 class Client:
     def __init__(self, node, graph):
         from geometry_msgs.msg import PointStamped, PoseStamped
-        from push_msgs.action import PushToPose
-        from push_msgs.msg import PushEvent
+        from push_msgs.action import FollowPath, PushToPose
+        from push_msgs.msg import ObstacleArray, PushEvent
         from rclpy.action import ActionClient
+        from std_msgs.msg import String
+
+        from push_core.ros.node import LATCHED
 
         self.node, self.graph = node, graph
         self.feedback = []
         self.events = self.listen(PushEvent, "push_events")
         self.tips = self.listen(PointStamped, "ground_truth/tip")
         self.truths = self.listen(PoseStamped, "ground_truth/object_pose")
-        self._action = ActionClient(node, PushToPose, "push_to_pose")
+        self.scenes = self.listen(String, "scene", LATCHED)
+        self.obstacles = node.create_publisher(ObstacleArray, "obstacles", 1)
+        self._actions = {
+            PushToPose.Goal: ActionClient(node, PushToPose, "push_to_pose"),
+            FollowPath.Goal: ActionClient(node, FollowPath, "follow_path"),
+        }
         self._goal_type = PushToPose.Goal
 
     def listen(self, kind, topic, qos=100):
@@ -72,8 +83,9 @@ class Client:
         return goal
 
     def send(self, goal):
-        self.until(self._action.server_is_ready)
-        handle = self.wait(self._action.send_goal_async(goal, lambda m: self.feedback.append(m.feedback)))
+        action = self._actions[type(goal)]
+        self.until(action.server_is_ready)
+        handle = self.wait(action.send_goal_async(goal, lambda m: self.feedback.append(m.feedback)))
         assert handle.accepted
         return handle
 
@@ -83,6 +95,26 @@ class Client:
 
     def result(self, goal):
         return self.outcome(self.send(goal))[1]
+
+    def set_obstacles(self, *obstacles):
+        """Publish them, and wait until the live scene has as many."""
+        from push_core.ros.conversions import obstacle_message
+
+        self.until(self.obstacles.get_subscription_count)
+        self.obstacles.publish(self.obstacles.msg_type(obstacles=list(map(obstacle_message, obstacles))))
+        self.until(lambda: self.scenes and len(Scene.parse(self.scenes[-1].data).obstacles) == len(obstacles))
+
+    def place(self, x, y, yaw):
+        from push_msgs.msg import PlanarPose
+        from push_msgs.srv import PlaceObject
+
+        assert self.call(PlaceObject, "sim_bridge/place_object", pose=PlanarPose(x=x, y=y, yaw=yaw)).success
+
+    def assert_reached(self, result, target):
+        assert (result.error_code, result.error_msg) == (ErrorCode.NONE, "")
+        distance_m, angle_rad = self.true_errors(*target)
+        assert distance_m <= 0.003
+        assert angle_rad <= math.radians(2)
 
     def next_tips(self, count):
         """Where the tip is in that many frames, all taken after this call."""
@@ -108,33 +140,94 @@ class Client:
         return math.hypot(pose.position.x - x, pose.position.y - y), abs(math.remainder(turn, math.tau))
 
 
-@pytest.fixture
-def start(namespace):
-    """Start a graph, or `only` some nodes, and return a client. `server` and `sim` are parameters."""
+@contextmanager
+def running(namespace, only=None, server=None, sim=None, **settings):
+    """A graph, or `only` some of its nodes, and a client. `server` and `sim` are parameters."""
     import rclpy
     from geometry_msgs.msg import PoseWithCovarianceStamped
     from rclpy.executors import SingleThreadedExecutor
 
+    overrides = {"push_server": {**PATIENT, **(server or {})}, "sim_bridge": sim or {}}
+    settings = {"model": "limit-surface", "speed": 0, "use_camera": False, **settings}
+    nodes = SimulatedGraph(**settings, overrides=overrides).nodes()
+    nodes = [node for node in nodes if only is None or node.name in only]
     with ExitStack() as stack:
+        context = rclpy.Context()
+        rclpy.init(args=[], context=context)
+        stack.callback(context.shutdown)
+        node = rclpy.create_node("client", namespace=namespace, context=context)
+        stack.callback(node.destroy_node)
+        executor = SingleThreadedExecutor(context=context)
+        executor.add_node(node)
+        stack.callback(executor.shutdown)
+        client = Client(node, stack.enter_context(Supervisor(nodes, namespace)))
+        client.until(lambda: all(map(client.sees, client.graph.processes)))
+        if "tracker" in client.graph.processes:
+            poses = client.listen(PoseWithCovarianceStamped, "object_pose")
+            client.until(lambda: poses)
+        yield client
 
-        def start(only=None, server=None, sim=None, **settings):
-            overrides = {"push_server": {**PATIENT, **(server or {})}, "sim_bridge": sim or {}}
-            settings = {"model": "limit-surface", "speed": 0, "use_camera": False, **settings}
-            nodes = SimulatedGraph(**settings, overrides=overrides).nodes()
-            nodes = [node for node in nodes if only is None or node.name in only]
-            context = rclpy.Context()
-            rclpy.init(args=[], context=context)
-            stack.callback(context.shutdown)
-            node = rclpy.create_node("client", namespace=namespace, context=context)
-            stack.callback(node.destroy_node)
-            executor = SingleThreadedExecutor(context=context)
-            executor.add_node(node)
-            stack.callback(executor.shutdown)
-            client = Client(node, stack.enter_context(Supervisor(nodes, namespace)))
-            client.until(lambda: all(map(client.sees, client.graph.processes)))
-            if "tracker" in client.graph.processes:
-                poses = client.listen(PoseWithCovarianceStamped, "object_pose")
-                client.until(lambda: poses)
-            return client
 
+@pytest.fixture
+def start(namespace):
+    """Start a graph for one test, as `running` does."""
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(running(namespace, **settings))
+
+
+@pytest.fixture(scope="module")
+def start_shared():
+    """Likewise for a whole module, since starting takes longer than most tests do."""
+    pytest.importorskip("push_msgs.action", reason="needs `make setup` and `source setup.bash`")
+
+    def start(**settings):
+        namespace, environment = private_graph()
+        with pytest.MonkeyPatch.context() as patch:
+            for key, value in environment.items():
+                patch.setenv(key, value)
+            return stack.enter_context(running(namespace, **settings))
+
+    with ExitStack() as stack:
         yield start
+
+
+@pytest.fixture
+def check_displays():
+    """Check that each display and tool in RViz's config, but `unless`, has a partner that it can talk to."""
+    from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+    kinds = {
+        "RobotModel": "std_msgs/msg/String",
+        "MarkerArray": "visualization_msgs/msg/MarkerArray",
+        "PointCloud2": "sensor_msgs/msg/PointCloud2",
+        "PoseWithCovariance": "geometry_msgs/msg/PoseWithCovarianceStamped",
+        "PointStamped": "geometry_msgs/msg/PointStamped",
+        "Image": "sensor_msgs/msg/Image",
+        "SetGoal": "geometry_msgs/msg/PoseStamped",
+    }
+
+    def check(client, unless=()):
+        config, node = yaml.safe_load(RVIZ_CONFIG.read_text())["Visualization Manager"], client.node
+        checked = set()
+        for entry in config["Displays"] + config["Tools"]:
+            kind, topic = entry["Class"].split("/")[1], entry.get("Topic") or entry.get("Description Topic")
+            if not topic or kind in unless:
+                continue
+            assert not topic["Value"].startswith("/")
+            find = (
+                node.get_subscriptions_info_by_topic
+                if kind == "SetGoal"
+                else node.get_publishers_info_by_topic
+            )
+            partners = partial(find, node.resolve_topic_name(topic["Value"]))
+            client.until(partners)
+            (partner,) = partners()
+            assert partner.topic_type == kinds[kind]
+            if topic["Reliability Policy"] == "Reliable":
+                assert partner.qos_profile.reliability == ReliabilityPolicy.RELIABLE, kind
+            latched = partner.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+            assert latched == (topic["Durability Policy"] == "Transient Local"), kind
+            checked.add(kind)
+        assert checked == kinds.keys() - unless
+
+    return check

@@ -1,8 +1,12 @@
 """`push_server` with an arm that misbehaves, and the real arm's server with clients that do."""
 
+from contextlib import chdir, closing
+from pathlib import Path
+
 import pytest
 
 from push_core import ErrorCode
+from push_core import Obstacle as Post
 
 pytest.importorskip("push_msgs.action")
 
@@ -22,12 +26,12 @@ class FakeCell:
 
     def __init__(self, node):
         self.asked = self.cancels = 0
-        self.may_accept = None
+        self.may_accept = self.request = None
         self.behave = self.hang
         self._node = node
         self._cancelled = Future()
         self._poses = node.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
-        node.create_timer(0.01, self._publish)
+        self._timer = node.create_timer(0.01, self._publish)
         self._server = ActionServer(
             node,
             ExecutePush,
@@ -38,13 +42,18 @@ class FakeCell:
             callback_group=ReentrantCallbackGroup(),
         )
 
+    def close(self):
+        self._node.destroy_timer(self._timer)
+        self._server.destroy()
+
     def _publish(self):
         message = PoseWithCovarianceStamped()
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._poses.publish(message)
 
-    async def _accept(self, _):
+    async def _accept(self, request):
         self.asked += 1
+        self.request = request
         if self.may_accept:
             await self.may_accept
         return GoalResponse.ACCEPT
@@ -81,10 +90,48 @@ class FakeCell:
         return ExecutePush.Result(measured=handle.request.push, ended=self._node.get_clock().now().to_msg())
 
 
+@pytest.fixture(scope="module")
+def graph(start_shared):
+    with chdir(Path(__file__).parents[3]):
+        return start_shared(
+            only=["dynamics_server", "push_server"],
+            server={"arm_timeout_s": 4},
+            costs=["examples.face_point:FacePoint"],
+        )
+
+
 @pytest.fixture
-def cell(start):
-    client = start(only=["dynamics_server", "push_server"], server={"arm_timeout_s": 4})
-    return client, FakeCell(client.node)
+def cell(graph):
+    graph.set_obstacles()
+    graph.until(lambda: not graph.node.count_publishers("execute_push/_action/status"))
+    with closing(FakeCell(graph.node)) as arm:
+        yield graph, arm
+
+
+def test_a_new_obstacle_stops_the_push_and_the_next_is_planned_with_it(cell):
+    client, arm = cell
+    posts = [Post(disc=0.01, pose=(-0.3, 0.05 * index - 0.25, 0.0), height=0.05) for index in range(10)]
+    handle = client.send(client.goal(*TARGET))
+    for count in range(len(posts)):
+        client.until(lambda count=count: arm.asked > count)
+        assert (arm.cancels, len(arm.request.obstacles)) == (count, count)
+        client.set_obstacles(*posts[: count + 1])
+    result = client.outcome(handle)[1]
+    assert (result.error_code, result.pushes, arm.asked) == (ErrorCode.NO_PROGRESS, 0, len(posts))
+    assert "the obstacles changed" in result.error_msg
+
+
+def test_feedback_has_the_users_cost_and_a_removed_obstacle_stops_nothing(cell):
+    client, arm = cell
+    client.set_obstacles(Post(disc=0.01, pose=(-0.3, 0.2, 0.0), height=0.05))
+    handle = client.send(client.goal(*TARGET))
+    client.until(lambda: arm.asked and client.feedback[-1].phase == "pushing")
+    shares = dict(zip(client.feedback[-1].cost_names, client.feedback[-1].cost_shares, strict=True))
+    assert shares["FacePoint"] > 0
+    client.set_obstacles()
+    client.wait(handle.cancel_goal_async())
+    assert client.outcome(handle)[1].error_code == ErrorCode.CANCELED
+    assert (arm.asked, arm.cancels) == (1, 1)
 
 
 def test_a_cancel_before_the_arm_has_accepted_still_reaches_it(cell):
@@ -107,8 +154,8 @@ def test_nothing_moves_after_a_fault_in_preempting_or_with_two_arms_listening(ce
         result = client.outcome(handle)[1]
         assert (result.error_code, result.error_msg) == (ErrorCode.ARM_FAULT, "a reflex")
 
-    twin = FakeCell(client.node)
-    assert "several nodes serve" in client.result(client.goal(*TARGET)).error_msg
+    with closing(FakeCell(client.node)) as twin:
+        assert "several nodes serve" in client.result(client.goal(*TARGET)).error_msg
     assert (arm.asked, twin.asked) == (1, 0)
 
 

@@ -1,72 +1,67 @@
-"""The action, from the outside."""
+"""Both actions, from the outside."""
 
 import math
 
 import pytest
+import shapely
 
-from push_core import ErrorCode, Scene
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Scene
 
 pytest.importorskip("push_msgs.action")
 
 from action_msgs.msg import GoalStatus
-from push_msgs.action import PushToPose
-from push_msgs.msg import PushEvent
-from push_msgs.srv import PlaceObject
-from rclpy.qos import DurabilityPolicy, QoSProfile
-from std_msgs.msg import String
-from std_srvs.srv import SetBool, Trigger
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from push_msgs.action import FollowPath, PushToPose
+from push_msgs.msg import ObstacleArray
+
+from push_core.ros.conversions import header_message, obstacle_message, pose_from, stamped_message
 
 TARGET = (0.15, 0.05, 0.5)
 
 
-def seconds(stamp):
-    return stamp.sec + stamp.nanosec * 1e-9
+@pytest.fixture(scope="module")
+def graph(start_shared):
+    return start_shared(speed=5)
 
 
-def assert_reached(client, result, target):
-    assert (result.error_code, result.error_msg) == (ErrorCode.NONE, "")
-    distance_m, angle_rad = client.true_errors(*target)
-    assert distance_m <= 0.003
-    assert angle_rad <= math.radians(2)
+@pytest.fixture
+def client(graph):
+    graph.set_obstacles()
+    graph.place(0.0, 0.0, 0.0)
+    graph.events.clear()
+    return graph
+
+
+def path_goal(waypoints, **fields):
+    goal = FollowPath.Goal(**fields)
+    goal.path.poses = [stamped_message(Estimate(Pose2D.of([*each, 0][:3]))) for each in waypoints]
+    return goal
+
+
+def wall(x, y, length_m):
+    return Obstacle(box=(0.02, length_m), pose=(x, y, 0.0), height=0.05)
 
 
 def test_the_results_constants_are_the_error_codes():
     assert {code.name: getattr(PushToPose.Result, code.name) for code in ErrorCode} == ErrorCode.__members__
 
 
-def test_the_default_graph_reaches_a_goal_by_camera_and_tells_the_whole_story(start):
-    client = start(model=None, use_camera=True)
-    scenes = client.listen(String, "scene", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
-    status, result = client.outcome(client.send(client.goal(*TARGET)))
-    assert status == GoalStatus.STATUS_SUCCEEDED
-    assert_reached(client, result, TARGET)
-    assert result.final_pose.header.frame_id == "table"
-    assert result.final_pose.pose.position.x == pytest.approx(TARGET[0], abs=0.003)
-    assert {each.phase for each in client.feedback} == {"observing", "planning", "pushing"}
-
-    client.until(lambda: scenes and client.events[-1].phase == "done")
-    done = client.events[-1]
-    assert Scene.parse(scenes[0].data) == Scene.parse(done.scene) == Scene.example()
-    assert (done.version, done.preset, done.pushes) == (PushEvent.VERSION, "default", result.pushes)
-    assert (done.position_tolerance, done.max_pushes) == (0.003, 100)
-    assert done.model_identity
-    pushes = [event for event in client.events if event.phase == "planning" and event.has_execution]
-    assert len(pushes) == result.pushes > 0
-    for event in pushes:
-        assert min(map(seconds, event.frame_stamps)) > seconds(event.ended)
-        assert len(event.frame_stamps) > 1
-        assert 0 < event.covariance[0] < 0.003**2
-        assert event.measured.end_x == pytest.approx(event.planned.end_x, abs=1e-4)
-        assert len(event.cost_names) == len(event.cost_shares) > 0
-
-
-def test_a_bad_goal_says_why_moves_nothing_and_leaves_a_running_goal_alone(start):
-    client = start(speed=5)
+def test_a_bad_goal_says_why_moves_nothing_and_leaves_a_running_goal_alone(client):
     no_turn, elsewhere, tilted = (client.goal(*TARGET) for _ in range(3))
     no_turn.target.pose.orientation.z = no_turn.target.pose.orientation.w = 0.0
     elsewhere.target.header.frame_id = "map"
     tilted.target.pose.orientation.x, tilted.target.pose.orientation.z = math.sin(0.25), 0.0
+    on_a_map, half_turned = path_goal([(0, 0), (0.1, 0)]), path_goal([(0, 0, 1), (0.1, 0)])
+    on_a_map.path.header.frame_id = "map"
+    half_turned.path.poses[1].pose.orientation.w = 0.0
     bad = [
+        (path_goal([]), ErrorCode.INVALID_GOAL, "no poses"),
+        (path_goal([(0, 0), (math.inf, 0)]), ErrorCode.INVALID_GOAL, "poses[1]"),
+        (path_goal([(0, 0), (0.71, 0), (0.1, 0)]), ErrorCode.UNREACHABLE, "table"),
+        (path_goal([(0, 0)], orientations=3), ErrorCode.INVALID_GOAL, "orientations"),
+        (on_a_map, ErrorCode.INVALID_GOAL, "'map'"),
+        (half_turned, ErrorCode.INVALID_GOAL, "quaternion"),
         (client.goal(0.71, 0.0, 0.0), ErrorCode.UNREACHABLE, "table"),
         (client.goal(math.nan, 0.0, 0.0), ErrorCode.INVALID_GOAL, "NaN"),
         (no_turn, ErrorCode.INVALID_GOAL, "quaternion"),
@@ -88,81 +83,105 @@ def test_a_bad_goal_says_why_moves_nothing_and_leaves_a_running_goal_alone(start
     running = client.send(client.goal(*TARGET))
     client.until_the_tip_moves()
     send_all()
-    assert_reached(client, client.outcome(running)[1], TARGET)
+    client.assert_reached(client.outcome(running)[1], TARGET)
 
 
-def test_cancel_stops_the_tip_in_the_middle_of_a_push(start):
-    client = start(speed=0.2)
-    handle = client.send(client.goal(*TARGET))
-    client.until_the_tip_moves()
-    assert client.wait(handle.cancel_goal_async()).goals_canceling
+def test_a_new_goal_of_either_action_preempts_the_running_one_and_a_push_limit_holds(client):
+    running = client.send(client.goal(-0.25, 0.1, -1.0))
+    for goal in (path_goal([(0, 0), (-0.2, 0), (0.2, 0.1)]), client.goal(*TARGET)):
+        client.until_the_tip_moves()
+        older, running = running, client.send(goal)
+        status, result = client.outcome(older)
+        assert (status, result.error_code) == (GoalStatus.STATUS_ABORTED, ErrorCode.PREEMPTED)
+    client.assert_reached(client.outcome(running)[1], TARGET)
+
+    for goal in (client.goal(-0.2, 0.0, 0.0, max_pushes=1), path_goal([(-0.2, 0)], max_pushes=1)):
+        result = client.result(goal)
+        assert (result.error_code, result.pushes) == (ErrorCode.PUSH_LIMIT, 1)
+
+
+def test_a_sparse_path_is_followed_round_its_corner(client):
+    corners = [(0.0, 0.0), (0.06, 0.0), (0.06, 0.06)]
+    handle = client.send(path_goal(corners))
     status, result = client.outcome(handle)
-    assert (status, result.error_code, result.pushes) == (GoalStatus.STATUS_CANCELED, ErrorCode.CANCELED, 0)
-    assert client.tip_is_still()
-    assert client.true_errors(0, 0, 0)[0] < 1e-4
+    assert status == GoalStatus.STATUS_SUCCEEDED, result.error_msg
+    assert client.true_errors(*corners[-1], 0.0)[0] <= 0.003
+    events = [event for event in client.events if event.goal_id == handle.goal_id and event.has_execution]
+    stops = shapely.points([(event.pose.x, event.pose.y) for event in events])
+    assert shapely.distance(stops, shapely.LineString(corners)).max() < 0.01
+    assert list(events[-1].waypoints) == [value for corner in corners for value in (*corner, 0.0)]
 
-    handle = client.send(client.goal(*TARGET))
+
+@pytest.mark.parametrize(
+    ("yaw", "orientations", "followed"),
+    [
+        (0.0, FollowPath.Goal.ORIENTATIONS_IF_GIVEN, False),
+        (0.6, FollowPath.Goal.ORIENTATIONS_IF_GIVEN, True),
+        (0.0, FollowPath.Goal.ORIENTATIONS_FOLLOWED, True),
+        (0.6, FollowPath.Goal.ORIENTATIONS_IGNORED, False),
+    ],
+)
+def test_orientations_count_as_the_goal_says(client, yaw, orientations, followed):
+    client.place(0.0, 0.0, 0.3)
+    result = client.result(path_goal([(0.0, 0.0, yaw)], orientations=orientations))
+    client.assert_reached(result, (0.0, 0.0, yaw if followed else 0.3))
+
+
+def test_a_goal_goes_round_an_obstacle_that_comes_while_it_runs(client):
+    client.place(-0.25, 0.0, 0.0)
+    target, post = (0.22, 0.0, 0.0), wall(0.05, 0.0, 0.04)
+    running = client.send(client.goal(*target))
     client.until_the_tip_moves()
-    client.graph.processes.pop("push_server").terminate()
-    result = client.outcome(handle)[1]
-    assert (result.error_code, result.error_msg) == (ErrorCode.CANCELED, "push_server is shutting down")
-    assert client.tip_is_still()
+    client.truths.clear()
+    client.set_obstacles(post)
+    client.assert_reached(client.outcome(running)[1], target)
+    footprint, placed = Scene.example().object.footprint, post.footprint.placed(post.pose)
+    assert min(footprint.placed(pose_from(each.pose)).distance(placed) for each in client.truths) > 0.005
+    assert any(event.route for event in client.events)
 
 
-def test_a_new_goal_preempts_the_running_one_and_a_push_limit_holds(start):
-    client = start(speed=5)
-    first = client.send(client.goal(-0.25, 0.1, -1.0))
+def test_a_goal_with_no_route_leaves_a_running_goal_alone_and_an_obstacle_on_its_target_ends_it(client):
+    fence = wall(0.15, 0.0, 0.6)
+    client.set_obstacles(fence)
+    to_and_fro = client.send(path_goal([(0.0, 0.0), (-0.2, 0.0)] * 20))
     client.until_the_tip_moves()
-    second = client.send(client.goal(*TARGET))
-    status, result = client.outcome(first)
-    assert (status, result.error_code) == (GoalStatus.STATUS_ABORTED, ErrorCode.PREEMPTED)
-    assert_reached(client, client.outcome(second)[1], TARGET)
+    result = client.result(client.goal(0.3, 0.0, 0.0))
+    assert (result.error_code, "no route" in result.error_msg) == (ErrorCode.UNREACHABLE, True)
 
-    result = client.result(client.goal(-0.2, 0.0, 0.0, max_pushes=1))
-    assert (result.error_code, result.pushes) == (ErrorCode.PUSH_LIMIT, 1)
-
-
-def test_losing_sight_ends_the_goal_with_no_further_push(start):
-    client = start(use_camera=True, speed=0.05, server={"unseen_timeout_s": 1})
-
-    def ends_with(code, handle):
-        result = client.outcome(handle)[1]
-        assert (result.error_code, result.pushes) == (code, 0), result.error_msg
-        assert client.tip_is_still()
-
-    handle = client.send(client.goal(*TARGET))
-    client.until_the_tip_moves()
-    too_fine = client.result(client.goal(*TARGET, position_tolerance=1e-5))  # It must not preempt.
-    assert (too_fine.error_code, "the finest is" in too_fine.error_msg) == (ErrorCode.INVALID_GOAL, True)
-    client.call(SetBool, "sim_bridge/cover_camera", data=True)
-    ends_with(ErrorCode.CAMERA_FAULT, handle)
-
-    stopped = client.next_tips(1)[0]
-    client.call(Trigger, "sim_bridge/remove_object")
-    client.call(SetBool, "sim_bridge/cover_camera", data=False)
-    client.next_tips(15)
-    ends_with(ErrorCode.OBJECT_LOST, client.send(client.goal(*TARGET)))
-    assert client.next_tips(1)[0] == stopped
-
-    pose = PlaceObject.Request().pose
-    pose.x, pose.y, pose.yaw = moved = (-0.2, -0.1, 0.3)
-    assert client.call(PlaceObject, "sim_bridge/place_object", pose=pose).success
-    assert_reached(client, client.result(client.goal(*moved)), moved)
+    client.set_obstacles(fence, wall(-0.25, 0.0, 0.04))
+    result = client.outcome(to_and_fro)[1]
+    assert (result.error_code, "an obstacle" in result.error_msg) == (ErrorCode.UNREACHABLE, True)
 
 
-def test_an_unsupported_object_and_a_missing_model_are_named(start, tmp_path):
-    scene = tmp_path / "crate.yaml"
-    scene.write_text(
-        "table: {size: [3, 3]}\nobject: {box: [0.9, 0.8], height: 0.1}\npusher: {radius: 0.0125}"
-    )
-    client = start(
-        only=["dynamics_server", "push_server"], scene=scene, model=None, server={"dynamics_timeout_s": 3}
-    )
-    assert client.result(client.goal(*TARGET)).error_code == ErrorCode.UNSUPPORTED_OBJECT
+def test_bad_obstacles_are_named_and_change_nothing(client):
+    reports = client.listen(DiagnosticArray, "/diagnostics")
+    client.set_obstacles(wall(0.2, 0.0, 0.1))
+    good, in_millimetres, shapeless = (obstacle_message(wall(-0.2, 0.0, 0.1)) for _ in range(3))
+    in_millimetres.height = 50.0
+    del shapeless.footprint.vertices[:]
+    latched = len(client.scenes)
 
-    dynamics = client.graph.processes.pop("dynamics_server")
-    dynamics.terminate()
-    assert dynamics.wait(60) == 0
-    result = client.result(client.goal(*TARGET))
-    assert result.error_code == ErrorCode.DYNAMICS_UNAVAILABLE
-    assert "describe_model" in result.error_msg
+    def complaints():
+        return [s.message for each in reports for s in each.status if s.level == DiagnosticStatus.ERROR]
+
+    for message, words in [
+        (ObstacleArray(obstacles=[good, in_millimetres]), "obstacles[1].height: 50 is over the limit"),
+        (ObstacleArray(obstacles=[shapeless]), "obstacles[0]: a footprint needs"),
+        (ObstacleArray(header=header_message(0.0, "map"), obstacles=[good]), "'map'"),
+    ]:
+        client.obstacles.publish(message)
+        client.until(lambda words=words: any(words in complaint for complaint in complaints()))
+    assert len(client.scenes) == latched
+
+
+def test_a_pose_from_rviz_is_a_goal(client):
+    goals = client.node.create_publisher(PoseStamped, "goal_pose", 1)
+    client.until(goals.get_subscription_count)
+    target = (0.04, 0.01, 0.1)
+    goals.publish(client.goal(*target).target)
+
+    def ends():
+        return [event for event in client.events if event.phase == "done" and event.target.x == target[0]]
+
+    client.until(ends)
+    client.assert_reached(ends()[0], target)

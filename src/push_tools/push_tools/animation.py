@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -21,15 +21,17 @@ _FRAME_MS, _LAST_FRAME_MS, _MAX_FRAMES = 60, 2500, 160
 _GRID_M = 0.05
 _INK, _PAPER, _TABLE, _GRID = "#22303c", "#ffffff", "#f4f1ea", "#e2ddd0"
 _OBJECT, _OBJECT_EDGE, _GOAL, _TIP, _OBSTACLE = "#f6b545", "#a8690a", "#1b9e6b", "#2563d9", "#77808a"
+_ROUTE = "#9256d9"
 
 
 @dataclass(frozen=True)
 class Stroke:
-    """The `number`th push of a goal, and where the model expects it to leave the object."""
+    """The `number`th push of a goal, where the model expects it to leave the object, and the (N, 3) route."""
 
     number: int
     push: Push
     predicted: Pose2D
+    route: Array = field(default_factory=lambda: np.zeros((0, 3)))
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class _Stage:
         self._arrow = FancyArrowPatch((0, 0), (0, 0), arrowstyle="-|>", mutation_scale=14, color=_TIP, lw=1.6)
         self._tip = Circle((0, 0), scene.pusher.radius, fc=_TIP, ec=_PAPER, lw=1.2)
         (self._trail,) = axes.plot([], [], color=_OBJECT_EDGE, lw=1.2, alpha=0.5)
+        (self._route,) = axes.plot([], [], color=_ROUTE, lw=1.6)
         (self._heading,) = axes.plot([], [], color=_OBJECT_EDGE, lw=2, marker="o", markevery=[0], ms=5)
         for patch in (self._body, self._predicted, goal, self._arrow, self._tip):
             axes.add_patch(patch)
@@ -83,7 +86,16 @@ class _Stage:
         self._errors = figure.text(
             0.975, middle, "", size=12, family="monospace", color=_INK, ha="right", va="center"
         )
-        self._moving = [self._body, self._trail, self._heading, self._predicted, goal, self._arrow, self._tip]
+        self._moving = [
+            self._body,
+            self._route,
+            self._trail,
+            self._heading,
+            self._predicted,
+            goal,
+            self._arrow,
+            self._tip,
+        ]
 
     def draw(self, index: int) -> Image.Image:
         moment, scene = self._moments[index], self._scene
@@ -95,9 +107,10 @@ class _Stage:
         self._tip.set(center=moment.tip[:2], radius=scene.pusher.radius * (1 + 0.3 * lifted))
         self._tip.set_alpha(1 - 0.65 * lifted)
         last = moment is self._moments[-1]
-        for artist in (self._arrow, self._predicted):
+        for artist in (self._arrow, self._predicted, self._route):
             artist.set_visible(stroke is not None and not last)
         if stroke:
+            self._route.set_data(stroke.route[:, :2].T)
             self._arrow.set_positions(stroke.push.start, stroke.push.end)
             self._predicted.set_xy(from_frame(stroke.predicted, outline))
         number = stroke.number if stroke else 0
@@ -140,5 +153,7 @@ class _Stage:
         axes.plot(*self._heading_of(self._aim.target).T, color=_GOAL, lw=2, marker="o", markevery=[0], ms=5)
         for label, colour, style in (("goal", _GOAL, "--"), ("push", _TIP, "-"), ("predicted", _TIP, ":")):
             axes.plot([], [], color=colour, ls=style, lw=1.8, label=label)
+        if scene.obstacles:
+            axes.plot([], [], color=_ROUTE, lw=1.8, label="route")
         axes.plot([], [], color=_GRID, lw=1.8, label=f"{_GRID_M * 100:g} cm grid")
-        axes.legend(loc="lower right", ncols=4, fontsize=9, labelcolor=_INK, edgecolor=_GRID, framealpha=1)
+        axes.legend(loc="lower right", ncols=5, fontsize=9, labelcolor=_INK, edgecolor=_GRID, framealpha=1)

@@ -51,7 +51,7 @@ def has_ended(process):
         return True
 
 
-def test_ctrl_c_cancels_a_goal_and_then_stops_the_graph(namespace):
+def test_ctrl_c_cancels_a_goal_and_then_stops_the_graph(namespace, tmp_path):
     with graph(namespace, "--speed", "0.1", "--param", "sim_bridge.start_x=-1e-1") as (up, _):
         send = ["send", "--namespace", namespace, "--json"]
         there = subprocess.run([*PUSH, *send, "-0.1", "0", "0"], capture_output=True, timeout=DEADLINE_S)
@@ -59,7 +59,9 @@ def test_ctrl_c_cancels_a_goal_and_then_stops_the_graph(namespace):
         assert (there.returncode, result["error_code"], result["pushes"]) == (0, 0, 0)
         assert {"error_msg", "final_pose", "position_error", "yaw_error"} <= result.keys()
 
-        with push(*send, "0.15", "0.05", "0.5", until=" mm") as sending:
+        path = tmp_path / "path.csv"
+        path.write_text("x,y\n-0.1,0\n0.15,0.05\n")
+        with push(*send, "--path", str(path), until=" mm") as sending:
             sending.send_signal(signal.SIGINT)
             assert json.loads(sending.communicate(timeout=DEADLINE_S)[0])["error_code"] == ErrorCode.CANCELED
             assert sending.returncode == 1

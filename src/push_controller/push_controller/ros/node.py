@@ -1,29 +1,33 @@
-"""`push_server`: the closed loop behind the `push_to_pose` action."""
+"""`push_server`: the closed loop behind the `push_to_pose` and `follow_path` actions."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
-from geometry_msgs.msg import PoseWithCovarianceStamped
-from push_msgs.action import ExecutePush, PushToPose
-from push_msgs.msg import PushEvent, TrackerStatus
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from push_msgs.action import ExecutePush, FollowPath, PushToPose
+from push_msgs.msg import ObstacleArray, PushEvent, TrackerStatus
 from pydantic import Field
 from rclpy.action import ActionClient
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 
 from push_arm.ros.client import ACTION, RemoteExecutor
-from push_controller import Goal, PushPlanner
+from push_controller import PushPlanner
+from push_controller.live_obstacles import GuardedExecutor
 from push_controller.loop import Event, Phase, run_goal
 from push_controller.pose_stream import AtRest, Fuser, Patience, PoseStream, StreamObserver
 from push_controller.presets import preset_named
-from push_controller.ros import conversions
-from push_controller.sensing import check_confirmable, checked_estimate
-from push_core import ErrorCode, Estimate, PushError
-from push_core.ros.actions import Job, JobServer
-from push_core.ros.conversions import estimate_from, header_message, time_message
-from push_core.ros.node import PushNode, SceneParameters, run_node
-from push_core.waiting import wait_until
+from push_controller.ros import conversions, requests
+from push_controller.ros.displays import Displays
+from push_controller.user_costs import load_cost
+from push_core import ErrorCode, Estimate, PushError, Scene
+from push_core.ros.actions import Job, JobServer, defer
+from push_core.ros.conversions import estimate_from, floats_message, header_message, time_message
+from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
+from push_core.waiting import Interrupt, wait_until
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
 from push_perception.fusion import Fusion
 
@@ -31,6 +35,7 @@ from push_perception.fusion import Fusion
 class ServerParameters(SceneParameters):
     preset: str = Field("default", description="The planner's preset.")
     model: str = Field("", description="A model that dynamics_server serves; empty for the preset's.")
+    cost: str = Field("", description="Your own cost terms as module:Class, separated by commas.")
     seed: int = Field(0, ge=0, description="The planner's seed, for every goal.")
     use_camera: bool = Field(True, description="False if object_pose is exact, and needs no fusing.")
     unseen_timeout_s: float = Field(1.0, gt=0, description="How long the tracker may miss the object.")
@@ -45,27 +50,54 @@ class PushServer(PushNode[ServerParameters]):
     def __init__(self) -> None:
         super().__init__("push_server", ServerParameters)
         settings = self.settings
-        self._scene = settings.load_scene()
-        self._scene_yaml = self._scene.to_yaml()
-        preset = preset_named(settings.preset)
-        self._model = settings.model or preset.model
+        self._model = settings.model or preset_named(settings.preset).model
+        self._cost_names = settings.cost.replace(",", " ").split()
+        self._costs = [load_cost(name) for name in self._cost_names]
         self._stream = PoseStream(self.now_s)
         self._newest: Job | None = None
         self._last_look: Estimate | None = None
         self._succession = threading.Lock()
         self._arm_in_use = threading.Lock()
 
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self.create_publisher(String, "scene", latched).publish(String(data=self._scene_yaml))
+        self._displays = Displays(self, self._stream)
+        self._scenes = self.create_publisher(String, "scene", LATCHED)
+        self._latch(settings.load_scene())
         self._events = self.create_publisher(PushEvent, "push_events", 100)
         self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._see, qos_profile_sensor_data)
         self.create_subscription(TrackerStatus, "tracker_status", self._hear, qos_profile_sensor_data)
+        self.create_subscription(ObstacleArray, "obstacles", self._change_obstacles, 1)
+        # A goal from RViz goes through the action, so that it can be cancelled like any other.
+        own = ActionClient(self, PushToPose, "push_to_pose")
+        self.create_subscription(
+            PoseStamped, "goal_pose", lambda target: own.send_goal_async(PushToPose.Goal(target=target)), 1
+        )
         self._dynamics = DynamicsClients(self, settings.dynamics_timeout_s)
         self._arm = ActionClient(self, ExecutePush, ACTION)
-        self._server = JobServer(self, PushToPose, "push_to_pose", self._serve)
+        self._servers = [
+            JobServer(self, action, name, partial(self._serve, action))
+            for action, name in ((FollowPath, "follow_path"), (PushToPose, "push_to_pose"))
+        ]
 
     def wind_down(self) -> bool:
-        return self._server.wind_down()
+        ended = [server.wind_down() for server in self._servers]
+        return all(ended)
+
+    def _latch(self, scene: Scene) -> None:
+        self._scene = scene  # First, since a running push stops on seeing it.
+        self._scene_yaml = scene.to_yaml()
+        self._scenes.publish(String(data=self._scene_yaml))
+        self._displays.show_scene(scene)
+
+    def _change_obstacles(self, message: ObstacleArray) -> None:
+        try:
+            obstacles = requests.obstacles_from(message)
+        except ValueError as error:
+            self._displays.obstacle_problem = f"the obstacles stay as they were: {error}"
+            self.get_logger().error(self._displays.obstacle_problem)
+            return
+        self._displays.obstacle_problem = ""
+        if obstacles != self._scene.obstacles:
+            self._latch(self._scene.replace(obstacles=obstacles))
 
     def _see(self, message: PoseWithCovarianceStamped) -> None:
         try:
@@ -82,20 +114,14 @@ class PushServer(PushNode[ServerParameters]):
     def _fuser(self, after_s: float) -> Fuser:
         return Fusion(self._scene, after_s) if self.settings.use_camera and self._scene.camera else AtRest()
 
-    def _serve(self, job: Job) -> PushToPose.Result:
+    def _serve(self, action: Any, job: Job) -> Any:
         settings = self.settings
-        asked = conversions.goal_fields(job.request)
+        asked = requests.goal_fields(job.request)
         model = RemoteDynamics(self._dynamics, self._model, job.check)
         patience = Patience(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
         observer = StreamObserver(self._stream, self._fuser, patience, job.check)
-        executor = RemoteExecutor(
-            self, self._arm, observer.check, settings.arm_timeout_s, settings.push_timeout_s
-        )
 
-        def announce(event: Event) -> None:
-            if event.phase is not Phase.DONE:
-                self._last_look = event.estimate or self._last_look
-                job.publish_feedback(conversions.feedback_message(event))
+        def announce(event: Event, route: Any = ()) -> None:
             message = conversions.event_message(
                 event,
                 header=header_message(self.now_s()),
@@ -104,35 +130,61 @@ class PushServer(PushNode[ServerParameters]):
                 seed=settings.seed,
                 model=self._model,
                 model_identity=model.info.identity if model.info else "",
+                costs=self._cost_names,
                 scene=self._scene_yaml,
                 frame_stamps=[time_message(stamp_s) for stamp_s in observer.frame_stamps_s],
+                route=floats_message(route),
                 **asked,
             )
             self._events.publish(message)
+            defer(self, self._displays.show_event, message)
+            if event.phase is not Phase.DONE:
+                job.publish_feedback(conversions.feedback_message(action, event))
 
         try:
-            goal = conversions.goal_from(job.request)
-            planner = PushPlanner(
-                self._scene, goal, settings.preset, settings.seed, model=model, max_pushes=asked["max_pushes"]
+            goal = requests.goal_from(job.request)
+            limit = job.request.max_pushes or None
+            new_planner = partial(
+                PushPlanner, self._scene, goal, settings.preset, settings.seed, model, self._costs, limit
             )
-            self._check_before_preempting(goal)
+            planner = new_planner()
+            if self._arm_in_use.locked() and (look := self._last_look):
+                # Only planning shows that there is no route, or that a tolerance is too fine.
+                new_planner().next_push(look.pose, look.covariance)
             with self._in_charge(job):
-                done = run_goal(planner, observer, executor, announce)
-                if done.error_code is ErrorCode.ARM_FAULT and self._newest:
-                    # A goal that waits to take over was sent by someone who has not heard of the fault.
-                    self._newest.stop(done.error_code, done.error_msg)
+                done = self._run(planner, observer, announce)
         except PushError as error:
             done = Event(Phase.DONE, error_code=error.code, error_msg=error.message)
             announce(done)
         outcome = f"{done.error_code.name}: {done.error_msg}" if done.error_code else "reached"
         self.get_logger().info(f"goal {job.order + 1} ended after {done.pushes} pushes, {outcome}")
-        return conversions.result_message(done)
+        return conversions.result_message(action, done)
 
-    def _check_before_preempting(self, goal: Goal) -> None:
-        """The planner finds a tolerance too fine only at its first look, too late for a running goal."""
-        if self._arm_in_use.locked() and (look := self._last_look):
-            seen = checked_estimate(self._scene, look.pose, look.covariance)
-            check_confirmable(goal.aim(self._scene, seen.pose, None), seen.covariance)
+    def _run(
+        self, planner: PushPlanner, observer: StreamObserver, announce: Callable[[Event, Any], None]
+    ) -> Event:
+        settings, route = self.settings, list[Any]()
+
+        def executor(check_obstacles: Interrupt) -> RemoteExecutor:
+            def interrupt() -> None:
+                observer.check()
+                check_obstacles()
+
+            return RemoteExecutor(self, self._arm, interrupt, settings.arm_timeout_s, settings.push_timeout_s)
+
+        def on_event(event: Event) -> None:
+            self._last_look = event.estimate or self._last_look
+            if event.phase is Phase.PUSHING and event.plan:
+                route[:] = planner.route.poses_from(event.plan.pose) if planner.route else ()
+            if event.error_code is ErrorCode.ARM_FAULT:
+                # A goal that waits to take over was sent by someone who has not heard of the fault.
+                for server in self._servers:
+                    server.stop_all(event.error_code, event.error_msg)
+            announce(event, route)
+            if event.phase is Phase.PLANNING and (live := self._scene.obstacles) != planner.scene.obstacles:
+                planner.set_obstacles(live)
+
+        return run_goal(planner, observer, GuardedExecutor(executor, lambda: self._scene.obstacles), on_event)
 
     @contextmanager
     def _in_charge(self, job: Job) -> Iterator[None]:

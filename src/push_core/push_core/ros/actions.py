@@ -20,6 +20,7 @@ from push_core import ErrorCode, PushError
 
 _RESULT_KEPT_S = 30  # Every status message lists the goals that are kept.
 _RESULT_FLUSH_S = 0.2
+_ORDERS = itertools.count()
 
 
 def defer(node: Node, function: Callable[..., Any], *arguments: Any) -> None:
@@ -30,7 +31,7 @@ def defer(node: Node, function: Callable[..., Any], *arguments: Any) -> None:
 
 
 class Job:
-    """An accepted goal, as its worker thread sees it. `order` counts goals as they arrive."""
+    """An accepted goal, as its worker thread sees it. `order` counts all actions' goals as they come."""
 
     def __init__(self, handle: Any, order: int) -> None:
         self.request = handle.request
@@ -59,7 +60,6 @@ class JobServer:
         self._action = action
         self._work = work
         self._jobs: dict[bytes, Job] = {}
-        self._orders = itertools.count()
         self._closing = False
         self._ended_s = -_RESULT_FLUSH_S
         self._server = ActionServer(
@@ -72,15 +72,19 @@ class JobServer:
             result_timeout=_RESULT_KEPT_S,
         )
 
+    def stop_all(self, code: ErrorCode, message: str) -> None:
+        """Stop every job that has arrived, from any thread."""
+        for job in list(self._jobs.values()):
+            job.stop(code, message)
+
     def wind_down(self) -> bool:
         """Stop every job, present and future, and say whether all results have had time to leave."""
         self._closing = True
-        for job in self._jobs.values():
-            job.stop(ErrorCode.CANCELED, f"{self._node.get_name()} is shutting down")
+        self.stop_all(ErrorCode.CANCELED, f"{self._node.get_name()} is shutting down")
         return not self._jobs and time.monotonic() - self._ended_s > _RESULT_FLUSH_S
 
     def _accept(self, handle: Any) -> None:
-        self._jobs[bytes(handle.goal_id.uuid)] = Job(handle, next(self._orders))
+        self._jobs[bytes(handle.goal_id.uuid)] = Job(handle, next(_ORDERS))
         if self._closing:
             self.wind_down()
         handle.execute()

@@ -67,10 +67,14 @@ def pose_from(message: Pose) -> Pose2D:
     return Pose2D(message.position.x, message.position.y, yaw)
 
 
+def check_frame(header: Header) -> None:
+    if header.frame_id not in ("", TABLE_FRAME):
+        raise ValueError(f"the frame {header.frame_id!r} is unknown; give poses in {TABLE_FRAME!r}")
+
+
 def table_pose_from(header: Header, message: Pose) -> Pose2D:
     """A pose that lies flat in the table frame, or `ValueError` with the reason why it does not."""
-    if header.frame_id not in ("", TABLE_FRAME):
-        raise ValueError(f"the frame {header.frame_id!r} is unknown; give the pose in {TABLE_FRAME!r}")
+    check_frame(header)
     p, q = message.position, message.orientation
     if not np.isfinite([p.x, p.y, p.z, q.x, q.y, q.z, q.w]).all():
         raise ValueError("the pose holds NaN or infinity; every number must be finite")

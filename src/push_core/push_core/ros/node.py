@@ -12,11 +12,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
 
 from push_core import InputError, PushError, Scene
 from push_core.documents import parse_yaml
 
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _SIGNAL_CHECK_S = 0.1
 _WIND_DOWN_S = 4.0
@@ -57,6 +60,17 @@ class PushNode(Node, Generic[Settings]):
 
     def now_s(self) -> float:
         return self.get_clock().now().nanoseconds * 1e-9
+
+    def follow_scene(self, on_scene: Callable[[Scene], None]) -> None:
+        """Hear the live scene that `push_server` latches, now and whenever it changes."""
+
+        def read(message: String) -> None:
+            try:
+                on_scene(Scene.parse(message.data))
+            except InputError as error:
+                self.get_logger().error(f"ignoring the live {error}")
+
+        self.create_subscription(String, "scene", read, LATCHED)
 
     def wind_down(self) -> bool:
         """Stop all work, and say whether it has ended. Called again and again before the node exits."""

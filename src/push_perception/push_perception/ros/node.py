@@ -8,11 +8,12 @@ from pydantic import Field
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
 
-from push_core import ErrorCode, Estimate, InputError, PushError
+from push_core import ErrorCode, Estimate, InputError, PushError, Scene
 from push_core.ros.conversions import estimate_message, time_from
 from push_core.ros.node import PushNode, SceneParameters, run_node
-from push_perception import Intrinsics, Tracker
-from push_perception.images import decode_depth
+from push_perception import Tracker
+from push_perception.ros.conversions import depth_from, intrinsics_from
+from push_perception.ros.displays import Displays
 
 
 class TrackerParameters(SceneParameters):
@@ -26,15 +27,21 @@ class TrackerNode(PushNode[TrackerParameters]):
         if self._scene.camera is None:
             raise InputError("the tracker needs a scene with a camera section")
         self._info: CameraInfo | None = None
-        self._intrinsics: Intrinsics | None = None
         self._tracker: Tracker | None = None
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
         self._statuses = self.create_publisher(TrackerStatus, "tracker_status", 10)
+        self._displays = Displays(self, self._scene)
+        self.follow_scene(self._take_obstacles)
         # A queue of one: an image that comes while the tracker works replaces the one that waits.
         reliability = ReliabilityPolicy.RELIABLE if self.settings.reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
         self.create_subscription(CameraInfo, "depth/camera_info", self._keep_info, newest)
         self.create_subscription(Image, "depth/image_raw", self._report, newest)
+
+    def _take_obstacles(self, live: Scene) -> None:
+        self._scene = self._scene.replace(obstacles=live.obstacles)
+        if self._tracker:
+            self._tracker.scene = self._scene
 
     def _keep_info(self, info: CameraInfo) -> None:
         self._info = info
@@ -51,31 +58,23 @@ class TrackerNode(PushNode[TrackerParameters]):
             status.error_code, status.error_msg = int(ErrorCode.CAMERA_FAULT), str(error)
         status.processing_time = time.perf_counter() - started_s
         self._statuses.publish(status)
+        self._displays.show_status(status)
 
     def _track(self, image: Image) -> Estimate:
         tracker = self._tracker_for(image)
-        depth_m = decode_depth(
-            image.data, image.encoding, image.height, image.width, image.step, image.is_bigendian
-        )
-        if estimate := tracker.update(depth_m, time_from(image.header.stamp)):
+        depth_m, stamp_s = depth_from(image), time_from(image.header.stamp)
+        self._displays.show_depth(depth_m, tracker.intrinsics, stamp_s)
+        if estimate := tracker.update(depth_m, stamp_s):
             return estimate
         problem = tracker.problem or PushError(ErrorCode.OBJECT_LOST, "the object is not in view")
         raise PushError(problem.code, problem.message)
 
     def _tracker_for(self, image: Image) -> Tracker:
-        if (info := self._info) is None:
+        if self._info is None:
             raise ValueError(f"nothing has come on {self.resolve_topic_name('depth/camera_info')}")
-        if (info.width, info.height) != (image.width, image.height):
-            raise ValueError(
-                f"camera_info is for {info.width} x {info.height} pixels, but the image has "
-                f"{image.width} x {image.height}; take both from the depth stream"
-            )
-        fx, _, cx, _, fy, cy = info.k[:6].tolist()
-        if not (fx > 0 and fy > 0):
-            raise ValueError("camera_info holds no focal length; give the driver a calibration")
-        intrinsics = Intrinsics(fx=fx, fy=fy, cx=cx, cy=cy)
-        if self._tracker is None or intrinsics != self._intrinsics:
-            self._tracker, self._intrinsics = Tracker(self._scene, intrinsics), intrinsics
+        intrinsics = intrinsics_from(self._info, image)
+        if self._tracker is None or intrinsics != self._tracker.intrinsics:
+            self._tracker = Tracker(self._scene, intrinsics)
         return self._tracker
 
 

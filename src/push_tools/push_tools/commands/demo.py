@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from push_controller import PoseGoal
-from push_controller.planner import MAX_PUSHES
 from push_core import Pose2D
 from push_tools import options, ros_setup
 from push_tools.goal_report import errors_text, report_result, show_progress
@@ -54,7 +53,7 @@ def demo(
         truth = TruthRecorder(node)
         truth.pose_now(graph.check)
         notes.print("Pushing to x {:g} m, y {:g} m, yaw {:g} rad".format(*goal.target))
-        done = client.send(goal, MAX_PUSHES, show_progress, _WAIT_S)
+        done = client.send(goal, None, show_progress, _WAIT_S)
         final = truth.pose_now(graph.check) if done.reached else truth.moments[-1].pose
 
     aim = goal.aim(cell, final, None)

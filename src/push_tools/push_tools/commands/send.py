@@ -4,35 +4,34 @@ from typing import Annotated
 
 import typer
 
-from push_controller import Event, Phase, PoseGoal
-from push_controller.planner import MAX_PUSHES
+from push_controller import Event, Phase
 from push_controller.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
-from push_core import Pose2D, PushError
+from push_core import PushError
 from push_tools import options, ros_setup
 from push_tools.goal_report import report_result, show_progress
+from push_tools.goals import goal_of
 
 
 def send(
-    x: options.X,
-    y: options.Y,
-    yaw: options.Yaw,
+    x: options.X = None,
+    y: options.Y = None,
+    yaw: options.Yaw = None,
+    path: options.PathFile = None,
     position_tolerance: options.PositionTolerance = POSITION_TOLERANCE_M,
     yaw_tolerance: options.YawTolerance = YAW_TOLERANCE_RAD,
-    max_pushes: options.MaxPushes = MAX_PUSHES,
+    max_pushes: options.MaxPushes = None,
     ignore_yaw: options.IgnoreYaw = False,
     any_symmetric_yaw: options.AnySymmetricYaw = False,
     namespace: ros_setup.Namespace = "",
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the server to appear.")] = 15.0,
     as_json: options.Json = False,
 ) -> None:
-    """Send a goal to a running graph and show its progress. Ctrl-C cancels it."""
+    """Send a pose or a path to a running graph and show its progress. Ctrl-C cancels it."""
     ros_setup.prepare_ros()
     from push_tools.ros.client import GoalClient, spinning_node
 
     try:
-        goal = PoseGoal(
-            Pose2D.of([x, y, yaw]), position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw
-        )
+        goal = goal_of((x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)
     except PushError as error:
         done = Event(Phase.DONE, error_code=error.code, error_msg=error.message)
     else:

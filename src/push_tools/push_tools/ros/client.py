@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import rclpy
-from push_msgs.action import ExecutePush, PushToPose
+from push_msgs.action import ExecutePush, FollowPath, PushToPose
 from push_msgs.msg import TrackerStatus
 from push_msgs.srv import Rollout
 from rclpy.action import ActionClient
@@ -18,9 +18,9 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.signals import SignalHandlerOptions
 
-from push_controller import PoseGoal
+from push_controller import PathGoal, PoseGoal
 from push_controller.loop import Event, Phase
-from push_core import ErrorCode, Estimate, InputError
+from push_core import ErrorCode, Estimate, InputError, Pose2D
 from push_core.ros.actions import Call, defer
 from push_core.ros.conversions import pose_from, stamped_message
 from push_core.waiting import Interrupt, wait_until
@@ -63,7 +63,6 @@ class GoalClient:
     def __init__(self, node: Node, interrupt: Interrupt = lambda: None) -> None:
         self._node = node
         self._interrupt = interrupt
-        self._client = ActionClient(node, PushToPose, "push_to_pose")
 
     def await_graph(self) -> None:
         """Wait until every part of a graph that has just been started is at work."""
@@ -75,7 +74,7 @@ class GoalClient:
 
         status = node.create_subscription(TrackerStatus, "tracker_status", note, qos_profile_sensor_data)
         parts: dict[str, Callable[[], bool]] = {
-            "push_to_pose": self._client.server_is_ready,
+            "push_to_pose": ActionClient(node, PushToPose, "push_to_pose").server_is_ready,
             "execute_push": ActionClient(node, ExecutePush, "execute_push").server_is_ready,
             "rollout": node.create_client(Rollout, "rollout").service_is_ready,
             "tracker_status": lambda: ErrorCode.NONE in codes or len(codes) > _SETTLING_FRAMES,
@@ -86,25 +85,22 @@ class GoalClient:
         defer(node, node.destroy_subscription, status)
 
     def send(
-        self, goal: PoseGoal, max_pushes: int, on_event: Callable[[Event], None], wait_s: float
+        self,
+        goal: PoseGoal | PathGoal,
+        max_pushes: int | None,
+        on_event: Callable[[Event], None],
+        wait_s: float,
     ) -> Event:
         """Send a goal and return its `DONE` event. Ctrl-C cancels the goal, and the result still comes."""
-        name = self._node.resolve_topic_name("push_to_pose")
-        if not wait_until(self._client.server_is_ready, wait_s, self._interrupt):
+        action, name, request = _request(goal, max_pushes)
+        client, name = ActionClient(self._node, action, name), self._node.resolve_topic_name(name)
+        if not wait_until(client.server_is_ready, wait_s, self._interrupt):
             raise TimeoutError(f"nothing serves {name}; run `push up`, with the same ROS_DOMAIN_ID")
-        request = PushToPose.Goal(
-            target=stamped_message(Estimate(goal.target)),
-            position_tolerance=goal.position_tolerance_m,
-            yaw_tolerance=goal.yaw_tolerance_rad,
-            max_pushes=max_pushes,
-            ignore_yaw=goal.ignore_yaw,
-            any_symmetric_yaw=goal.any_symmetric_yaw,
-        )
         call = Call(
-            self._node, self._client, request, lambda now: on_event(_event(Phase(now.phase), now.pose, now))
+            self._node, client, request, lambda now: on_event(_event(Phase(now.phase), now.pose, now))
         )
         try:
-            self._follow(call, name)
+            self._follow(client, call, name)
         except KeyboardInterrupt:
             call.cancel()
             if not call.ended.wait(_ANSWER_S):
@@ -113,14 +109,33 @@ class GoalClient:
             call.cancel()
         return _outcome(call)
 
-    def _follow(self, call: Call, name: str) -> None:
+    def _follow(self, client: ActionClient, call: Call, name: str) -> None:
         """A goal has no time limit of its own, as the server bounds each of its steps."""
         while not call.ended.wait(_SPIN_S):
             self._interrupt()
             if not call.accepted and call.silence_s > _ANSWER_S:
                 raise TimeoutError(f"{name} has not answered within {_ANSWER_S:g} s")
-            if not self._client.server_is_ready() and not call.ended.wait(1.0):
+            if not client.server_is_ready() and not call.ended.wait(1.0):
                 raise ConnectionError(f"the server of {name} has gone, and the goal has no result")
+
+
+def _request(goal: PoseGoal | PathGoal, max_pushes: int | None) -> tuple[Any, str, Any]:
+    """The action that serves a goal, its name, and the goal as its message."""
+    shared = {
+        "position_tolerance": goal.position_tolerance_m,
+        "yaw_tolerance": goal.yaw_tolerance_rad,
+        "max_pushes": max_pushes or 0,
+    }
+    if isinstance(goal, PoseGoal):
+        yaw = {"ignore_yaw": goal.ignore_yaw, "any_symmetric_yaw": goal.any_symmetric_yaw}
+        target = stamped_message(Estimate(goal.target))
+        return PushToPose, "push_to_pose", PushToPose.Goal(target=target, **yaw, **shared)
+    request = FollowPath.Goal(**shared)
+    request.orientations = (
+        request.ORIENTATIONS_FOLLOWED if goal.path.has_yaw else request.ORIENTATIONS_IGNORED
+    )
+    request.path.poses = [stamped_message(Estimate(Pose2D.of([*row, 0.0][:3]))) for row in goal.waypoints]
+    return FollowPath, "follow_path", request
 
 
 def _outcome(call: Call) -> Event:

@@ -6,7 +6,7 @@ from rclpy.node import Node
 
 from push_arm.arm import Position
 from push_core import Pose2D
-from push_core.ros.conversions import planar_from, pose_from, push_from, time_from
+from push_core.ros.conversions import floats_from, planar_from, pose_from, push_from, time_from
 from push_core.waiting import Interrupt, wait_until
 from push_tools.animation import Moment, Stroke
 
@@ -39,7 +39,8 @@ class TruthRecorder:
 
     def _keep_stroke(self, event: PushEvent) -> None:
         if event.phase == "pushing":
-            self._stroke = Stroke(event.pushes + 1, push_from(event.planned), planar_from(event.predicted))
+            push, route = push_from(event.planned), floats_from(event.route, -1, 3)
+            self._stroke = Stroke(event.pushes + 1, push, planar_from(event.predicted), route)
 
     def _add_moment(self, message: PoseStamped) -> None:
         if self._tip:

@@ -1,0 +1,91 @@
+"""`markers` and `/diagnostics` of `push_server`. Nothing is drawn while nobody subscribes."""
+
+import math
+import time
+from collections import deque
+from typing import Any
+
+from push_msgs.msg import PushEvent
+from visualization_msgs.msg import Marker, MarkerArray
+
+from push_controller.loop import Phase
+from push_controller.pose_stream import PoseStream
+from push_controller.ros import markers
+from push_core import ErrorCode, Pose2D, Scene
+from push_core.ros.conversions import planar_from
+from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
+from push_core.ros.node import PushNode
+
+_PERIOD_S = 0.1
+_REPEAT_S = 2.0  # For a viewer that has just come, or has been reset.
+_STALE_S = 1.0
+_TRAIL_STEP_M = 0.004
+_TRAIL_POINTS = 600
+_FAULTS = (ErrorCode.ARM_FAULT, ErrorCode.CAMERA_FAULT, ErrorCode.DYNAMICS_UNAVAILABLE)
+
+
+class Displays:
+    """Call it on the thread that spins the node, and `show_scene` before that starts."""
+
+    def __init__(self, node: PushNode[Any], stream: PoseStream) -> None:
+        self.obstacle_problem = ""
+        self._stream = stream
+        self._goal = self._latest = PushEvent()
+        self._trail: deque[Pose2D] = deque(maxlen=_TRAIL_POINTS)
+        self._fixtures: list[Marker] = []
+        self._repeat_at_s = 0.0
+        self._publisher = node.create_publisher(MarkerArray, "markers", 10)
+        node.create_timer(_PERIOD_S, self._draw)
+        publish_diagnostics(node, self._assess)
+
+    def show_scene(self, scene: Scene) -> None:
+        self._scene, self._fixtures, self._repeat_at_s = scene, [], 0.0
+
+    def show_event(self, event: PushEvent) -> None:
+        """A goal that is refused shows its reason, and leaves the drawing of the one before."""
+        self._latest, self._repeat_at_s = event, 0.0
+        if event.goal_id != self._goal.goal_id:
+            if event.phase == Phase.DONE:
+                return
+            self._trail.clear()
+        self._goal = event
+        if event.phase == Phase.PLANNING:
+            self._extend_trail(planar_from(event.pose))
+
+    @property
+    def _pose_age_s(self) -> float:
+        stream = self._stream
+        return stream.clock() - stream.estimates[-1].stamp_s if stream.estimates else math.inf
+
+    def _extend_trail(self, pose: Pose2D) -> None:
+        if not self._trail or math.dist(self._trail[-1][:2], pose[:2]) > _TRAIL_STEP_M:
+            self._trail.append(pose)
+
+    def _draw(self) -> None:
+        if not self._publisher.get_subscription_count():
+            return
+        pose = self._stream.estimates[-1].pose if self._pose_age_s < _STALE_S else None
+        if pose and self._goal.phase == Phase.PUSHING:
+            self._extend_trail(pose)
+        drawn = markers.object_markers(self._scene, pose, self._trail)
+        if (now_s := time.monotonic()) > self._repeat_at_s:
+            self._repeat_at_s = now_s + _REPEAT_S
+            self._fixtures = self._fixtures or markers.scene_markers(self._scene)
+            drawn += [*self._fixtures, *markers.goal_markers(self._scene, self._goal)]
+            drawn.append(markers.status_marker(self._scene, self._latest))
+        self._publisher.publish(MarkerArray(markers=drawn))
+
+    def _assess(self) -> dict[str, Health]:
+        goal, age_s, problem = self._goal, self._pose_age_s, self.obstacle_problem
+        level = ERROR if goal.error_code in _FAULTS else WARN if goal.error_code else OK
+        seen = age_s < _STALE_S
+        sight = "seen" if seen else str(self._stream.problem or "no fresh object_pose")
+        return {
+            "goal": Health(
+                level, markers.status_text(goal), {"pushes": goal.pushes, "planning_s": goal.planning_time}
+            ),
+            "object": Health(OK if seen else WARN, sight, {"pose_age_s": age_s}),
+            "obstacles": Health(
+                ERROR if problem else OK, problem or "as in `scene`", {"count": len(self._scene.obstacles)}
+            ),
+        }

@@ -1,0 +1,100 @@
+"""What clients ask of `push_server`: goals of both actions, and other obstacles."""
+
+import math
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Pose, PoseStamped
+from push_msgs.action import FollowPath, PushToPose
+from push_msgs.msg import ObstacleArray
+from pydantic import ValidationError
+
+from push_controller.path_goal import MAX_WAYPOINTS, PathGoal
+from push_controller.planner import MAX_PUSHES
+from push_controller.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD, PoseGoal
+from push_core import ErrorCode, Obstacle, Pose2D, PushError
+from push_core.ros import conversions
+from push_core.scene import MAX_OBSTACLES
+
+Request = PushToPose.Goal | FollowPath.Goal
+
+
+def goal_from(request: Request) -> PoseGoal | PathGoal:
+    """Raises `PushError` for a bad goal. A tolerance of zero leaves the default."""
+    try:
+        if isinstance(request, FollowPath.Goal):
+            return PathGoal(_waypoints(request), *_tolerances(request))
+        target = conversions.table_pose_from(request.target.header, request.target.pose)
+    except ValueError as error:
+        part = "path" if isinstance(request, FollowPath.Goal) else "target"
+        raise PushError(ErrorCode.INVALID_GOAL, f"{part}: {error}") from None
+    return PoseGoal(target, *_tolerances(request), request.ignore_yaw, request.any_symmetric_yaw)
+
+
+def goal_fields(request: Request) -> dict[str, Any]:
+    """The part of a `PushEvent` that records the goal, be it good or bad."""
+    fields: dict[str, Any] = dict(
+        zip(("position_tolerance", "yaw_tolerance"), _tolerances(request), strict=True)
+    )
+    if isinstance(request, FollowPath.Goal):
+        poses = [conversions.pose_from(each.pose) for each in request.path.poses[:MAX_WAYPOINTS]]
+        return fields | {
+            "target": conversions.planar_message(poses[-1] if poses else [math.nan] * 3),
+            "waypoints": conversions.floats_message(poses),
+            "max_pushes": request.max_pushes,
+            "ignore_yaw": not _is_oriented(request),
+        }
+    return fields | {
+        "target": conversions.planar_message(conversions.pose_from(request.target.pose)),
+        "max_pushes": request.max_pushes or MAX_PUSHES,
+        "ignore_yaw": request.ignore_yaw,
+        "any_symmetric_yaw": request.any_symmetric_yaw,
+    }
+
+
+def obstacles_from(message: ObstacleArray) -> tuple[Obstacle, ...]:
+    """Raises `ValueError` unless a scene could hold every one of them."""
+    conversions.check_frame(message.header)
+    if len(message.obstacles) > MAX_OBSTACLES:
+        raise ValueError(f"{len(message.obstacles)} obstacles is over the limit of {MAX_OBSTACLES}")
+    obstacles = []
+    for index, obstacle in enumerate(message.obstacles):
+        try:
+            obstacles.append(conversions.obstacle_from(obstacle))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, (f"obstacles[{index}]", *problem["loc"][:1])))
+            raise ValueError(f"{where}: {problem['msg'].removeprefix('Value error, ')}") from None
+        except ValueError as error:
+            raise ValueError(f"obstacles[{index}]: {error}") from None
+    return tuple(obstacles)
+
+
+def _tolerances(request: Request) -> tuple[float, float]:
+    return request.position_tolerance or POSITION_TOLERANCE_M, request.yaw_tolerance or YAW_TOLERANCE_RAD
+
+
+def _is_oriented(request: FollowPath.Goal) -> bool:
+    if request.orientations != request.ORIENTATIONS_IF_GIVEN:
+        return request.orientations == request.ORIENTATIONS_FOLLOWED
+    turns = (each.pose.orientation for each in request.path.poses)
+    return any(q.x or q.y or q.z or q.w not in (0.0, 1.0) for q in turns)
+
+
+def _waypoints(request: FollowPath.Goal) -> np.ndarray:
+    conversions.check_frame(request.path.header)
+    if request.orientations > request.ORIENTATIONS_IGNORED:
+        raise ValueError(f"orientations is {request.orientations}; use one of the ORIENTATIONS constants")
+    if not request.path.poses:
+        raise ValueError("it holds no poses")
+    oriented = _is_oriented(request)
+
+    def checked(index: int, stamped: PoseStamped) -> Pose2D:
+        pose = stamped.pose if oriented else Pose(position=stamped.pose.position)
+        try:
+            return conversions.table_pose_from(stamped.header, pose)
+        except ValueError as error:
+            raise ValueError(f"poses[{index}]: {error}") from None
+
+    poses = np.array([checked(index, stamped) for index, stamped in enumerate(request.path.poses)])
+    return poses if oriented else poses[:, :2]

@@ -1,0 +1,89 @@
+"""`overlay`: the depth image with the fitted outline drawn on it. It needs cv_bridge, from a full ROS."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+from cv_bridge import CvBridge
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import CameraInfo, Image
+
+from push_core import Pose2D, PushError
+from push_core.pose import Array, from_frame
+from push_core.ros.conversions import pose_from, time_from
+from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_perception.camera import View, scene_camera
+from push_perception.ros.conversions import depth_from, intrinsics_from
+
+_PERIOD_S = 0.2
+_KEPT_FRAMES = 15
+_HEIGHTS_M = (-0.03, 0.15)
+_OUTLINE_BGR, _LOST_BGR = (69, 181, 246), (114, 123, 255)
+_SUBPIXEL_BITS = 4
+
+
+class Overlay(PushNode[SceneParameters]):
+    """It takes the camera's images only while somebody takes its own."""
+
+    def __init__(self) -> None:
+        super().__init__("overlay", SceneParameters)
+        self._scene = self.settings.load_scene()
+        self._table_from_camera = scene_camera(self._scene).matrix
+        self._inputs: list[Subscription] = []
+        self._infos: deque[CameraInfo] = deque(maxlen=1)
+        self._images: deque[Image] = deque(maxlen=_KEPT_FRAMES)
+        self._poses: deque[PoseWithCovarianceStamped] = deque(maxlen=_KEPT_FRAMES)
+        self._publisher = self.create_publisher(Image, "overlay/image", 1)
+        self.create_timer(_PERIOD_S, self._tick)
+
+    def _tick(self) -> None:
+        if not self._publisher.get_subscription_count():
+            while self._inputs:
+                self.destroy_subscription(self._inputs.pop())
+            self._images.clear()
+        elif not self._inputs:
+            qos = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
+            self._inputs = [
+                self.create_subscription(CameraInfo, "depth/camera_info", self._infos.append, qos),
+                self.create_subscription(Image, "depth/image_raw", self._images.append, qos),
+                self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._poses.append, qos),
+            ]
+        elif self._images and self._infos:
+            self._publish()
+
+    def _publish(self) -> None:
+        """The newest image that has a pose of its own; failing that, one that has waited long for it."""
+        poses = {time_from(each.header.stamp): pose_from(each.pose.pose) for each in self._poses}
+        fitted = [image for image in self._images if time_from(image.header.stamp) in poses]
+        if not fitted and len(self._images) < _KEPT_FRAMES:
+            return
+        image = fitted[-1] if fitted else self._images[0]
+        while self._images.popleft() is not image:
+            pass
+        try:
+            view = View.of(self._table_from_camera, intrinsics_from(self._infos[0], image))
+            picture = self._draw(depth_from(image), view, poses.get(time_from(image.header.stamp)))
+        except (PushError, ValueError) as error:
+            self.get_logger().warning(str(error), throttle_duration_sec=10)
+        else:
+            self._publisher.publish(CvBridge().cv2_to_imgmsg(picture, "bgr8", image.header))
+
+    def _draw(self, depth_m: Array, view: View, pose: Pose2D | None) -> Array:
+        """Brighter is higher above the table, and black is unknown."""
+        v, u = np.ogrid[: depth_m.shape[0], : depth_m.shape[1]]
+        heights_m = view.position[2] + depth_m * (view.rays[2, 0] * u + view.rays[2, 1] * v + view.rays[2, 2])
+        levels = np.where(depth_m > 0, np.interp(heights_m, _HEIGHTS_M, (25, 255)), 0).astype(np.uint8)
+        picture = cv2.applyColorMap(levels, cv2.COLORMAP_BONE)
+        if pose is None:
+            return cv2.putText(picture, "no fit", (16, 40), cv2.FONT_HERSHEY_SIMPLEX, 1, _LOST_BGR, 2)
+        outline = from_frame(pose, self._scene.object.footprint.outline)
+        top = np.column_stack([outline, np.full(len(outline), self._scene.object.height)])
+        rays = (top - view.position) @ view.pixels.T
+        pixels = np.rint(rays[:, :2] / rays[:, 2:] * 2**_SUBPIXEL_BITS).astype(np.int32)
+        return cv2.polylines(picture, [pixels], True, _OUTLINE_BGR, 2, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def main() -> None:
+    run_node(Overlay)
