@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from push_controller.rollout import Cost
-from push_core import Estimate, Pose2D, Scene
+from push_core import Estimate, Footprint, Pose2D, Scene
 from push_core.pose import Array, pose_errors
 
 CONFIDENCE_SIGMAS = 3.0
@@ -18,6 +18,13 @@ def sensing_margins(covariance: Array) -> tuple[float, float]:
     (xx, xy), (_, yy) = covariance[:2, :2].tolist()
     position_variance = (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
     return CONFIDENCE_SIGMAS * math.sqrt(position_variance), CONFIDENCE_SIGMAS * math.sqrt(covariance[2, 2])
+
+
+def outline_margin_m(footprint: Footprint, covariance: Array) -> float:
+    """Likewise for any point of the object's outline."""
+    position_m, yaw_rad = sensing_margins(covariance)
+    lever_m = 0.0 if footprint.is_disc else float(np.hypot(*footprint.vertices.T).max())
+    return position_m + yaw_rad * lever_m
 
 
 @dataclass(frozen=True)

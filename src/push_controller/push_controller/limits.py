@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from push_controller.goal import CONFIDENCE_SIGMAS, sensing_margins
+from push_controller.goal import CONFIDENCE_SIGMAS, outline_margin_m
 from push_controller.rollout import Rollout
 from push_core import ErrorCode, Footprint, InputError, Pose2D, Push, PushError, Scene
 from push_core.clearance import Fixtures
@@ -20,13 +20,14 @@ _REJECTED_RADIUS_M = 0.015
 _TURN_PER_SYMMETRY = 0.4
 
 
-def fixtures_of(scene: Scene) -> Fixtures:
-    """The obstacles, and the keep-out boxes that reach down to the object."""
+def fixtures_of(scene: Scene, up_to_m: float = 0.0) -> Fixtures:
+    """The obstacles, and the keep-out boxes that reach down to the object or to a greater height."""
     placed: list[tuple[Footprint, Sequence[float]]] = [
         (obstacle.footprint, obstacle.pose) for obstacle in scene.obstacles
     ]
     for box in scene.robot.keep_out if scene.robot else ():
-        if box.position[2] - box.size[2] / 2 < scene.object.height and box.position[2] + box.size[2] / 2 > 0:
+        bottom_m = box.position[2] - box.size[2] / 2
+        if -box.size[2] < bottom_m < max(scene.object.height, up_to_m):
             placed.append((Footprint.box(*box.size[:2]), (*box.position[:2], 0.0)))
     return Fixtures(placed)
 
@@ -38,7 +39,9 @@ class Limits:
         self._scene = scene
         self._region = WorkingRegion(scene)
         self._fixtures = fixtures_of(scene)
-        self.has_fixtures = len(self._fixtures) > 0
+        stick_m = scene.tip_height_m + scene.robot.stick.length if scene.robot else 0.0
+        self._tip_fixtures = fixtures_of(scene, stick_m)
+        self.has_fixtures = len(self._tip_fixtures) > 0
 
     def room(self, poses: Array, enough_m: float = _FAR_M) -> dict[str, Array]:
         """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`."""
@@ -52,14 +55,13 @@ class Limits:
     def tip_room(self, pushes: Array) -> Array:
         """Likewise for the tip along (..., 4) pushes."""
         scene = self._scene
-        return self._fixtures.from_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
+        return self._tip_fixtures.from_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
 
     def shortfalls(self, rollout: Rollout, rejected: Sequence[Push]) -> dict[str, Array]:
         """By how many metres each of (K, H) pushes breaks each limit; zero where it keeps it."""
         footprint, covariance = self._scene.object.footprint, rollout.start.covariance
         radius_m = 0.0 if footprint.is_disc else footprint.outer_radius_m
-        position_m, yaw_rad = sensing_margins(covariance)
-        sensing_m = position_m + yaw_rad * radius_m
+        sensing_m = outline_margin_m(footprint, covariance)
         along = rollout.sweep.shape[2]
         straying_m = CONFIDENCE_SIGMAS * np.sqrt(rollout.prediction.stds**2 @ [1.0, 1.0, radius_m**2])
         straying_m = straying_m[..., None] * (np.arange(1, along + 1) / along)

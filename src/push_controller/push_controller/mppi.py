@@ -35,7 +35,7 @@ class Round:
 
 @dataclass(frozen=True)
 class _Batch:
-    """(M, S, H, 3) actions, rolled out in one call and scored. A mode's first four are itself and its probes."""
+    """(M, S, H, 3) actions, rolled out and scored. Each mode comes first, then its three probes."""
 
     actions: Array
     scales: Array

@@ -81,7 +81,7 @@ class Basic:
         footprint, radius_m = problem.contacts.footprint, problem.contacts.pusher_radius_m
         engaged_m = stroke_lengths(push) - footprint.free_travels(push, radius_m)
         return bool(
-            footprint.distances(push[:2]) > radius_m + APPROACH_GAP_M / 2
+            footprint.distances(push[:2]) > radius_m + problem.contacts.gap_m - APPROACH_GAP_M / 2
             and 0 < engaged_m <= problem.max_push_m
         )
 

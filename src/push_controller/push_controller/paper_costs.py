@@ -66,6 +66,7 @@ class Proximity:
 def objective(problem: Problem, robot_travel: bool) -> list[Cost]:
     """The paper's terms for the task at hand, with the weights of its section 4.1."""
     aim, avoiding = problem.aim, problem.limits.has_fixtures
+    is_posing = aim.waypoint is None and not avoiding
     if aim.waypoint is not None:
         yaw_weight_m2 = _FOLLOWING_YAW_M2
     elif avoiding:
@@ -73,4 +74,4 @@ def objective(problem: Problem, robot_travel: bool) -> list[Cost]:
     else:
         yaw_weight_m2 = _POSING_YAW_M2
     costs: list[Cost] = [PoseDifference(aim.waypoint or aim.target, yaw_weight_m2 * aim.has_yaw)]
-    return costs + [Proximity(problem.limits)] * avoiding + [RobotTravel(aim)] * robot_travel
+    return costs + [Proximity(problem.limits)] * avoiding + [RobotTravel(aim)] * (robot_travel and is_posing)

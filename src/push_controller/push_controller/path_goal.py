@@ -1,7 +1,7 @@
 """The task of following a path."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -17,18 +17,23 @@ from push_controller.pose_goal import (
     check_tolerances,
 )
 from push_controller.rollout import Rollout
-from push_core import ErrorCode, Pose2D, PushError, Scene
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
 from push_core.pose import Array
 
 MAX_WAYPOINTS = 100_000
 MAX_PATH_M = 100.0
-_LOOK_AHEAD_M = (0.008, 0.027)
+_ORIGIN = Pose2D(0.0, 0.0, 0.0)
+_LOOK_AHEAD_M = 0.027
+_DONE_M = 0.002  # So little ahead counts as passed.
 _CHORD_ERROR_M = 0.0012
-_ON_PATH_M = 0.015
+_ON_PATH_M = 0.008
+_STRAYED_M = 0.06
 _FINE_M = 0.001
 _WAYPOINT_SPACING_M = 0.02
 _PASSING_YAW_TOLERANCE_RAD = math.radians(5)
 _CHECK_SPACING_M = 0.01
+_SLIDING_PUSHES_PER_M = 500.0
+_TURNING_PUSHES_PER_M = 60.0  # No push turns an object without moving it, so this must be lenient.
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class PathDeviation:
     """The mean distance of the object's way from a stretch of the path, the model's uncertainty included."""
 
     stretch: Array
-    pushes_per_m: float = 500.0
+    pushes_per_m: float
 
     def __call__(self, rollout: Rollout) -> Array:
         distances_m = distances_to_polyline(rollout.sweep[..., :2], self.stretch).mean(axis=-1)
@@ -50,6 +55,7 @@ class _PathAim(Aim):
 
     at_m: float = 0.0
     target_at_m: float = 0.0
+    last_on_path: Pose2D = _ORIGIN
 
 
 class PathGoal:
@@ -81,6 +87,7 @@ class PathGoal:
         self.position_tolerance_m = position_tolerance_m
         self.yaw_tolerance_rad = yaw_tolerance_rad
         self.path = path = Path(points)
+        self._positions = Path(points[:, :2])
         if path.length_m > MAX_PATH_M:
             raise PushError(
                 ErrorCode.INVALID_GOAL,
@@ -93,51 +100,61 @@ class PathGoal:
         check_destinations(scene, poses, any_yaw=not self.path.has_yaw)
 
     def aim(self, scene: Scene, pose: Pose2D, previous: Aim | None) -> Aim:
-        path, has_yaw = self.path, self.path.has_yaw and not scene.object.footprint.is_disc
-        yaw_tolerance_rad = self.yaw_tolerance_rad if has_yaw else math.inf
+        path = self._positions if scene.object.footprint.is_disc else self.path
+        tolerances = self.position_tolerance_m, self.yaw_tolerance_rad if path.has_yaw else math.inf
         if not isinstance(previous, _PathAim):
-            entry = Aim(
-                Pose2D.of(path.at(0.0)), self.position_tolerance_m, yaw_tolerance_rad, beyond_m=path.length_m
-            )
-            distance_m, angle_rad = entry.errors(pose)
-            if distance_m - path.length_m > self.position_tolerance_m or angle_rad > yaw_tolerance_rad:
-                return entry
-            previous = _PathAim(entry.target, 0.0, 0.0)
+            entry = Aim(Pose2D.of(path.at(0.0)), *tolerances)
+            if not entry.reached(Estimate(pose)):
+                return replace(entry, beyond_m=path.length_m)
+            previous = _PathAim(entry.target, *tolerances, last_on_path=pose)
 
-        at_m = self._progress_m(pose, previous)
-        target_at_m = self._look_ahead_m(at_m)
+        at_m, last_on_path = _progress(path, pose, previous)
+        here = Pose2D.of(path.at(at_m))
+        if math.dist(here[:2], pose[:2]) > _STRAYED_M:  # With no waypoint, a route back can be planned.
+            return _PathAim(here, *tolerances, (), path.length_m - at_m, None, at_m, at_m, last_on_path)
+
+        target_at_m = _look_ahead_m(path, at_m)
         beyond_m = path.length_m - target_at_m
         stretch = path.at(path.stations_between(at_m - _ON_PATH_M, target_at_m + _ON_PATH_M, _FINE_M))[:, :2]
+        corners = shapely.get_coordinates(shapely.LineString(stretch).simplify(1e-4))
         waypoint_at_m = (math.floor(at_m / _WAYPOINT_SPACING_M + 0.5) + 1) * _WAYPOINT_SPACING_M
         return _PathAim(
             Pose2D.of(path.at(target_at_m)),
-            self.position_tolerance_m,
-            max(yaw_tolerance_rad, _PASSING_YAW_TOLERANCE_RAD) if beyond_m else yaw_tolerance_rad,
-            (PathDeviation(shapely.get_coordinates(shapely.LineString(stretch).simplify(1e-4))),),
+            tolerances[0],
+            max(tolerances[1], _PASSING_YAW_TOLERANCE_RAD) if beyond_m else tolerances[1],
+            (PathDeviation(corners, _TURNING_PUSHES_PER_M if path.has_yaw else _SLIDING_PUSHES_PER_M),),
             beyond_m,
-            Pose2D.of(path.at(waypoint_at_m)),
-            at_m,
-            target_at_m,
+            Pose2D.of(path.at(min(waypoint_at_m, target_at_m))),
+            *(at_m, target_at_m, last_on_path),
         )
 
-    def _progress_m(self, pose: Pose2D, previous: _PathAim) -> float:
-        """Where along the path the object is. Only the stretch just travelled counts, so none is skipped."""
-        last_m = max(previous.target_at_m, previous.at_m + _WAYPOINT_SPACING_M) + _ON_PATH_M
-        stations_m = self.path.stations_between(
-            previous.at_m, last_m if previous.target_at_m else 0.0, _FINE_M / 2
-        )
-        distances_m = np.hypot(*(self.path.at(stations_m)[:, :2] - pose[:2]).T)
-        # Where the path doubles back, the pass nearer to the last target is the one that was meant.
-        nearest = (distances_m + 0.1 * np.abs(stations_m - previous.target_at_m)).argmin()
-        return float(stations_m[nearest]) if distances_m[nearest] < _ON_PATH_M else previous.at_m
 
-    def _look_ahead_m(self, at_m: float) -> float:
-        """The farthest station that a straight move reaches without cutting a bend."""
-        least_m, most_m = _LOOK_AHEAD_M
-        stations_m = self.path.stations_between(at_m, at_m + most_m, _FINE_M)
-        points, reach_m = self.path.at(stations_m)[:, :2], stations_m[-1]
-        for last in np.flatnonzero(stations_m >= at_m + least_m)[1:]:
-            if distances_to_polyline(points[:last], points[[0, last]]).max() > _CHORD_ERROR_M:
-                reach_m = stations_m[last - 1]
-                break
-        return self.path.length_m if self.path.length_m - reach_m < least_m / 2 else float(reach_m)
+def _progress(path: Path, pose: Pose2D, previous: _PathAim) -> tuple[float, Pose2D]:
+    """Where along the path the object is, and where it was last seen on it.
+
+    It can have advanced only about as far as it has moved, so no part of the path is skipped.
+    """
+    moved_m = float(path.separation_m(np.array(pose), np.array(previous.last_on_path)))
+    most_m = min(
+        previous.at_m + 1.2 * moved_m + min(moved_m, 2 * _DONE_M), previous.target_at_m + _STRAYED_M / 2
+    )
+    stations_m = path.stations_between(previous.at_m, most_m, _FINE_M / 2)
+    distances_m = path.separation_m(path.at(stations_m), np.array(pose))
+    # Where the path doubles back, the pass nearer to the last target is the one that was meant.
+    nearest = (distances_m + 0.1 * np.abs(stations_m - previous.target_at_m)).argmin()
+    if distances_m[nearest] > _ON_PATH_M or moved_m < _FINE_M:
+        return previous.at_m, previous.last_on_path
+    return float(stations_m[nearest]), pose
+
+
+def _look_ahead_m(path: Path, at_m: float) -> float:
+    """The farthest station that a straight move reaches without cutting a bend."""
+    near_end = path.length_m - at_m < _LOOK_AHEAD_M + _ON_PATH_M
+    stations_m = path.stations_between(
+        at_m + _DONE_M, path.length_m if near_end else at_m + _LOOK_AHEAD_M, _FINE_M
+    )
+    points = path.at(stations_m) * path.scale
+    for last in range(2, len(points)):
+        if distances_to_polyline(points[:last], points[[0, last]]).max() > _CHORD_ERROR_M:
+            return float(stations_m[last - 1])
+    return float(stations_m[-1])

@@ -17,8 +17,8 @@ from push_controller.problem import Problem
 from push_controller.progress import Progress
 from push_controller.rollout import Cost
 from push_controller.route import Route
-from push_controller.sensing import check_confirmable, checked_estimate
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
+from push_controller.sensing import check_confirmable, checked_estimate, safe_contacts
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.contacts import Contacts
 from push_core.pose import Array, Point, motion_between
 from push_core.push import pushes_into_frame
@@ -77,6 +77,7 @@ class PushPlanner:
         self._limits = Limits(scene)
         self._aim: Aim | None = None
         self._tip: Point | None = None
+        self._goal_is_checked = True
         self._disc_yaw = 0.0
         self._rejected: list[Push] = []
         self._rejection = ""
@@ -98,12 +99,17 @@ class PushPlanner:
             self._disc_yaw = self.plan.predicted.yaw if self.plan else self._disc_yaw
             seen = replace(seen, pose=seen.pose._replace(yaw=self._disc_yaw))
         if self.plan is not None:
-            self._learn(self.plan, executed or self.plan.push, seen.pose)
+            made = self.plan.push if executed is None else executed
+            self._learn(self.plan, made if isinstance(made, Push) else Push.of(made), seen.pose)
+        self._check_goal()
         self._aim = aim = self.goal.aim(self.scene, seen.pose, self._aim)
         if aim.reached(seen):
             return None
         if self.pushes == 0:
             check_confirmable(aim, seen.covariance)
+        elif aim.reached(Estimate(seen.pose)):  # Only the uncertainty stands in the way.
+            check_confirmable(aim, seen.covariance, ErrorCode.CAMERA_FAULT)
+        contacts = safe_contacts(self._contacts, seen.covariance)
         self._max_pushes = self._max_pushes or MAX_PUSHES + math.ceil(aim.beyond_m * _PUSHES_PER_M)
         if self.pushes >= self._max_pushes:
             raise PushError(
@@ -115,7 +121,7 @@ class PushPlanner:
             )
 
         problem = Problem(
-            *(self.scene, self._contacts, self._limits, self.model, self._max_push_m, self.history),
+            *(self.scene, contacts, self._limits, self.model, self._max_push_m, self.history),
             *(seen, self._tip, aim, self._costs, tuple(self._rejected)),
         )
         self.route = self._route_for(problem)
@@ -145,7 +151,14 @@ class PushPlanner:
         self.scene = self.scene.replace(obstacles=obstacles)
         self._limits, self.route = Limits(self.scene), None
         self._progress.start_afresh()
-        self.goal.check(self.scene)
+        self._goal_is_checked = False
+        self._check_goal()
+
+    def _check_goal(self) -> None:
+        """Once for each scene, and on every call for as long as it fails."""
+        if not self._goal_is_checked:
+            self.goal.check(self.scene)
+            self._goal_is_checked = True
 
     def _route_for(self, problem: Problem) -> Route | None:
         """The last route, unless the target has changed or the object has strayed out of its reach."""

@@ -45,6 +45,8 @@ class PoseGoal:
     any_symmetric_yaw: bool = False
 
     def __post_init__(self) -> None:
+        if np.shape(self.target) != (3,):
+            raise PushError(ErrorCode.INVALID_GOAL, f"the target should be x, y and yaw, not {self.target}")
         object.__setattr__(self, "target", Pose2D.of(self.target))
         check_pose_values(np.array([self.target]))
         check_tolerances(self.position_tolerance_m, self.yaw_tolerance_rad)

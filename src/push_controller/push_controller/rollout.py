@@ -117,7 +117,11 @@ def cost_terms(costs: Iterable[Cost], rollout: Rollout) -> dict[str, Array]:
     """Each term's (K,) values, under the name of its class or function."""
     terms: dict[str, Array] = {}
     for cost in costs:
-        name, values = getattr(cost, "__name__", type(cost).__name__), np.asarray(cost(rollout), dtype=float)
+        name = getattr(cost, "__name__", type(cost).__name__)
+        try:
+            values = np.asarray(cost(rollout), dtype=float)
+        except Exception as error:  # A user's code must end the goal with a reason, not the loop without one.
+            raise PushError(ErrorCode.INVALID_GOAL, f"the cost {name} failed: {error!r}") from error
         if values.shape != (len(rollout.local_pushes),) or np.isnan(values).any():
             raise PushError(ErrorCode.INVALID_GOAL, f"the cost {name} must give one number for each sequence")
         terms[name] = terms.get(name, 0.0) + np.clip(values, -_HUGE, _HUGE)

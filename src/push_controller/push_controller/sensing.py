@@ -5,17 +5,19 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from push_controller.goal import Aim, sensing_margins
+from push_controller.goal import Aim, outline_margin_m, sensing_margins
 from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core.contacts import Contacts
 from push_core.pose import Array, from_frame
 
+_MAX_OUTLINE_MARGIN_M = 0.025
 _LEAST_ROOM = 1.2  # A tolerance needs this multiple of the sensing margin to leave something to aim at.
 
 
 def checked_estimate(scene: Scene, pose: Pose2D | None, covariance: ArrayLike | None) -> Estimate:
     """The observation, no surer than the camera's calibration allows, or `PushError`."""
-    if pose is None or not np.isfinite(pose).all():
-        raise PushError(ErrorCode.OBJECT_LOST, f"the object's pose is {pose}")
+    if pose is None or np.shape(pose) != (3,) or not np.isfinite(pose).all():
+        raise PushError(ErrorCode.OBJECT_LOST, f"the object's pose should be x, y and yaw, but is {pose}")
     x, y = from_frame(pose, scene.object.footprint.centroid)
     if abs(x) > scene.table.size[0] / 2 or abs(y) > scene.table.size[1] / 2:
         raise PushError(ErrorCode.OBJECT_LOST, f"the object is off the table, at ({x:.3f}, {y:.3f})")
@@ -31,8 +33,19 @@ def checked_estimate(scene: Scene, pose: Pose2D | None, covariance: ArrayLike | 
     return Estimate(Pose2D.of(pose), matrix)
 
 
-def check_confirmable(aim: Aim, covariance: Array) -> None:
-    """Raise `INVALID_GOAL` if success could never be told from failure with observations like this."""
+def safe_contacts(contacts: Contacts, covariance: Array) -> Contacts:
+    """Contacts whose starts are clear of the object wherever it truly is, or `CAMERA_FAULT`."""
+    margin_m = outline_margin_m(contacts.footprint, covariance)
+    if margin_m > _MAX_OUTLINE_MARGIN_M:
+        raise PushError(
+            ErrorCode.CAMERA_FAULT,
+            f"the object's outline is known only to {margin_m * 1000:.0f} mm, too roughly to put the tip beside it",
+        )
+    return contacts.allowing_for(margin_m)
+
+
+def check_confirmable(aim: Aim, covariance: Array, code: ErrorCode = ErrorCode.INVALID_GOAL) -> None:
+    """Raise `code` if success could never be told from failure with observations like this."""
     finest_m, finest_rad = _LEAST_ROOM * np.array(sensing_margins(covariance))
     if aim.position_tolerance_m < finest_m:
         asked, finest = f"{aim.position_tolerance_m * 1000:.2g} mm", f"{math.ceil(finest_m * 1e4) / 10:g} mm"
@@ -42,6 +55,6 @@ def check_confirmable(aim: Aim, covariance: Array) -> None:
     else:
         return
     raise PushError(
-        ErrorCode.INVALID_GOAL,
+        code,
         f"a tolerance of {asked} is finer than the camera can confirm; the finest is {finest}",
     )

@@ -179,3 +179,26 @@ def test_a_model_that_returns_nan_moves_nothing():
 
     with ends_with(ErrorCode.DYNAMICS_UNAVAILABLE):
         PushPlanner(SCENE, GOAL, model=Broken()).next_push(ORIGIN)
+
+
+def test_the_tip_comes_down_farther_off_the_less_sure_the_pose_is():
+    loose = replace(GOAL, position_tolerance_m=0.08)
+    push = PushPlanner(SCENE, loose).next_push(ORIGIN, np.diag([0.005, 0.005, 0]) ** 2)
+    assert SCENE.object.footprint.distances(push.start) > 0.0125 + 3 * 0.005
+    with ends_with(ErrorCode.CAMERA_FAULT, "too roughly"):
+        PushPlanner(SCENE, loose).next_push(ORIGIN, np.diag([0.02, 0.02, 0]) ** 2)
+
+
+def test_a_camera_that_can_no_longer_confirm_the_goal_is_a_fault():
+    planner = PushPlanner(SCENE, GOAL)
+    planner.next_push(ORIGIN)
+    with ends_with(ErrorCode.CAMERA_FAULT, "finer than the camera can confirm"):
+        planner.next_push(GOAL.target, np.diag([0.002, 0.002, 0]) ** 2)
+
+
+def test_a_cost_that_raises_ends_the_goal_with_its_name():
+    def faulty(rollout):
+        return rollout.no_such_thing
+
+    with ends_with(ErrorCode.INVALID_GOAL, "faulty failed"):
+        PushPlanner(SCENE, GOAL, costs=[faulty]).next_push(ORIGIN)

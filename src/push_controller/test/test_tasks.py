@@ -124,3 +124,60 @@ def test_the_example_cost_keeps_the_face_towards_its_point(tabletop, monkeypatch
 def test_a_cost_that_cannot_be_made_is_refused(name):
     with pytest.raises(InputError, match=name):
         load_cost(name)
+
+
+@pytest.mark.parametrize(
+    "waypoints",
+    [[(0, 0), (0.012, 0)] * 10 + [(0, 0)], [(0, 0), (0.006, 0), (0, 0)], [(0, 0, 0), (0, 0, 1.5), (0, 0, 0)]],
+    ids=["zigzag", "short spur", "turn on the spot"],
+)
+def test_a_path_is_not_completed_by_an_object_that_never_moves(waypoints):
+    planner = PushPlanner(SCENE, PathGoal(waypoints), model="limit-surface")
+
+    def push_in_vain():
+        while planner.next_push(Pose2D(0, 0, 0)):
+            pass
+
+    with pytest.raises(PushError, match="NO_PROGRESS"):
+        push_in_vain()
+
+
+@pytest.mark.parametrize(
+    "waypoints",
+    [
+        [(0, 0, 0), (0.05, 0, 1.0), (0.1, 0, 0)],
+        [(0, 0, 0), (0.06, 0, 0), (0.06, 0, 1.57), (0.06, 0.06, 1.57)],
+    ],
+    ids=["swerve", "pivot"],
+)
+def test_every_waypoints_yaw_is_met(tabletop, waypoints):
+    table = tabletop(SCENE)
+    table.follow(PushPlanner(SCENE, PathGoal(waypoints)))
+    for waypoint in waypoints:
+        distances, angles = pose_errors(table.trail, waypoint)
+        assert ((distances < 0.01) & (angles < 0.17)).any()
+
+
+def test_an_object_moved_behind_an_obstacle_is_brought_back_to_its_path(tabletop):
+    scene = SCENE.replace(obstacles=[BLOCK])
+    planner, table = PushPlanner(scene, PathGoal([(-0.2, 0), (-0.2, 0.08)])), tabletop(scene, (-0.2, 0, 0))
+    table.push(planner.next_push(table.pose))
+    table.pose = Pose2D(0.16, 0, 0)
+    assert table.follow(planner)[:2] == pytest.approx((-0.2, 0.08), abs=0.003)
+
+
+def test_the_stick_stays_out_of_a_keep_out_box_that_the_object_would_pass_under():
+    base = {"position": (0, 0.48, 0), "orientation": (0, 0, -0.707, 0.707)}
+    robot = {"base": base, "keep_out": [{"size": (0.06, 0.2, 0.2), "position": (-0.105, -0.05, 0.12)}]}
+    scene = SCENE.replace(object={"box": (0.12, 0.1), "height": 0.015}, robot=robot)
+    push = PushPlanner(scene, PoseGoal(Pose2D(0.1, -0.05, 0))).next_push(Pose2D(0, -0.05, 0))
+    assert (
+        shapely.box(-0.135, -0.15, -0.075, 0.05).distance(shapely.LineString([push.start, push.end])) > 0.02
+    )
+
+
+def test_a_goal_that_new_obstacles_cover_stays_refused():
+    planner = PushPlanner(SCENE, PoseGoal(Pose2D(0, 0, 0)))
+    for call in (lambda: planner.set_obstacles([BLOCK]), lambda: planner.next_push(Pose2D(*START))):
+        with pytest.raises(PushError, match="inside an obstacle"):
+            call()

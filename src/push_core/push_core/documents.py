@@ -45,12 +45,19 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 def parse_yaml(model: type[Model], text: str | bytes, source: str) -> Model:
     """Validate a YAML document against a model, or raise `InputError`."""
     try:
-        return model.model_validate(yaml.load(text, _UniqueKeyLoader))
+        content = yaml.load(text, _UniqueKeyLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{source}{line}: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{source}: not readable as YAML in UTF-8: {error}") from None
+    return validate(model, content, source)
+
+
+def validate(model: type[Model], content: Any, source: str) -> Model:
+    """Validate plain data against a model, or raise `InputError`."""
+    try:
+        return model.model_validate(content)
     except ValidationError as error:
         problems = [_explain(model, problem) for problem in error.errors()[:_MAX_PROBLEMS_SHOWN]]
         raise InputError("\n".join(f"{source}: {problem}" for problem in problems)) from None

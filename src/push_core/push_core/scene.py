@@ -12,7 +12,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from scipy.spatial.transform import Rotation
 
-from push_core.documents import parse_yaml, read_limited
+from push_core.documents import parse_yaml, read_limited, validate
 from push_core.footprint import Footprint
 from push_core.pose import Array, Point
 
@@ -218,7 +218,7 @@ class Scene(_Section):
 
     def replace(self, **sections: Any) -> "Scene":
         """A checked copy with other sections, each a model or a plain dict."""
-        return Scene(**{**dict(self), **sections})
+        return validate(Scene, {**dict(self), **sections}, "scene")
 
     @property
     def tipping_arm_m(self) -> float:

@@ -17,6 +17,7 @@ class Options:
     model: str | None = None
     data: Path | None = None
     scheduler: str | None = None
+    thorough: bool = False
 
 
 @dataclass(frozen=True)

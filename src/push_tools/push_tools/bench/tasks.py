@@ -35,7 +35,11 @@ def _comparisons(
     cases: Sequence[Case], few: Sequence[Case], options: Options
 ) -> Iterator[tuple[str, list[Trial]]]:
     """The default preset on all the cases; the slower runs, the paper's and the camera's, on `few`."""
-    yield "default", run_trials(cases, "default", options)
+    few = cases if options.thorough else few
+    trials = run_trials(cases, "default", options)
+    yield "default", trials
+    if len(few) < len(cases):
+        yield "default, as few", [trial for trial in trials if trial.case.seed in {case.seed for case in few}]
     for preset in _PAPER_PRESETS:
         yield preset, run_trials(few, preset, options, preset=preset, model=None)
     for preset, model in [("default", options.model), ("paper-improved", None)]:
@@ -51,6 +55,13 @@ def _distance_from_path_m(trial: Trial) -> float:
     return float(shapely.distance(points, shapely.LineString(trial.case.goal.waypoints[:, :2])).mean())
 
 
+def _farthest_m(trial: Trial) -> float:
+    """The Fréchet distance between path and travel, which is large if any part is skipped or out of order."""
+    assert isinstance(trial.case.goal, PathGoal)
+    lines = (shapely.LineString(points[:, :2]) for points in (trial.trail, trial.case.goal.waypoints))
+    return float(shapely.frechet_distance(*(line.simplify(1e-4).segmentize(0.002) for line in lines)))
+
+
 def paths(options: Options) -> Report:
     repeats, rows = options.count or 3, []
     cases = task_cases.path_cases(options.seed, repeats)
@@ -58,7 +69,8 @@ def paths(options: Options) -> Report:
         for label in dict.fromkeys(case.label for case in cases):
             chosen = [trial for trial in trials if trial.case.label == label]
             distance_mm = 1000 * np.mean([_distance_from_path_m(trial) for trial in chosen])
-            rows.append({"path": label, "preset": name, **summary(chosen), "from path (mm)": distance_mm})
+            distances = {"mean off (mm)": distance_mm, "most off (mm)": 1000 * max(map(_farthest_m, chosen))}
+            rows.append({"path": label, "preset": name, **summary(chosen), **distances})
     return Report([Section("The paper's paths", sorted(rows, key=lambda row: row["path"]))])
 
 

@@ -32,6 +32,8 @@ SUITES = {
     "real-pushes": "models:real_pushes",
     "tracking": "tracking:accuracy",
     "camera-loop": "camera_loop:closed_loop",
+    "arm": "arm:episodes",
+    "arm-stops": "arm_stops:stopping",
     "real-frames": "real_frames:detection",
 }
 
@@ -47,6 +49,10 @@ def bench(
         Path | None, typer.Option(exists=True, help="Folder of real data, for the real-* suites.")
     ] = None,
     out: Annotated[Path, typer.Option(help="Folder for the JSON file and the plots.")] = Path("out/bench"),
+    thorough: Annotated[
+        bool,
+        typer.Option("--thorough", help="Run every planner on every path or obstacle scene, not on a few."),
+    ] = False,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
@@ -56,7 +62,7 @@ def bench(
     out.mkdir(parents=True, exist_ok=True)
     module, function = SUITES[suite].split(":")
     run = getattr(importlib.import_module(f"push_tools.bench.{module}"), function)
-    report: Report = run(Options(seed, count, model, data, scheduler))
+    report: Report = run(Options(seed, count, model, data, scheduler, thorough))
 
     content = {"suite": suite, "seed": seed, "sections": report.sections}
     (out / f"{suite}.json").write_bytes(to_json(content, indent=2, inf_nan_mode="null"))
