@@ -10,4 +10,10 @@ setup(
         ("share/push_arm", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"]},
+    entry_points={
+        "console_scripts": [
+            "moveit_arm = push_arm.ros.moveit_arm:main",
+            "watchdog = push_arm.ros.watchdog:main",
+        ]
+    },
 )

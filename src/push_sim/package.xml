@@ -6,6 +6,7 @@
   <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>control_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>push_arm</exec_depend>
   <exec_depend>push_core</exec_depend>

@@ -14,6 +14,7 @@ TRANSIT_SPEED_M_S = 0.25
 CONTACT_ACCELERATION_M_S2 = 0.25
 """Gentle enough that the object stops with the tip instead of sliding on."""
 TRANSIT_ACCELERATION_M_S2 = 1.0
+MAX_TIP_ERROR_M = 0.004
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
-"""Checks that every push passes before the tip moves, whoever planned it."""
+"""Checks that every push passes, whoever planned it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import shapely
 
-from push_arm.arm import Position, Segment, Unplannable
-from push_core import Obstacle, Pose2D, Push, Scene
+from push_arm.arm import MAX_TIP_ERROR_M, Position, Segment, Unplannable
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.push import pushes_into_frame
 
 _MIN_START_GAP_M = 0.002
@@ -42,3 +43,9 @@ def check_clear(
                 x, y, _ = obstacle.pose
                 raise Unplannable(f"the tip would hit the obstacle at ({x:.3f}, {y:.3f})")
         start = segment.end
+
+
+def check_arrival(tip: Position, target: Sequence[float]) -> None:
+    """Raise `ARM_FAULT` unless the measured tip is where it was sent."""
+    if not (error_m := math.dist(tip, target)) <= MAX_TIP_ERROR_M:
+        raise PushError(ErrorCode.ARM_FAULT, f"the tip stopped {error_m * 1000:.1f} mm from its target")

@@ -7,13 +7,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from push_arm.arm import CONTACT_SPEED_M_S, Arm, Segment
-from push_arm.checks import check_clear, check_push
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
+from push_arm.arm import CONTACT_SPEED_M_S, Arm, Position, Segment
+from push_arm.checks import check_arrival, check_clear, check_push
+from push_arm.standoff import release, sidestep
+from push_core import Obstacle, Pose2D, Push, Scene
+from push_core.pose import Point
 
 _TRANSIT_CLEARANCE_M = 0.02
 _RETREAT_M = 0.01
-_MAX_TIP_ERROR_M = 0.004
 
 
 @dataclass(frozen=True)
@@ -49,28 +50,40 @@ class ArmExecutor:
         scene, arm = self._scene, self._arm
         check_push(scene, push, object_pose)
         visited = [arm.tip()]
-        segments = self._segments(push, obstacles)
-        check_clear(visited[0], segments, obstacles, scene.pusher.radius)
         pushed = Obstacle.of(scene.object.footprint, scene.object.height, pose=object_pose)
+        approach = self._approach(visited[0], push, pushed, obstacles)
+        segments = approach + self._stroke(push, object_pose, obstacles)
+        check_clear(visited[0], segments, obstacles, scene.pusher.radius)
         for segment, plan in zip(segments, arm.plan(segments, [pushed, *obstacles]), strict=True):
             arm.execute(plan)
             visited.append(arm.tip())
-            if not (error_m := math.dist(visited[-1], segment.end)) <= _MAX_TIP_ERROR_M:
-                raise PushError(
-                    ErrorCode.ARM_FAULT, f"the tip stopped {error_m * 1000:.1f} mm from its target"
-                )
-        start, end = visited[-3:-1]
+            check_arrival(visited[-1], segment.end)
+        start, end = visited[len(approach) : len(approach) + 2]
         return Execution(Push(start[:2], end[:2]), self._clock(), sum(map(math.dist, visited, visited[1:])))
 
-    def _segments(self, push: Push, obstacles: Sequence[Obstacle]) -> list[Segment]:
-        x, y, z = self._arm.tip()
-        high, low = max(transit_height_m(self._scene, obstacles), z), self._scene.tip_height_m
-        share = _RETREAT_M / max(push.length_m, _RETREAT_M)
-        back_x, back_y = (np.array(push.end) + share * np.subtract(push.start, push.end)).tolist()
+    def _approach(
+        self, tip: Position, push: Push, pushed: Obstacle, obstacles: Sequence[Obstacle]
+    ) -> list[Segment]:
+        """Lift, transit and descend, after the retreat that a push which was cut short still owes."""
+        high, low = max(transit_height_m(self._scene, obstacles), tip[2]), self._scene.tip_height_m
+        clear = release(self._scene, tip, pushed, obstacles)
         return [
-            Segment((x, y, high)),
+            *([_gently(clear, tip[2])] if clear else []),
+            Segment((*(clear or tip[:2]), high)),
             Segment((*push.start, high)),
             Segment((*push.start, low)),
-            Segment((*push.end, low), CONTACT_SPEED_M_S, contact=True),
-            Segment((back_x, back_y, low), CONTACT_SPEED_M_S, contact=True),
         ]
+
+    def _stroke(self, push: Push, object_pose: Pose2D, obstacles: Sequence[Obstacle]) -> list[Segment]:
+        """Push and retreat. An arm that would hide the object retreats upwards too, and steps aside."""
+        high, low = transit_height_m(self._scene, obstacles), self._scene.tip_height_m
+        share = _RETREAT_M / max(push.length_m, _RETREAT_M)
+        x, y = (np.array(push.end) + share * np.subtract(push.start, push.end)).tolist()
+        segments = [_gently(push.end, low), _gently((x, y), low)]
+        if aside := sidestep(self._scene, push, object_pose, (x, y, low), high):
+            segments += [_gently((x, y), high), Segment((*aside, high))]
+        return segments
+
+
+def _gently(place: Point, z_m: float) -> Segment:
+    return Segment((*place, z_m), CONTACT_SPEED_M_S, contact=True)

@@ -2,13 +2,14 @@
 
 import threading
 import time
+from collections.abc import Sequence
 
 from push_arm.arm import Position
-from push_core import Pose2D
+from push_core import Obstacle, Pose2D
 from push_sim.truth import MAX_TILT_RAD
 from push_sim.world import STEP_S, World
 
-_MAX_LAG_S = 0.1  # A longer stall is not made up for, which would rush the tip.
+MAX_LAG_S = 0.1  # A longer stall is not made up for, which would rush the tip.
 _FAR_AWAY = Pose2D(100.0, 100.0, 0.0)
 
 
@@ -40,7 +41,7 @@ class LiveWorld:
         self._advance(tip)
         if self._speed:
             now_s = time.monotonic()
-            self._due_s = max(self._due_s, now_s - _MAX_LAG_S) + STEP_S / self._speed
+            self._due_s = max(self._due_s, now_s - MAX_LAG_S) + STEP_S / self._speed
             time.sleep(max(self._due_s - now_s, 0.0))
 
     def idle(self, wall_s: float) -> None:
@@ -60,6 +61,11 @@ class LiveWorld:
         with self._lock:
             self._removed = pose is None
             self._world.place_object(pose or _FAR_AWAY)
+
+    def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
+        with self._lock:
+            self._world.set_obstacles(obstacles)
+            self.scene = self._world.scene
 
     def _advance(self, tip: Position | None) -> None:
         with self._lock:

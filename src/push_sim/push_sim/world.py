@@ -44,7 +44,7 @@ class World:
         slab = client.createCollisionShape(
             pybullet.GEOM_BOX, halfExtents=np.array([*scene.table.size, _TABLE_THICKNESS_M]) / 2
         )
-        table = client.createMultiBody(0, slab, basePosition=(0, 0, -_TABLE_THICKNESS_M / 2))
+        self._table = table = client.createMultiBody(0, slab, basePosition=(0, 0, -_TABLE_THICKNESS_M / 2))
         ball = client.createCollisionShape(pybullet.GEOM_SPHERE, radius=scene.pusher.radius)
         self._tip = client.createMultiBody(_TIP_MASS_KG, ball)
         self._object = load_prism(client, scene.object, physics)
@@ -114,6 +114,11 @@ class World:
         for body, obstacle in zip(self._obstacles, obstacles, strict=True):
             self._place(body, obstacle, None, Pose2D(*obstacle.pose))
             self.client.changeVisualShape(body, -1, rgbaColor=(0.4, 0.4, 0.45, 1))
+
+    def bodies(self) -> dict[str, int]:
+        """PyBullet's ids of all but the tip, by name."""
+        obstacles = {f"obstacle {number}": body for number, body in enumerate(self._obstacles, 1)}
+        return {"table": self._table, "object": self._object, **obstacles}
 
     def show_target(self, pose: Pose2D) -> None:
         """Draw the object's outline at a pose, for whoever watches the window."""

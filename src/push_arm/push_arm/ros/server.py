@@ -1,7 +1,8 @@
 """`execute_push`, served with any `Arm`."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from push_msgs.action import ExecutePush
@@ -38,9 +39,16 @@ class _JobArm:
 
 
 class ExecutePushServer:
-    """Makes one push at a time, and refuses any that comes meanwhile."""
+    """Makes one push at a time, and refuses any that comes meanwhile. Every motion runs inside `guard`."""
 
-    def __init__(self, node: PushNode[Any], scene: Scene, arm: Arm[Any]) -> None:
+    def __init__(
+        self,
+        node: PushNode[Any],
+        scene: Scene,
+        arm: Arm[Any],
+        guard: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self._guard = guard
         self._node = node
         self._scene = scene
         self._arm = arm
@@ -55,6 +63,25 @@ class ExecutePushServer:
 
     def wind_down(self) -> bool:
         return self._server.wind_down()
+
+    @contextmanager
+    def in_charge(self, job: Job) -> Iterator[None]:
+        """The sole use of the arm, which stops when the job does or anything fails."""
+        if not self._moving.acquire(blocking=False):
+            raise PushError(ErrorCode.ARM_FAULT, "the arm is busy with another motion")
+        try:
+            job.on_stop = self._arm.stop
+            self._job = job if isinstance(job.request, ExecutePush.Goal) else None
+            with self._guard():
+                yield
+        except Unplannable:
+            raise
+        except Exception:
+            self._arm.stop()
+            raise
+        finally:
+            self._job, job.on_stop = None, lambda: None
+            self._moving.release()
 
     def _beat(self) -> None:
         if job := self._job:
@@ -85,18 +112,7 @@ class ExecutePushServer:
             raise PushError(
                 ErrorCode.ARM_FAULT, f"the push came {late_s:.1f} s too late; do the machines' clocks agree?"
             )
-        if not self._moving.acquire(blocking=False):
-            raise PushError(ErrorCode.ARM_FAULT, "the arm is busy with another push")
-        try:
-            self._job, job.on_stop = job, self._arm.stop
+        with self.in_charge(job):
             executor = ArmExecutor(self._scene, _JobArm(self._arm, job), self._node.now_s)
             push, pose = conversions.push_from(goal.push), conversions.planar_from(goal.object_pose)
             return executor.execute(push, pose, obstacles)
-        except Unplannable:
-            raise
-        except Exception:
-            self._arm.stop()
-            raise
-        finally:
-            self._job, job.on_stop = None, lambda: None
-            self._moving.release()

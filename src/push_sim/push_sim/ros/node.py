@@ -7,18 +7,23 @@ from push_msgs.srv import PlaceObject
 from pydantic import Field
 from std_srvs.srv import SetBool, Trigger
 
+from push_arm.ros.robot import RobotParameters, with_paths
 from push_arm.ros.server import ExecutePushServer
-from push_core import Estimate, InputError, Pose2D
+from push_core import Estimate, InputError, Pose2D, Scene
 from push_core.ros.conversions import header_message, planar_from, point_message, stamped_message
-from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_core.ros.node import PushNode, run_node
+from push_sim.franka import Franka
+from push_sim.franka_view import FrankaKinect
+from push_sim.kinect import Kinect
 from push_sim.live import LiveWorld
 from push_sim.physics import Physics
 from push_sim.ros.senses import DepthCamera, ExactPose
+from push_sim.ros.trajectory_server import TrajectoryServer
 from push_sim.tip import FreeTip
 from push_sim.world import World
 
 
-class BridgeParameters(SceneParameters):
+class BridgeParameters(RobotParameters):
     speed: float = Field(1.0, ge=0, description="Simulated seconds for each real one; 0 runs flat out.")
     seed: int = Field(0, ge=0, description="Seed of the camera's noise.")
     use_camera: bool = Field(True, description="False publishes the true pose instead of depth images.")
@@ -30,6 +35,8 @@ class BridgeParameters(SceneParameters):
     table_friction: float = Field(Physics.table_friction, gt=0, description="Between object and table.")
     pusher_friction: float = Field(Physics.pusher_friction, ge=0, description="Between object and tip.")
     gui: bool = Field(False, description="Open PyBullet's window.")
+    franka: bool = Field(False, description="A whole arm that follows joint trajectories, not a free tip.")
+    joint_rate_hz: float = Field(50.0, ge=10, le=1000, description="Of the Franka's joint states.")
 
 
 class SimBridge(PushNode[BridgeParameters]):
@@ -39,25 +46,41 @@ class SimBridge(PushNode[BridgeParameters]):
         self._scene = scene = settings.load_scene()
         start = self._on_table(Pose2D(settings.start_x, settings.start_y, settings.start_yaw))
         physics = Physics(settings.mass_kg, settings.table_friction, settings.pusher_friction)
-        self._world = LiveWorld(World(scene, physics, start, settings.gui), settings.speed)
-        self._sense = (
-            DepthCamera(self, scene, settings.seed)
-            if settings.use_camera and scene.camera
-            else ExactPose(self)
-        )
+        world = World(scene, physics, start, settings.gui)
+        self._world = LiveWorld(world, settings.speed)
+        franka = Franka(world, with_paths(settings.description(scene))) if settings.franka else None
+        self._kinect: Kinect | None = None
+        if settings.use_camera and scene.camera:
+            self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
+        self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
+        self.follow_scene(self._move_obstacles)
         self._true_poses = self.create_publisher(PoseStamped, "ground_truth/object_pose", 10)
         self._true_tips = self.create_publisher(PointStamped, "ground_truth/tip", 10)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
         self.create_service(Trigger, "~/remove_object", self._remove_object)
         self.create_service(SetBool, "~/cover_camera", self._cover_camera)
-        self._pushes = ExecutePushServer(self, scene, FreeTip(self._world))
+        self._arm = self._serve(franka) if franka else ExecutePushServer(self, scene, FreeTip(self._world))
         self.create_timer(1 / settings.frame_rate_hz, self._publish_frame)
 
     def wind_down(self) -> bool:
-        return self._pushes.wind_down()
+        return self._arm.wind_down()
+
+    def _serve(self, franka: Franka) -> TrajectoryServer:
+        from control_msgs.action import FollowJointTrajectory  # The free tip runs without a full ROS.
+
+        settings = self.settings
+        return TrajectoryServer(
+            self, FollowJointTrajectory, settings, franka, settings.speed, settings.joint_rate_hz
+        )
+
+    def _move_obstacles(self, live: Scene) -> None:
+        if live.obstacles != self._world.scene.obstacles:
+            self._world.set_obstacles(live.obstacles)
+            if self._kinect:
+                self._kinect.scene = self._world.scene
 
     def _publish_frame(self) -> None:
-        if not self._pushes.busy:
+        if isinstance(self._arm, ExecutePushServer) and not self._arm.busy:
             self._world.idle(1 / self.settings.frame_rate_hz)
         stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
         pose, tip = self._world.snapshot()

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 
 from push_arm.arm import Position
-from push_core import ErrorCode, Estimate, Pose2D, Scene
+from push_core import ErrorCode, Estimate, Pose2D
 from push_core.ros.conversions import estimate_message, header_message
 from push_sim.kinect import Kinect
 
@@ -19,9 +19,9 @@ OPTICAL_FRAME = "kinect_depth"
 class DepthCamera:
     """The simulated Kinect, with the real driver's topics, encoding and reliability."""
 
-    def __init__(self, node: Node, scene: Scene, seed: int) -> None:
+    def __init__(self, node: Node, kinect: Kinect) -> None:
         self.covered = False
-        self._kinect = Kinect(scene, seed)
+        self._kinect = kinect
         self._images = node.create_publisher(Image, "depth/image_raw", 2)
         self._infos = node.create_publisher(CameraInfo, "depth/camera_info", 2)
 

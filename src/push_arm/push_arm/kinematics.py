@@ -1,0 +1,90 @@
+"""Forward kinematics of a URDF's chain, independent of whatever plans the motion."""
+
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from push_core import InputError
+from push_core.pose import Array
+
+TIP_LINK = "stick_tip"
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A revolute joint. `origin` is (4, 4), from its frame at angle zero to the frame of the one before."""
+
+    name: str
+    origin: Array
+    axis: Array
+    range_rad: tuple[float, float]
+    max_speed_rad_s: float
+
+
+class Chain:
+    """The J revolute joints between a URDF's root and the stick's tip."""
+
+    def __init__(self, urdf: str) -> None:
+        robot = ElementTree.fromstring(urdf)
+        above = {link_of(joint, "child"): joint for joint in robot.findall("joint")}
+        path, link = list[ElementTree.Element](), TIP_LINK
+        while link in above:
+            path.insert(0, above[link])
+            link = link_of(path[0], "parent")
+        self.joints: list[Joint] = []
+        origin = np.eye(4)
+        for joint in path:
+            origin = origin @ _origin(joint)
+            if joint.get("type") != "fixed":
+                self.joints.append(_revolute(joint, origin))
+                origin = np.eye(4)
+        self._last_from_tip = origin
+        self.names = [joint.name for joint in self.joints]
+
+    def tip_frames(self, angles_rad: ArrayLike) -> Array:
+        """(..., 4, 4) transforms from the tip, whose z points down the stick, for (..., J) angles."""
+        angles = np.asarray(angles_rad, dtype=float)[..., None, None]
+        frames = np.eye(4)
+        for index, joint in enumerate(self.joints):
+            cross, angle = np.zeros((4, 4)), angles[..., index, :, :]
+            cross[:3, :3] = np.cross(np.eye(3), joint.axis)
+            turn = np.eye(4) + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)
+            frames = frames @ joint.origin @ turn
+        return frames @ self._last_from_tip
+
+    def tips(self, angles_rad: ArrayLike) -> Array:
+        """(..., 3) centres of the tip."""
+        return self.tip_frames(angles_rad)[..., :3, 3]
+
+
+def link_of(joint: ElementTree.Element, role: str) -> str:
+    """The name of a URDF joint's `parent` or `child`."""
+    return _attributes(joint, role)["link"]
+
+
+def _attributes(joint: ElementTree.Element, tag: str) -> dict[str, str]:
+    element = joint.find(tag)
+    return {} if element is None else element.attrib
+
+
+def _vector(joint: ElementTree.Element, tag: str, key: str, default: str = "0 0 0") -> Array:
+    return np.array(_attributes(joint, tag).get(key, default).split(), dtype=float)
+
+
+def _origin(joint: ElementTree.Element) -> Array:
+    origin = np.eye(4)
+    origin[:3, :3] = Rotation.from_euler("xyz", _vector(joint, "origin", "rpy")).as_matrix()
+    origin[:3, 3] = _vector(joint, "origin", "xyz")
+    return origin
+
+
+def _revolute(joint: ElementTree.Element, origin: Array) -> Joint:
+    name = joint.attrib["name"]
+    if joint.get("type") != "revolute":
+        raise InputError(f"the joint {name} is {joint.get('type')}; an arm's joints must be revolute")
+    hard, soft = _attributes(joint, "limit"), _attributes(joint, "safety_controller")
+    low, high = (float(soft.get(f"soft_{end}_limit", hard[end])) for end in ("lower", "upper"))
+    return Joint(name, origin, _vector(joint, "axis", "xyz", "1 0 0"), (low, high), float(hard["velocity"]))

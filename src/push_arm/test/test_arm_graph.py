@@ -1,0 +1,176 @@
+"""`moveit_arm`, `watchdog` and the Franka of `sim_bridge` as processes: on stand-ins, and on real MoveIt."""
+
+import signal
+import sys
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from push_arm.description import HOME_RAD
+from push_bringup.nodes import SCENES, NodeSpec
+from push_bringup.supervisor import Supervisor
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError
+from push_core.waiting import wait_until
+
+DEADLINE_S = 180
+PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
+needs_moveit = pytest.mark.skipif(not find_spec("moveit"), reason="needs a full ROS 2 with moveit_py")
+on_both = pytest.mark.parametrize(
+    "real", [False, pytest.param(True, marks=needs_moveit)], ids=["stand-in", "moveit"]
+)
+
+
+class StandIn(NodeSpec):
+    def command(self, namespace):
+        words = super().command(namespace)
+        script = str(Path(__file__).with_name("stand_ins.py"))
+        return [sys.executable, script, self.name, *words[words.index("--ros-args") :]]
+
+
+class Graph:
+    def __init__(self, node, processes):
+        from action_msgs.msg import GoalStatusArray
+        from push_msgs.action import ExecutePush
+        from rclpy.action import ActionClient
+        from rclpy.qos import qos_profile_action_status_default
+        from sensor_msgs.msg import JointState
+
+        self.node, self.arm = node, processes["moveit_arm"]
+        self.joints, self.goals = [], []
+        node.create_subscription(
+            JointState, "joint_states", lambda m: self.joints.append(list(m.position)), 10
+        )
+        node.create_subscription(
+            GoalStatusArray,
+            "panda_arm_controller/follow_joint_trajectory/_action/status",
+            lambda m: setattr(self, "goals", [goal.status for goal in m.status_list]),
+            qos_profile_action_status_default,
+        )
+        self._client = ActionClient(node, ExecutePush, "execute_push")
+        self.until(lambda: self._client.server_is_ready() and self.joints)
+
+    def until(self, condition):
+        assert wait_until(condition, DEADLINE_S)
+
+    def send(self, push=PUSH, obstacles=()):
+        from push_msgs.action import ExecutePush
+
+        from push_core.ros import conversions
+        from push_core.ros.actions import Call
+
+        goal = ExecutePush.Goal(
+            push=conversions.push_message(push),
+            object_pose=conversions.planar_message(Pose2D(0, 0, 0)),
+            obstacles=[conversions.obstacle_message(obstacle) for obstacle in obstacles],
+        )
+        return Call(self.node, self._client, goal)
+
+    def result(self, call):
+        self.until(call.ended.is_set)
+        return call.result
+
+    def moving(self):
+        """Send a push, and return once the arm is under way."""
+        before, call = self.joints[-1], self.send()
+        self.until(lambda: self.joints[-1] != before or call.ended.is_set())
+        assert not call.ended.is_set(), call.result
+        return call
+
+    def assert_cancelled(self):
+        from action_msgs.msg import GoalStatus
+
+        self.until(lambda: self.goals and GoalStatus.STATUS_CANCELED in self.goals[-1:])
+        count = len(self.joints)
+        self.until(lambda: len(self.joints) > count + 15)
+        assert self.joints[-1] == self.joints[-5]
+
+
+@pytest.fixture
+def start(namespace, stand_ins, tmp_path):
+    from push_tools.ros.client import spinning_node
+
+    (urdf := tmp_path / "panda.urdf").write_text(stand_ins.panda_urdf())
+    with ExitStack() as stack:
+
+        def start(real, speed):
+            spec, robot = (NodeSpec, {}) if real else (StandIn, {"urdf": str(urdf)})
+            robot["scene"] = str(SCENES / "franka.yaml")
+            patient = {"silence_timeout_s": 60, "controller_timeout_s": 120}
+            nodes = [
+                spec(
+                    "push_sim", "sim_bridge", {**robot, "franka": True, "use_camera": False, "speed": speed}
+                ),
+                NodeSpec("push_arm", "watchdog", {"timeout_s": 1.5}, "watchdog"),
+                spec("push_arm", "moveit_arm", {**robot, **patient}, "moveit_arm"),
+            ]
+            processes = stack.enter_context(Supervisor(nodes, namespace)).processes
+            return Graph(stack.enter_context(spinning_node(namespace)), processes)
+
+        yield start
+
+
+@on_both
+def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, real):
+    from push_tools.ros.arm import clear_fault, go_home
+
+    graph = start(real, speed=0.1)
+    call = graph.moving()
+    graph.arm.send_signal(signal.SIGSTOP)
+    try:
+        graph.assert_cancelled()
+    finally:
+        graph.arm.send_signal(signal.SIGCONT)
+    assert graph.result(call).error_code == ErrorCode.ARM_FAULT
+    assert "watchdog" in call.result.error_msg
+
+    stopped = graph.joints[-1]
+    assert "push recover" in graph.result(graph.send()).error_msg
+    with pytest.raises(PushError, match="push recover"):
+        go_home(graph.node)
+    assert "watchdog" in clear_fault(graph.node)
+    assert graph.joints[-1] == stopped
+
+    call = graph.moving()
+    call.cancel()
+    assert graph.result(call).error_code == ErrorCode.CANCELED
+    graph.assert_cancelled()
+
+    call = graph.moving()
+    graph.arm.send_signal(signal.SIGINT)
+    assert graph.result(call).error_code == ErrorCode.CANCELED
+    graph.assert_cancelled()
+    assert graph.arm.wait(DEADLINE_S) == 0
+
+
+@on_both
+def test_push_park_and_leave(start, real):
+    from push_tools.ros.arm import go_home
+
+    graph = start(real, speed=0)
+    pole = Obstacle(disc=0.01, height=0.3, pose=(-0.125, 0, 0))
+    refused = graph.result(graph.send(obstacles=[pole]))
+    assert refused.unplannable
+    assert graph.joints[-1] == pytest.approx(HOME_RAD)
+
+    result = graph.result(graph.send())
+    assert (result.error_code, result.error_msg) == (ErrorCode.NONE, "")
+    assert (result.measured.start_x, result.measured.end_x) == pytest.approx((-0.085, -0.04), abs=2e-4)
+    go_home(graph.node)
+    graph.until(lambda: graph.joints[-1] == pytest.approx(HOME_RAD, abs=1e-3))
+    graph.arm.send_signal(signal.SIGINT)
+    assert graph.arm.wait(DEADLINE_S) == 0
+
+
+@needs_moveit
+def test_moveit_keeps_the_links_clear_and_a_killed_node_moves_no_more(start):
+    graph = start(real=True, speed=0.1)
+    shape = [(0, 0), (0.06, 0), (0.06, 0.02), (0.02, 0.02), (0.02, 0.06), (0, 0.06)]
+    under_the_forearm = Obstacle(polygon=shape, height=0.45, pose=(-0.07, 0.14, 0))
+    refused = graph.result(graph.send(obstacles=[under_the_forearm]))
+    assert refused.unplannable
+    assert "MoveIt" in refused.error_msg
+    graph.moving()
+    graph.arm.kill()
+    graph.assert_cancelled()

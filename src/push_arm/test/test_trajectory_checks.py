@@ -1,0 +1,142 @@
+"""A planner that claims success is not believed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from push_arm import Segment, Unplannable
+from push_arm.description import semantics, with_stick
+from push_arm.drive import Drive
+from push_arm.joint_arm import JointArm
+from push_arm.kinematics import Chain
+from push_arm.trajectory import Trajectory
+from push_arm.trajectory_checks import SAMPLE_S, peak_speed_m_s
+from push_core import InputError, Obstacle, Push
+
+PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
+BOX = Obstacle(box=(0.12, 0.1), height=0.07, pose=(0, 0, 0))
+
+
+def with_angles(change):
+    return lambda plan: replace(plan, angles_rad=change(plan.angles_rad.copy()))
+
+
+def bent(joint, where, by_rad):
+    def change(angles):
+        angles[where, joint] += by_rad
+        return angles
+
+    return with_angles(change)
+
+
+def cut_short(plan):
+    count = round(0.6 * len(plan.times_s))
+    return Trajectory(plan.times_s[:count], plan.angles_rad[:count])
+
+
+def jump_in_no_time(plan):
+    leap = plan.angles_rad[-1] + np.eye(7)[6]
+    return Trajectory(np.append(plan.times_s, plan.duration_s), np.vstack([plan.angles_rad, leap]))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (bent(6, slice(3, None), 1.0), "panda_joint7 would jump"),
+        (jump_in_no_time, "panda_joint7 would jump"),
+        (cut_short, "from its target"),
+        (bent(6, slice(None), 0.01), "starts 0.010 rad"),
+        (bent(1, 3, 0.005), "strays"),
+        (bent(0, 2, np.nan), "not finite"),
+        (lambda plan: plan.slowed(0.45), "the tip would reach"),
+        (lambda plan: replace(plan, times_s=plan.times_s[::-1]), "do not rise"),
+    ],
+)
+def test_a_bad_plan_is_never_executed(cell, spoil, reason):
+    cell.planner.spoil = spoil
+    with pytest.raises(Unplannable, match=reason):
+        cell.push(PUSH)
+    assert cell.controller.sent == []
+
+
+def repeats_its_end(plan):
+    return Trajectory(*(np.concatenate([part, part[-1:]]) for part in (plan.times_s, plan.angles_rad)))
+
+
+def ends_moving(plan):
+    return replace(plan, speeds_rad_s=np.full_like(plan.angles_rad, 5e-5))
+
+
+@pytest.mark.parametrize("spoil", [repeats_its_end, ends_moving])
+def test_a_plan_that_the_controller_would_reject_is_mended(cell, spoil):
+    cell.planner.spoil = spoil
+    assert cell.push(PUSH).push.array == pytest.approx(PUSH.array, abs=1e-4)
+    for sent in cell.controller.sent:
+        assert (np.diff(sent.times_s) > 0).all()
+        assert not sent.speeds_rad_s[-1].any()
+
+
+def test_the_tip_keeps_to_its_speed_limits_between_the_points(cell):
+    cell.push(PUSH)
+    *transit, push, retreat = (
+        peak_speed_m_s(cell.franka.chain.tips(sent.sampled(SAMPLE_S))) for sent in cell.controller.sent
+    )
+    assert 0.2 < max(transit) <= 0.25
+    assert 0.07 < max(push, retreat) <= 0.1
+
+
+def test_contact_has_the_lower_limit_whatever_the_segment_asks(cell):
+    cell.planner.spoil = lambda plan: plan.slowed(0.4)
+    with pytest.raises(Unplannable, match=r"max 0\.1\)"):
+        cell.arm.plan([Segment((0.1, 0.18, 0.2), 0.25, contact=True)], [BOX])
+
+
+@pytest.mark.parametrize(
+    ("end", "obstacles", "name"),
+    [
+        ((0, 0, 0.05), [], "the object"),
+        ((0.2, 0.1, 0.012), [], "the table"),
+        ((0.3, 0.1, 0.2), [Obstacle(box=(0.001, 0.3), height=0.25, pose=(0.153, 0.1, 0))], "obstacle 1"),
+        ((0.2, 0.1, 0.1), [Obstacle(disc=0.01, height=0.4, pose=(0.24, 0.1, 0))], "obstacle 1"),
+    ],
+    ids=["object", "table", "a thin wall between two points", "a pole that only the flange meets"],
+)
+def test_clearance_does_not_depend_on_the_planner(cell, end, obstacles, name):
+    with pytest.raises(Unplannable, match=f"would hit {name}"):
+        cell.arm.plan([Segment(end)], [BOX, *obstacles])
+
+
+def test_keep_out_boxes_are_kept_out_of(cell, scene):
+    lamp = {"size": (0.1, 0.1, 0.02), "position": (0.2, 0.18, 0.3)}
+    scene = scene.replace(robot={**dict(scene.robot), "keep_out": [lamp]})
+    chain = cell.franka.chain
+    arm = JointArm(scene, chain, cell.planner, Drive(chain, cell.controller, 60))
+    with pytest.raises(Unplannable, match="keep-out box 1"):
+        arm.plan([Segment((0.2, 0.18, 0.22))], [BOX])
+
+
+def test_forward_kinematics_agrees_with_pybullet(cell):
+    angles = np.random.default_rng(0).uniform(-1, 1, 7) + np.array([0, 0, 0, -1.5, 0, 1.5, 0])
+    cell.franka.angles_rad = angles
+    cell.franka.hold()
+    client, body = cell.world.client, cell.franka.body
+    links = {client.getJointInfo(body, i)[12]: i for i in range(client.getNumJoints(body))}
+    tip = client.getLinkState(body, links[b"stick_tip"], computeForwardKinematics=True)[4]
+    assert cell.franka.chain.tips(angles) == pytest.approx(tip, abs=1e-5)
+
+
+def test_a_stick_in_the_hand_reaches_further_and_may_touch_the_fingers(stand_ins, scene):
+    held = scene.replace(robot={**dict(scene.robot), "stick": {"mount": "hand"}})
+    on_flange, in_hand = (with_stick(stand_ins.panda_urdf(), each, "panda_link8") for each in (scene, held))
+    assert "panda_hand" not in on_flange
+    heights = [Chain(urdf).tips(np.zeros(7))[2] for urdf in (on_flange, in_hand)]
+    assert heights == pytest.approx([0.926 - 0.15, 0.926 - 0.15 - 0.1034])
+    assert 'link1="stick" link2="panda_leftfinger"' in semantics("<robot/>", in_hand)
+
+
+def test_the_description_must_be_of_the_scenes_robot(stand_ins, scene):
+    with pytest.raises(InputError, match="model is fr3"):
+        with_stick(stand_ins.panda_urdf(), scene.replace(robot={"base": scene.robot.base}), "panda_link8")
+    with pytest.raises(InputError, match="no link 'link8'"):
+        with_stick(stand_ins.panda_urdf(), scene, "link8")
