@@ -5,7 +5,22 @@ import sys
 import typer
 
 from push_core import InputError, PushError
-from push_tools.commands import bench, collect, demo, detect, evaluate, run, send, train, tune, up
+from push_tools.commands import (
+    analyze,
+    bench,
+    collect,
+    demo,
+    detect,
+    evaluate,
+    home,
+    recover,
+    run,
+    send,
+    train,
+    trials,
+    tune,
+    up,
+)
 from push_tools.output import notes, reserve_stdout
 
 # With unknown options passed on as arguments, negative coordinates need no `--`.
@@ -20,12 +35,16 @@ app = typer.Typer(
 app.command(context_settings=_COORDINATES)(run.run)
 app.command()(up.up)
 app.command(context_settings=_COORDINATES)(send.send)
+app.command()(home.home)
+app.command()(recover.recover)
 app.command()(demo.demo)
 app.command()(detect.detect)
 app.command()(collect.collect)
 app.command()(train.train)
 app.command()(tune.tune)
 app.command()(evaluate.evaluate)
+app.command()(trials.trials)
+app.command()(analyze.analyze)
 app.command()(bench.bench)
 
 

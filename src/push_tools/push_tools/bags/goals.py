@@ -51,12 +51,14 @@ def _scene(text: str) -> Scene:
 class RecordedGoal:
     """`looks` and `steps` are keyed by the count of completed pushes. `result` is None if none was recorded.
 
+    It began at `started_s` by the server's clock, and at `recorded_s` by the recorder's.
     `noise` is the scatter of single frames' position and yaw, and `true_pose` the simulator's at the end.
     """
 
     id: str
     namespace: str
     label: str
+    recorded_s: float
     started_s: float
     target: Pose2D
     waypoints: Array
@@ -82,9 +84,9 @@ class RecordedGoal:
     true_pose: Pose2D | None = None
 
     @classmethod
-    def starting_with(cls, event: Any, namespace: str, label: str) -> "RecordedGoal":
+    def starting_with(cls, event: Any, namespace: str, label: str, recorded_s: float) -> "RecordedGoal":
         return cls(
-            *(goal_id(event), namespace, label, seconds(event.header.stamp), _pose(event.target)),
+            *(goal_id(event), namespace, label, recorded_s, seconds(event.header.stamp), _pose(event.target)),
             np.array(event.waypoints).reshape(-1, 3),
             (event.position_tolerance, event.yaw_tolerance),
             *(event.max_pushes, event.ignore_yaw, event.any_symmetric_yaw),
@@ -101,10 +103,6 @@ class RecordedGoal:
         return self.result is not None and self.result.reached
 
     @property
-    def last_look(self) -> Look | None:
-        return self.looks[max(self.looks)] if self.looks else None
-
-    @property
     def is_whole(self) -> bool:
         """Whether the result and every push are in the recording."""
         return self.result is not None and len(self.steps) == self.pushes
@@ -113,6 +111,10 @@ class RecordedGoal:
         """Raises `PushError` if it was a bad one."""
         if len(self.waypoints):
             return PathGoal(self.waypoints[:, : 2 if self.ignore_yaw else 3], *self.tolerances)
+        return self.end_goal()
+
+    def end_goal(self) -> PoseGoal:
+        """Of a path, only its last pose."""
         return PoseGoal(self.target, *self.tolerances, self.ignore_yaw, self.any_symmetric_yaw)
 
     def add(self, event: Any) -> None:

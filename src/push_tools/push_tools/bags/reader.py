@@ -40,14 +40,14 @@ def read_recording(path: Path) -> Recording:
     labels: dict[str, str] = {}
     tracks: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
     unreadable = 0
-    for topic, _, data in bag.messages({EVENTS, LABELS, POSES, TRUE_POSES}):
+    for topic, time_s, data in bag.messages({EVENTS, LABELS, POSES, TRUE_POSES}):
         if (message := decode(topic, data)) is None:
             unreadable += 1
         elif topic.name == EVENTS:
             check_version(message, path)
             if (key := goal_id(message)) not in goals:
                 label = labels.pop(topic.namespace, "")
-                goals[key] = RecordedGoal.starting_with(message, topic.namespace, label)
+                goals[key] = RecordedGoal.starting_with(message, topic.namespace, label, time_s)
             goals[key].add(message)
         elif topic.name == LABELS:
             labels[topic.namespace] = message.data

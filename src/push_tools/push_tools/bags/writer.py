@@ -17,6 +17,7 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
+from push_controller import Phase
 from push_core import ErrorCode, InputError
 from push_tools.bags.messages import EVENTS, FRAMES, LATCHED, TOPICS, decoder, seconds, typestore
 
@@ -36,6 +37,7 @@ class BagWriter:
     """Writes the serialised messages of `TOPICS` into a new folder, from any thread.
 
     Unless `all_frames` is set, a depth frame is kept only if an event names it or sight was just lost.
+    `results` counts the goals whose end is in the file.
     """
 
     def __init__(self, folder: Path, namespace: str = "", all_frames: bool = False) -> None:
@@ -43,6 +45,7 @@ class BagWriter:
             folder.rmdir()
         if folder.exists():
             raise InputError(f"{folder} exists, and a recording never overwrites; choose another name")
+        self.results = 0
         self._namespace = namespace.strip("/")
         self._all_frames = all_frames
         self._connections: dict[str, Connection] = {}
@@ -68,11 +71,14 @@ class BagWriter:
             if name == FRAMES and not (self._all_frames or self._is_named(data)):
                 self._held.append((time_s, data))
                 return
-            if name == EVENTS:
-                self._keep_frames_of(self._decode_event(data))
+            if name != EVENTS:
+                self._store(name, time_s, data)
+                return
+            event = self._decode_event(data)
+            self._keep_frames_of(event)
             self._store(name, time_s, data)
-            if name == EVENTS:
-                self._flush()
+            self._flush()
+            self.results += event.phase == Phase.DONE
 
     def close(self) -> None:
         with self._lock:

@@ -32,11 +32,14 @@ class Subscriptions:
         self._node = node
         self._bag = bag
         self._awaited = set(TOPICS)
-        self._subscribe(EVENTS, ReliabilityPolicy.RELIABLE)
+        self._events = self._subscribe(EVENTS, ReliabilityPolicy.RELIABLE)
         node.create_timer(_DISCOVERY_S, self._discover)
 
     def write(self, name: str, data: bytes) -> None:
         self._bag.write(name, self._node.get_clock().now().nanoseconds * 1e-9, data)
+
+    def hears_events(self) -> bool:
+        return bool(self._events.get_publisher_count())
 
     def _discover(self) -> None:
         for name in sorted(self._awaited):
@@ -45,8 +48,8 @@ class Subscriptions:
                 lossy = ReliabilityPolicy.BEST_EFFORT
                 self._subscribe(name, lossy if lossy in offered else ReliabilityPolicy.RELIABLE)
 
-    def _subscribe(self, name: str, reliability: ReliabilityPolicy) -> None:
+    def _subscribe(self, name: str, reliability: ReliabilityPolicy) -> Any:
         self._awaited.remove(name)
-        self._node.create_subscription(
+        return self._node.create_subscription(
             message_class(TOPICS[name]), name, partial(self.write, name), qos_of(name, reliability), raw=True
         )

@@ -1,0 +1,64 @@
+"""A recording in RViz. No node that plans or moves is started, and all runs in a namespace of its own."""
+
+from pathlib import Path
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.logging import launch_config
+
+from launch import Action, LaunchContext, LaunchDescription
+from push_bringup.nodes import NodeSpec
+from push_bringup.ros import launching
+from push_core import Scene
+from push_tools.bags.playback import NAMESPACE, Playback
+
+_ARGUMENTS = {
+    "bag": (None, "The recording: a bag's folder, one of its files, or a folder of bags."),
+    "goal": ("1", "The goal to begin at, numbered as in the report."),
+    "rate": ("1.0", "Recorded seconds for each real one."),
+    "scene": ("", "Scene file to use instead of the recorded one, as with a new calibration."),
+    "namespace": ("", f"Everything runs in NAMESPACE/{NAMESPACE}."),
+    "record": ("", "Record the replay, with the tracker's new poses, to this new folder."),
+}
+
+
+def _start(context: LaunchContext) -> list[Action]:
+    given = context.launch_configurations
+    namespace = f"{given['namespace'].strip('/')}/{NAMESPACE}"
+    track, has_viewer = given["track"] == "true", given["launch_rviz"] == "true"
+    bag, goal = Path(given["bag"]).expanduser().resolve(), int(given["goal"])
+    recorded = Playback(bag, goal).scene
+    scene_path = Path(given["scene"] or Path(launch_config.log_dir) / "recorded_scene.yaml").resolve()
+    if not given["scene"]:
+        scene_path.write_text(recorded.to_yaml(), encoding="utf-8")
+    scene, where = Scene.load(scene_path), {"scene": str(scene_path)}
+
+    playing = {"bag": str(bag), "goal": goal, "rate": float(given["rate"]), "loop": given["loop"] == "true"}
+    playing |= {"track": track, "await_viewer": has_viewer, **(where if given["scene"] else {})}
+    nodes = [NodeSpec("push_tools", "player", playing, "player"), *launching.viewer_nodes(scene_path, scene)]
+    if track:
+        nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))
+    if given["record"]:
+        nodes.append(
+            NodeSpec("push_tools", "recorder", {"bag": str(Path(given["record"]).resolve()), **where})
+        )
+    actions = launching.processes(nodes, namespace)
+    if scene.robot:
+        actions.append(launching.robot_state_publisher(scene, namespace, use_sim_time=True))
+    if has_viewer:
+        actions.append(launching.rviz(namespace, use_sim_time=True))
+    return actions
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=description)
+                for name, (default, description) in _ARGUMENTS.items()
+            ),
+            launching.switch("track", False, "Run the tracker again on the recorded frames."),
+            launching.switch("loop", False, "Begin again at the end."),
+            launching.switch("launch_rviz", True, "Open RViz."),
+            OpaqueFunction(function=_start),
+        ]
+    )

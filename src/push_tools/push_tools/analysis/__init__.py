@@ -1,0 +1,1 @@
+"""From recorded goals to tables and a report."""

@@ -1,0 +1,1 @@
+"""A series of goals on a running graph that can be stopped and resumed."""

@@ -1,0 +1,93 @@
+"""A series and its results so far, as one file that is never left half written."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from push_controller import PoseGoal
+from push_core import ErrorCode, InputError, Pose2D
+
+FILE = "series.json"
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="strings")
+
+
+class Outcome(_Stored):
+    """The action's result. `errors` holds the distance and angle left to go, by the count of pushes."""
+
+    error_code: ErrorCode
+    error_msg: str
+    final_pose: dict[str, float] | None
+    position_error: float
+    yaw_error: float
+    pushes: int
+    errors: dict[int, tuple[float, float]]
+
+
+class Trial(_Stored):
+    """`interruptions` says why each attempt that did not count was broken off."""
+
+    category: str
+    start: Pose2D
+    target: Pose2D
+    outcome: Outcome | None = None
+    interruptions: list[str] = []
+
+
+class Series(_Stored):
+    """`options` are those that it was begun with, and `scene` is the graph's at that time."""
+
+    version: Literal[1] = 1
+    options: dict[str, object]
+    scene: str
+    tolerances: tuple[float, float]
+    max_pushes: int
+    trials: list[Trial]
+
+    @classmethod
+    def load(cls, folder: Path) -> "Series | None":
+        if not (folder / FILE).exists():
+            return None
+        try:
+            return cls.model_validate_json((folder / FILE).read_bytes())
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = "".join(f"{part}: " for part in problem["loc"])
+            raise InputError(f"{folder / FILE}: {where}{problem['msg']}") from None
+
+    def save(self, folder: Path) -> None:
+        draft = folder / f"{FILE}.part"
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(self.model_dump_json())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(folder / FILE)
+
+    @property
+    def done(self) -> int:
+        return sum(trial.outcome is not None for trial in self.trials)
+
+    def goal_at(self, pose: Pose2D) -> PoseGoal:
+        return PoseGoal(pose, *self.tolerances)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep every other process from working on this folder's series."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another `push trials` is at work in {folder}") from None
+        yield
+    finally:
+        os.close(descriptor)
