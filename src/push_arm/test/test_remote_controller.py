@@ -123,3 +123,13 @@ def test_only_new_angles_of_the_arm_count_and_nothing_moves_without_the_watchdog
             link.state(stamp, **angles)
             assert not wait_until(lambda: controller.joints()[0] != 0.5, 0.01)
     assert "watchdog" in controller.problem()
+
+
+@pytest.mark.parametrize(
+    ("code", "failure"), [(-1, "aborted with code -1: reflex"), (0, "the watchdog or another")]
+)
+def test_a_goal_that_did_not_succeed_is_a_failure_whatever_its_code(namespace, code, failure):
+    from push_arm.ros.controller import RemoteMotion
+
+    call = SimpleNamespace(succeeded=False, result=SimpleNamespace(error_code=code, error_string="reflex"))
+    assert failure in RemoteMotion(call).failure()

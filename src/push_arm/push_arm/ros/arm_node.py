@@ -19,6 +19,7 @@ from push_arm.ros.robot import ArmParameters
 from push_arm.ros.server import ExecutePushServer
 from push_core import ErrorCode, InputError, PushError, Scene
 from push_core.ros.actions import Job, JobServer
+from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import LATCHED, PushNode
 
 
@@ -45,6 +46,7 @@ class ArmNode(PushNode[ArmParameters]):
         self.create_service(Trigger, "recover", self._recover)
         self._homing = JobServer(self, Home, "home", self._go_home)
         self._pushes = ExecutePushServer(self, scene, self._arm, self._guard)
+        publish_diagnostics(self, self._assess)
         self._report()
 
     def wind_down(self) -> bool:
@@ -73,9 +75,17 @@ class ArmNode(PushNode[ArmParameters]):
             self._report()
 
     def _report(self) -> None:
+        if self._fault:
+            self.get_logger().error(f"{self._fault}; nothing will move until `push recover`")
         self._statuses.publish(
             ArmStatus(fault=self._fault, motion_time=self._drive.motion_s, planning_time=self._arm.planning_s)
         )
+
+    def _assess(self) -> dict[str, Health]:
+        problem = self._controller.problem()
+        level = ERROR if self._fault else WARN if problem else OK
+        totals = {"motion_s": self._drive.motion_s, "planning_s": self._arm.planning_s}
+        return {"arm": Health(level, self._fault or problem or "ready", totals)}
 
     def _go_home(self, job: Job) -> Home.Result:
         try:

@@ -1,0 +1,48 @@
+"""Real MoveIt by itself, without our checks behind it. It needs a process of its own."""
+
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from push_arm import Unplannable
+from push_arm.description import HOME_RAD
+from push_arm.kinematics import Chain
+from push_arm.solids import Solid, fixed_solids
+from push_bringup.nodes import SCENES
+from push_core import Obstacle, Scene
+
+
+@pytest.mark.skipif(not find_spec("moveit"), reason="needs a full ROS 2 with moveit_py")
+def test_only_the_request_that_allows_contact_may_touch_the_object(namespace):
+    done = subprocess.run([sys.executable, __file__], capture_output=True, text=True, timeout=600)
+    assert done.stdout.split() == ["refused", "planned", "refused"] * 3, done.stderr
+
+
+def descend_into_each_shape():
+    from push_arm.ros.moveit_planner import MoveItPlanner
+    from push_arm.ros.robot import ArmParameters
+
+    scene, settings = Scene.load(SCENES / "franka.yaml"), ArmParameters()
+    planner, goal = MoveItPlanner(settings, scene), Chain(settings.description(scene)).tip_frames(HOME_RAD)
+    goal[:3, 3] = 0.1, 0.1, 0.06
+    for shape in [
+        {"box": (0.1, 0.1)},
+        {"disc": 0.05},
+        {"polygon": [(-0.05, -0.05), (0.05, -0.05), (0, 0.05)]},
+    ]:
+        for pushable in (False, True, False):
+            pushed = Solid.of("the object", Obstacle(**shape, height=0.07, pose=(0.1, 0.1, 0.3)), pushable)
+            try:
+                planner.line(np.array(HOME_RAD), goal, 0.2, 0.5, (*fixed_solids(scene, []), pushed))
+                print("planned", flush=True)
+            except Unplannable:
+                print("refused", flush=True)
+
+
+if __name__ == "__main__":
+    descend_into_each_shape()
+    os._exit(0)
