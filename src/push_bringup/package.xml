@@ -2,28 +2,41 @@
 <package format="3">
   <name>push_bringup</name>
   <version>0.1.0</version>
-  <description>The table of nodes, their supervisor and example scenes</description>
+  <description>Launch files, the table of nodes, the RViz config and example scenes</description>
   <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
   <exec_depend>push_arm</exec_depend>
   <exec_depend>push_controller</exec_depend>
   <exec_depend>push_core</exec_depend>
   <exec_depend>push_dynamics</exec_depend>
   <exec_depend>push_perception</exec_depend>
   <exec_depend>push_sim</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>tf_transformations</exec_depend>
 
   <test_depend>action_msgs</test_depend>
   <test_depend>builtin_interfaces</test_depend>
-  <test_depend>geometry_msgs</test_depend>
+  <test_depend>diagnostic_msgs</test_depend>
   <test_depend>push_msgs</test_depend>
   <test_depend>python3-numpy</test_depend>
+  <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>rcl_interfaces</test_depend>
-  <test_depend>rclpy</test_depend>
-  <test_depend>sensor_msgs</test_depend>
-  <test_depend>std_msgs</test_depend>
+  <test_depend>ros2action</test_depend>
   <test_depend>std_srvs</test_depend>
+  <test_depend>tf2_msgs</test_depend>
+  <test_depend>visualization_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -1,13 +1,17 @@
+from pathlib import Path
+
 from setuptools import find_packages, setup
 
 setup(
     name="push_bringup",
     version="0.1.0",
     packages=find_packages(include=["push_bringup*"]),
-    package_data={"push_bringup": ["py.typed", "scenes/*.yaml"]},
+    package_data={"push_bringup": ["py.typed", "push.rviz", "scenes/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/push_bringup"]),
         ("share/push_bringup", ["package.xml"]),
+        ("share/push_bringup/launch", sorted(map(str, Path("launch").glob("*.launch.py")))),
     ],
     extras_require={"test": ["pytest"]},
+    entry_points={"console_scripts": ["frames = push_bringup.ros.frames:main"]},
 )

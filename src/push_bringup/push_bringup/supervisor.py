@@ -46,9 +46,12 @@ class Supervisor:
         """Raise `ChildProcessError` if a node has died."""
         for name, process in self.processes.items():
             if (status := process.poll()) is not None:
-                how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
                 where = f"; see {self._log.name}" if self._log else ""
-                raise ChildProcessError(f"{name} {how}{where}")
+                raise ChildProcessError(f"{name} {cause_of_death(status)}{where}")
+
+
+def cause_of_death(status: int) -> str:
+    return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

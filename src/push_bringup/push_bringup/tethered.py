@@ -1,6 +1,7 @@
 """`python -m push_bringup.tethered PARENT_PID MODULE ...`: a node that cannot outlive its supervisor."""
 
 import ctypes
+import gc
 import importlib
 import os
 import signal
@@ -12,7 +13,9 @@ _PR_SET_PDEATHSIG = 1
 def main() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM))
     if os.getppid() == int(sys.argv[1]):  # Otherwise the supervisor died before the line above.
-        importlib.import_module(sys.argv[2]).main()
+        node = importlib.import_module(sys.argv[2])
+        gc.freeze()  # Searching the libraries for garbage would pause the node, and hold up its exit.
+        node.main()
 
 
 if __name__ == "__main__":

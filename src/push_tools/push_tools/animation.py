@@ -43,17 +43,18 @@ class Moment:
 
 
 def save_animation(path: Path, scene: Scene, aim: Aim, moments: Sequence[Moment]) -> None:
-    """Write the moments as a loop of at most ten seconds that rests on its last frame."""
-    times_s = np.array([moment.time_s for moment in moments])
-    count = min(math.ceil(np.ptp(times_s) * 1000 / _FRAME_MS) + 1, _MAX_FRAMES)
-    shown = np.searchsorted(times_s, np.linspace(times_s[0], times_s[-1], count))
+    """Write a loop of at most ten seconds that skips the tip's rests, and rests on its last frame."""
+    moved = np.diff([moment.tip for moment in moments], axis=0).any(axis=1)
+    times_s = np.append(0.0, (np.diff([moment.time_s for moment in moments]) * moved).cumsum())
+    count = min(math.ceil(times_s[-1] * 1000 / _FRAME_MS) + 1, _MAX_FRAMES)
+    shown = np.searchsorted(times_s, np.linspace(0.0, times_s[-1], count), side="right") - 1
     stage = _Stage(scene, aim, moments)
     frames = [stage.draw(index) for index in shown]
     samples = [np.asarray(frames[index]) for index in (0, count // 3, count // 2, -1)]
     palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations_ms = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations_ms, loop=0, optimize=False)
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations_ms, loop=0, optimize=True)
 
 
 class _Stage:
@@ -116,10 +117,7 @@ class _Stage:
         number = stroke.number if stroke else 0
         self._title.set_text(f"Pushes: {number}" if last else f"Push {number}" if stroke else "Looking")
         distance_m, angle_rad = self._aim.errors(moment.pose)
-        self._errors.set_text(
-            f"{moment.time_s - self._moments[0].time_s:4.1f} s   "
-            f"true error {distance_m * 1000:5.1f} mm {math.degrees(angle_rad):5.1f}°"
-        )
+        self._errors.set_text(f"true error {distance_m * 1000:5.1f} mm {math.degrees(angle_rad):5.1f}°")
         self._canvas.restore_region(self._background)
         for each in (*self._moving, self._title, self._errors):
             self._figure.draw_artist(each)
@@ -129,8 +127,8 @@ class _Stage:
         return from_frame(pose, [(0.0, 0.0), (self._scene.object.footprint.sides_m[1] / 3, 0.0)])
 
     def _frame_the_run(self) -> None:
-        """Show where the object goes, with room for the tip, and with square pixels."""
-        points = np.vstack([self._track, self._aim.target[:2]])
+        """Show where the object goes and the obstacles, with room for the tip, and with square pixels."""
+        points = np.vstack([self._track, self._aim.target[:2], *(o.pose[:2] for o in self._scene.obstacles)])
         margin_m = self._scene.object.footprint.outer_radius_m + 4 * self._scene.pusher.radius
         pixels = np.array([_WIDTH_PX, _HEIGHT_PX - _HEADER_PX])
         half_m = pixels * ((np.ptp(points, axis=0) / 2 + margin_m) / pixels).max()

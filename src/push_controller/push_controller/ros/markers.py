@@ -9,34 +9,39 @@ from push_msgs.msg import PushEvent
 from visualization_msgs.msg import Marker
 
 from push_controller.loop import Phase
-from push_controller.ros.shapes import Solid, arrows, chain, lines, outlines, solids, text
+from push_controller.ros.shapes import Solid, arrows, cages, chain, lines, outlines, solids, text
 from push_core import ErrorCode, Footprint, Pose2D, Scene
 from push_core.pose import Array, from_frame
 from push_core.ros.conversions import floats_from, planar_from, push_from
 
-_TABLE, _GRID, _OBSTACLE, _KEEP_OUT = "#39434f", "#4c5866", "#9aa5b1", "#ef5b5b40"
+_TABLE, _GRID, _OBSTACLE, _KEEP_OUT = "#39434f", "#4c5866", "#9aa5b1", "#ef5b5b60"
 _OBJECT, _OBJECT_EDGE, _GOAL, _FAULT, _INK = "#f6b545b0", "#ffe2a8", "#35d49a", "#ff7b72", "#e6edf3"
 _PUSH, _SAMPLED, _ROUTE = "#4da3ff", "#4da3ff60", "#c89bff"
 _TOP_M, _THICKNESS_M, _GRID_M = -0.003, 0.03, 0.1  # The top lies just below the cloud's points.
+_PLINTH_M = 0.17
 _MAX_DRAWN_WAYPOINTS = 1000
-_ROUTE_POSES_PER_OUTLINE = 5
-_TEXT_M, _TEXT_COLUMNS = 0.026, 70
+_ROUTE_POSES_PER_OUTLINE = 3
+_TEXT_M, _TEXT_COLUMNS = 0.024, 70
+_AS_ASCII = str.maketrans({"°": " deg", "±": "+-"})
 _ORIGIN = (0.0, 0.0, 0.0)
 
 
 def scene_markers(scene: Scene) -> list[Marker]:
     x, y = np.array(scene.table.size) / 2
     grid = [[(at, -y), (at, y)] for at in _ticks(x)] + [[(-x, at), (x, at)] for at in _ticks(y)]
-    table: Solid = (Footprint.box(*scene.table.size), _ORIGIN, _TOP_M - _THICKNESS_M, _TOP_M)
+    slabs: list[Solid] = [(Footprint.box(*scene.table.size), _ORIGIN, _TOP_M - _THICKNESS_M, _TOP_M)]
     keep_out: list[Solid] = []
-    for box in scene.robot.keep_out if scene.robot else ():
-        (*place, z), (*sides, height) = box.position, box.size
-        keep_out.append((Footprint.box(*sides), (*place, 0.0), z - height / 2, z + height / 2))
+    if robot := scene.robot:
+        *place, z = robot.base.position
+        slabs.append((Footprint.disc(_PLINTH_M), (*place, 0.0), z + _TOP_M - _THICKNESS_M, z + _TOP_M))
+        for box in robot.keep_out:
+            (*place, z), (*sides, height) = box.position, box.size
+            keep_out.append((Footprint.box(*sides), (*place, 0.0), z - height / 2, z + height / 2))
     return [
-        solids("table", [table], _TABLE),
+        solids("table", slabs, _TABLE),
         lines("grid", np.array(grid), _TOP_M / 2, _GRID, 0.0015),
         solids("obstacles", [(o.footprint, o.pose, 0.0, o.height) for o in scene.obstacles], _OBSTACLE),
-        solids("keep-out", keep_out, _KEEP_OUT),
+        cages("keep-out", keep_out, _KEEP_OUT, 0.0012),
     ]
 
 
@@ -59,7 +64,7 @@ def goal_markers(scene: Scene, event: PushEvent) -> list[Marker]:
     route = floats_from(plan.route, -1, 3)
     chosen = [push_from(plan.planned).array] if plan.has_plan else []
     predicted = [planar_from(plan.predicted)] if plan.has_plan else []
-    stops = route[_ROUTE_POSES_PER_OUTLINE:-2:_ROUTE_POSES_PER_OUTLINE]
+    stops = route[_ROUTE_POSES_PER_OUTLINE:-1:_ROUTE_POSES_PER_OUTLINE]
     return [
         lines("goal", _with_heading(scene, target), 0.004, _GOAL, 0.004),
         lines("path", chain(path), 0.003, _GOAL, 0.003),
@@ -69,7 +74,7 @@ def goal_markers(scene: Scene, event: PushEvent) -> list[Marker]:
         lines("later pushes", arrows([push_from(push).array for push in plan.later]), tip_m, _PUSH, 0.0015),
         lines("chosen push", arrows(chosen), tip_m + 0.002, _INK, 0.004),
         lines("predicted pose", outlines(footprint, predicted), 0.004, _PUSH, 0.002),
-        text("cost shares", _shares(plan), _caption_place(scene, 0.15), _PUSH, 0.8 * _TEXT_M),
+        text("cost shares", _shares(plan), _caption_place(scene, 0.13), _PUSH, 0.8 * _TEXT_M),
     ]
 
 
@@ -83,9 +88,7 @@ def status_text(event: PushEvent) -> str:
     """RViz's font has nothing beyond ASCII."""
     errors = f"{event.position_error * 1000:.1f} mm and {math.degrees(event.yaw_error):.1f} deg"
     if event.error_code:
-        return f"{ErrorCode(event.error_code).name}: {event.error_msg}".replace("°", " deg").replace(
-            "±", "+-"
-        )
+        return f"{ErrorCode(event.error_code).name}: {event.error_msg.translate(_AS_ASCII)}"
     if event.phase == Phase.DONE:
         return f"Reached in {event.pushes} push{'' if event.pushes == 1 else 'es'}, {errors} off"
     if event.has_estimate:

@@ -175,7 +175,8 @@ class PushServer(PushNode[ServerParameters]):
         def on_event(event: Event) -> None:
             self._last_look = event.estimate or self._last_look
             if event.phase is Phase.PUSHING and event.plan:
-                route[:] = planner.route.poses_from(event.plan.pose) if planner.route else ()
+                # Every other pose up to the last, since neighbouring cells zigzag.
+                route[:] = planner.route.poses_from(event.plan.pose)[::-2][::-1] if planner.route else ()
             if event.error_code is ErrorCode.ARM_FAULT:
                 # A goal that waits to take over was sent by someone who has not heard of the fault.
                 for server in self._servers:

@@ -68,6 +68,15 @@ def lines(name: str, segments: Array, z_m: float, colour: str, width_m: float) -
     return _marker(name, Marker.LINE_LIST, colour, width_m, at_height(segments, z_m))
 
 
+def cages(name: str, prisms: Sequence[Solid], colour: str, width_m: float) -> Marker:
+    """The edges of upright prisms, which hide nothing behind them."""
+    edges = []
+    for footprint, pose, bottom_m, top_m in prisms:
+        low, high = (at_height(outlines(footprint, pose), z_m) for z_m in (bottom_m, top_m))
+        edges += [low, high, np.stack([low[:, 0], high[:, 0]], axis=1)]
+    return _marker(name, Marker.LINE_LIST, colour, width_m, np.concatenate([np.zeros((0, 2, 3)), *edges]))
+
+
 def solids(name: str, prisms: Sequence[Solid], colour: str) -> Marker:
     """Upright prisms. RViz does not light triangles that have colours, so the shading is done here."""
     faces = []
@@ -91,5 +100,5 @@ def text(name: str, words: str, position: ArrayLike, colour: str, height_m: floa
     marker = _marker(name, Marker.TEXT_VIEW_FACING, colour, height_m, np.zeros(0))
     marker.action = Marker.ADD if words else Marker.DELETE
     marker.text, marker.pose.position = words, point_message(position)
-    marker.scale.x = 0.35 * height_m  # The width of a space.
+    marker.scale.x = 0.45 * height_m  # The width of a space.
     return marker

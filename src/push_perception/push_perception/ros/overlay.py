@@ -1,6 +1,7 @@
 """`overlay`: the depth image with the fitted outline drawn on it. It needs cv_bridge, from a full ROS."""
 
 from collections import deque
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,7 +20,7 @@ from push_perception.ros.conversions import depth_from, intrinsics_from
 
 _PERIOD_S = 0.2
 _KEPT_FRAMES = 15
-_HEIGHTS_M = (-0.03, 0.15)
+_HEIGHTS_M, _LEVELS = (-0.03, 0.1, 0.6), (25, 170, 255)
 _OUTLINE_BGR, _LOST_BGR = (69, 181, 246), (114, 123, 255)
 _SUBPIXEL_BITS = 4
 
@@ -44,14 +45,15 @@ class Overlay(PushNode[SceneParameters]):
                 self.destroy_subscription(self._inputs.pop())
             self._images.clear()
         elif not self._inputs:
-            qos = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
-            self._inputs = [
-                self.create_subscription(CameraInfo, "depth/camera_info", self._infos.append, qos),
-                self.create_subscription(Image, "depth/image_raw", self._images.append, qos),
-                self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._poses.append, qos),
-            ]
+            self._collect(CameraInfo, "depth/camera_info", self._infos)
+            self._collect(Image, "depth/image_raw", self._images)
+            self._collect(PoseWithCovarianceStamped, "object_pose", self._poses)
         elif self._images and self._infos:
             self._publish()
+
+    def _collect(self, kind: type, topic: str, kept: deque[Any]) -> None:
+        qos = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self._inputs.append(self.create_subscription(kind, topic, lambda message: kept.append(message), qos))
 
     def _publish(self) -> None:
         """The newest image that has a pose of its own; failing that, one that has waited long for it."""
@@ -74,7 +76,7 @@ class Overlay(PushNode[SceneParameters]):
         """Brighter is higher above the table, and black is unknown."""
         v, u = np.ogrid[: depth_m.shape[0], : depth_m.shape[1]]
         heights_m = view.position[2] + depth_m * (view.rays[2, 0] * u + view.rays[2, 1] * v + view.rays[2, 2])
-        levels = np.where(depth_m > 0, np.interp(heights_m, _HEIGHTS_M, (25, 255)), 0).astype(np.uint8)
+        levels = np.where(depth_m > 0, np.interp(heights_m, _HEIGHTS_M, _LEVELS), 0).astype(np.uint8)
         picture = cv2.applyColorMap(levels, cv2.COLORMAP_BONE)
         if pose is None:
             return cv2.putText(picture, "no fit", (16, 40), cv2.FONT_HERSHEY_SIMPLEX, 1, _LOST_BGR, 2)

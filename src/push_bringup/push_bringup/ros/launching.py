@@ -1,0 +1,77 @@
+"""What the launch files share: the table of nodes as launch actions, and the viewers."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from launch.actions import DeclareLaunchArgument, ExecuteProcess
+from launch.events.process import ProcessExited
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import Action, LaunchContext
+from push_arm.ros.robot import robot_description
+from push_bringup.nodes import ONE_THREAD, RVIZ_CONFIG, TF_REMAPPINGS, NodeSpec
+from push_bringup.supervisor import cause_of_death
+from push_core import Scene
+
+_EXIT_S = "6"
+_TETHER = "setpriv --pdeathsig TERM"  # Launch leaves its children running when it is terminated or killed.
+
+
+def switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
+    return DeclareLaunchArgument(
+        name, default_value=str(default).lower(), choices=["true", "false"], description=description
+    )
+
+
+def processes(nodes: Sequence[NodeSpec], namespace: str) -> list[Action]:
+    """When one of these ends by itself, the others are stopped and the launch fails."""
+    return [_process(node, namespace) for node in nodes]
+
+
+def viewer_nodes(scene_path: Path | None, scene: Scene) -> list[NodeSpec]:
+    """TF and the overlay, which need a full ROS."""
+    where = {"scene": str(scene_path)} if scene_path else {}
+    nodes = [NodeSpec("push_bringup", "frames", where, "frames")]
+    if scene.camera:
+        nodes.append(NodeSpec("push_perception", "overlay", where, "overlay"))
+    return nodes
+
+
+def robot_state_publisher(scene: Scene, namespace: str, **parameters: object) -> Action:
+    text = ParameterValue(robot_description(scene), value_type=str)
+    return _upstream_node("robot_state_publisher", namespace, [], robot_description=text, **parameters)
+
+
+def rviz(namespace: str, **parameters: object) -> Action:
+    """Closing its window leaves the graph running."""
+    return _upstream_node("rviz2", namespace, ["-d", str(RVIZ_CONFIG)], **parameters)
+
+
+def _upstream_node(name: str, namespace: str, arguments: list[str], **parameters: object) -> Action:
+    return Node(
+        package=name,
+        executable=name,
+        exec_name=name,
+        namespace=f"/{namespace.strip('/')}",
+        arguments=arguments,
+        parameters=[parameters] if parameters else [],
+        remappings=TF_REMAPPINGS,
+        prefix=_TETHER,
+    )
+
+
+def _process(node: NodeSpec, namespace: str) -> Action:
+    def fail(event: ProcessExited, context: LaunchContext) -> None:
+        if not context.is_shutdown:  # Only an exception makes `ros2 launch` exit with a failure.
+            raise ChildProcessError(f"{node.name} {cause_of_death(event.returncode)}")
+
+    return ExecuteProcess(
+        cmd=node.command(namespace),
+        name=node.name,
+        env={**ONE_THREAD, **os.environ},
+        output="both",
+        sigterm_timeout=_EXIT_S,
+        on_exit=fail,
+    )
