@@ -39,7 +39,8 @@ def safe_contacts(contacts: Contacts, covariance: Array) -> Contacts:
     if margin_m > _MAX_OUTLINE_MARGIN_M:
         raise PushError(
             ErrorCode.CAMERA_FAULT,
-            f"the object's outline is known only to {margin_m * 1000:.0f} mm, too roughly to put the tip beside it",
+            f"the object's outline is known only to {margin_m * 1000:.0f} mm,"
+            " too roughly to put the tip beside it",
         )
     return contacts.allowing_for(margin_m)
 
