@@ -75,7 +75,7 @@ def _setups(recording: Recording) -> list[str]:
 
 
 def _short(values: ArrayLike | None) -> Any:
-    return None if values is None else np.round(values, 5).tolist()
+    return None if values is None else np.asarray(values).round(5).tolist()
 
 
 def _stage(scene: Scene) -> dict[str, Any]:

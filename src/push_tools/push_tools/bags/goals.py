@@ -17,25 +17,22 @@ from push_tools.bags.messages import seconds
 
 @dataclass(frozen=True)
 class Look:
-    """The object at rest, its distance and angle from the goal, and the frames that it was seen in."""
+    """The object at rest, and its distance and angle from the goal."""
 
     estimate: Estimate
     errors: tuple[float, float]
-    frame_stamps_s: tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Step:
-    """The `number`th push. `after` is None if the object was not seen again.
+    """One measured push. `after` is None if the object was not seen again.
 
     A disc's yaw cannot be seen, so here, as in the planner, the predicted one stands in for it.
     """
 
-    number: int
     before: Pose2D
     planned: Push
     predicted: Pose2D
-    predicted_std: tuple[float, ...]
     planning_s: float
     measured: Push
     travel_m: float
@@ -52,7 +49,7 @@ class RecordedGoal:
     """`looks` and `steps` are keyed by the count of completed pushes. `result` is None if none was recorded.
 
     It began at `started_s` by the server's clock, and at `recorded_s` by the recorder's.
-    `noise` is the scatter of single frames' position and yaw, and `true_pose` the simulator's at the end.
+    `variances` are of position and yaw within each look, and `true_pose` is the simulator's at the end.
     """
 
     id: str
@@ -63,7 +60,6 @@ class RecordedGoal:
     target: Pose2D
     waypoints: Array
     tolerances: tuple[float, float]
-    max_pushes: int
     ignore_yaw: bool
     any_symmetric_yaw: bool
     preset: str
@@ -80,17 +76,26 @@ class RecordedGoal:
     last_phase: Phase = Phase.OBSERVING
     last_stamp_s: float = math.nan
     result: Event | None = None
-    noise: tuple[float, float] = (math.nan, math.nan)
+    variances: list[tuple[float, float]] = field(default_factory=list)
     true_pose: Pose2D | None = None
 
     @classmethod
     def starting_with(cls, event: Any, namespace: str, label: str, recorded_s: float) -> "RecordedGoal":
         return cls(
-            *(goal_id(event), namespace, label, recorded_s, seconds(event.header.stamp), _pose(event.target)),
-            np.array(event.waypoints).reshape(-1, 3),
-            (event.position_tolerance, event.yaw_tolerance),
-            *(event.max_pushes, event.ignore_yaw, event.any_symmetric_yaw),
-            *(event.preset, event.seed, event.model, tuple(event.costs)),
+            id=goal_id(event),
+            namespace=namespace,
+            label=label,
+            recorded_s=recorded_s,
+            started_s=seconds(event.header.stamp),
+            target=_pose(event.target),
+            waypoints=np.array(event.waypoints).reshape(-1, 3),
+            tolerances=(event.position_tolerance, event.yaw_tolerance),
+            ignore_yaw=event.ignore_yaw,
+            any_symmetric_yaw=event.any_symmetric_yaw,
+            preset=event.preset,
+            seed=event.seed,
+            model=event.model,
+            costs=tuple(event.costs),
         )
 
     @property
@@ -101,6 +106,12 @@ class RecordedGoal:
     @property
     def reached(self) -> bool:
         return self.result is not None and self.result.reached
+
+    @property
+    def noise(self) -> tuple[float, float]:
+        """The standard deviation of position and yaw between single frames of the resting object."""
+        position_m, yaw_rad = np.sqrt(np.mean(self.variances or [(math.nan, math.nan)], axis=0)).tolist()
+        return position_m, yaw_rad
 
     @property
     def is_whole(self) -> bool:
@@ -137,7 +148,7 @@ class RecordedGoal:
         is_stale = event.has_execution and seconds(event.pose_stamp) < seconds(event.ended)
         is_fresh = phase is not Phase.OBSERVING and not is_stale
         if estimate and is_fresh and (phase is Phase.PLANNING or event.pushes not in self.looks):
-            self.looks[event.pushes] = Look(estimate, errors, tuple(map(seconds, event.frame_stamps)))
+            self.looks[event.pushes] = Look(estimate, errors)
         if event.has_execution:
             self.steps[event.pushes] = self._step(event, estimate.pose if estimate and is_fresh else None)
         if phase is Phase.DONE:
@@ -151,9 +162,13 @@ class RecordedGoal:
         if after and self.scene.object.footprint.is_disc:
             after = after._replace(yaw=event.predicted.yaw)
         return Step(
-            *(event.pushes, _pose(event.planned_from), _push(event.planned), _pose(event.predicted)),
-            *(tuple(event.predicted_std.tolist()), event.planning_time),
-            *(_push(event.measured), event.travel, after),
+            before=_pose(event.planned_from),
+            planned=_push(event.planned),
+            predicted=_pose(event.predicted),
+            planning_s=event.planning_time,
+            measured=_push(event.measured),
+            travel_m=event.travel,
+            after=after,
         )
 
 
