@@ -57,6 +57,7 @@ def trials(
     with claimed(out):
         if series := Series.load(out):
             _check_options(context, asked, series, out)
+            notes.print(f"{out} holds a series with {series.done} of {len(series.trials)} trials done.")
         try:
             if not series or series.done < len(series.trials):
                 _work(series, begin, out, namespace, wait)

@@ -112,7 +112,7 @@ class Player(PushNode[PlayerParameters]):
                 self._show_scene(Scene.parse(event.scene))
                 self._scene_yaml = event.scene
             self._displays.show_event(event)
-        elif name == TRUE_POSES and self._bag_s - self._tracked_s > _UNTRACKED_S:
+        elif name == TRUE_POSES and not self.settings.track and self._bag_s - self._tracked_s > _UNTRACKED_S:
             # A run in one process has no tracked pose while the tip moves.
             pose = pose_from(deserialize_message(data, PoseStamped).pose)
             self._stream.add(Estimate(pose, stamp_s=self._bag_s))

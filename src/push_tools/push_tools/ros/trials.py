@@ -23,8 +23,10 @@ _LAST_EVENT_S = 5.0
 
 
 class Session(ExitStack):
-    """From here on Ctrl-C raises `KeyboardInterrupt` only inside a wait, so it never parts a result from
-    its saving. It cancels the running goal, and no goal is sent after it."""
+    """While it is open, Ctrl-C cancels the running goal, and no goal is sent after it.
+
+    `KeyboardInterrupt` is raised only inside a wait, so it never parts a result from its saving.
+    """
 
     def __init__(self, node: Node, wait_s: float) -> None:
         super().__init__()

@@ -24,8 +24,7 @@ def run_series(series: Series, folder: Path, send: Send) -> None:
     for number, trial in enumerate(series.trials, 1):
         if trial.outcome:
             continue
-        # However fine or coarse the trials' tolerances, each begins from as nearly the same pose as usual.
-        back = send(PoseGoal(trial.start), None, RETURN_LABEL, lambda event: None)
+        back = send(series.goal_at(trial.start), None, RETURN_LABEL, lambda event: None)
         if not back.reached:
             raise PushError(back.error_code, f"on the way to the start of trial {number}: {back.error_msg}")
 
