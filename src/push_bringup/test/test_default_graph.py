@@ -64,6 +64,7 @@ def test_rvizs_config_fits_the_graph(client, check_displays):
 
 def test_a_new_obstacle_reaches_the_simulator_the_cloud_and_the_markers(client):
     clouds, arrays = client.listen(PointCloud2, "cloud"), client.listen(MarkerArray, "markers")
+    moving = client.listen(MarkerArray, "object_markers")
     statuses = client.listen(TrackerStatus, "tracker_status")
     reports = client.listen(DiagnosticArray, "/diagnostics")
     # The object's twin, which a tracker that had not heard of it could take for the object.
@@ -74,7 +75,7 @@ def test_a_new_obstacle_reaches_the_simulator_the_cloud_and_the_markers(client):
         return np.count_nonzero((np.abs(x + 0.25) < 0.05) & (np.abs(z - 0.07) < 0.01)) > 100
 
     def drawn(name):
-        markers = [marker for each in arrays for marker in each.markers if marker.ns == name]
+        markers = [marker for each in arrays + moving for marker in each.markers if marker.ns == name]
         return markers[-1] if markers and markers[-1].action == Marker.ADD else None
 
     client.until(lambda: clouds and twin_is_seen() and drawn("obstacles") and drawn("object"))

@@ -1,4 +1,4 @@
-"""`markers` and `/diagnostics` of `push_server`. Nothing is drawn while nobody subscribes."""
+"""The markers and `/diagnostics` of `push_server`. Nothing is drawn while nobody subscribes."""
 
 import math
 import time
@@ -34,8 +34,11 @@ class Displays:
         self._trail: deque[Pose2D] = deque(maxlen=_TRAIL_POINTS)
         self._fixtures: list[Marker] = []
         self._repeat_at_s = 0.0
-        self._publisher = node.create_publisher(MarkerArray, "markers", 10)
-        node.create_timer(_PERIOD_S, self._draw)
+        # Each message is whole, so a slow viewer may drop all but the newest.
+        self._plans = node.create_publisher(MarkerArray, "markers", 1)
+        self._objects = node.create_publisher(MarkerArray, "object_markers", 1)
+        node.create_timer(_PERIOD_S, self._draw_plan)
+        node.create_timer(_PERIOD_S, self._draw_object)
         publish_diagnostics(node, self._assess)
 
     def show_scene(self, scene: Scene) -> None:
@@ -61,19 +64,22 @@ class Displays:
         if not self._trail or math.dist(self._trail[-1][:2], pose[:2]) > _TRAIL_STEP_M:
             self._trail.append(pose)
 
-    def _draw(self) -> None:
-        if not self._publisher.get_subscription_count():
+    def _draw_object(self) -> None:
+        if not self._objects.get_subscription_count():
             return
         pose = self._stream.estimates[-1].pose if self._pose_age_s < _STALE_S else None
         if pose and self._goal.phase == Phase.PUSHING:
             self._extend_trail(pose)
-        drawn = markers.object_markers(self._scene, pose, self._trail)
-        if (now_s := time.monotonic()) > self._repeat_at_s:
-            self._repeat_at_s = now_s + _REPEAT_S
-            self._fixtures = self._fixtures or markers.scene_markers(self._scene)
-            drawn += [*self._fixtures, *markers.goal_markers(self._scene, self._goal)]
-            drawn.append(markers.status_marker(self._scene, self._latest))
-        self._publisher.publish(MarkerArray(markers=drawn))
+        self._objects.publish(MarkerArray(markers=markers.object_markers(self._scene, pose, self._trail)))
+
+    def _draw_plan(self) -> None:
+        scene, now_s = self._scene, time.monotonic()
+        if now_s < self._repeat_at_s or not self._plans.get_subscription_count():
+            return
+        self._repeat_at_s = now_s + _REPEAT_S
+        self._fixtures = self._fixtures or markers.scene_markers(scene)
+        drawn = [*markers.goal_markers(scene, self._goal), markers.status_marker(scene, self._latest)]
+        self._plans.publish(MarkerArray(markers=[*self._fixtures, *drawn]))
 
     def _assess(self) -> dict[str, Health]:
         goal, age_s, problem = self._goal, self._pose_age_s, self.obstacle_problem

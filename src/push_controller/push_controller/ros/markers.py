@@ -14,11 +14,11 @@ from push_core import ErrorCode, Footprint, Pose2D, Scene
 from push_core.pose import Array, from_frame
 from push_core.ros.conversions import floats_from, planar_from, push_from
 
-_TABLE, _GRID, _OBSTACLE, _KEEP_OUT = "#39434f", "#4c5866", "#9aa5b1", "#ef5b5b60"
+_TABLE, _GRID, _OBSTACLE, _KEEP_OUT = "#39434f", "#4c5866", "#9aa5b1", "#ef5b5b40"
 _OBJECT, _OBJECT_EDGE, _GOAL, _FAULT, _INK = "#f6b545b0", "#ffe2a8", "#35d49a", "#ff7b72", "#e6edf3"
-_PUSH, _SAMPLED, _ROUTE = "#4da3ff", "#4da3ff60", "#c89bff"
+_PUSH, _SAMPLED, _ROUTE = "#4da3ff", "#2f81f7a0", "#c89bff"
 _TOP_M, _THICKNESS_M, _GRID_M = -0.003, 0.03, 0.1  # The top lies just below the cloud's points.
-_PLINTH_M = 0.17
+_PLINTH_M, _CAPTION_GAP_M = 0.17, 0.17
 _MAX_DRAWN_WAYPOINTS = 1000
 _ROUTE_POSES_PER_OUTLINE = 3
 _TEXT_M, _TEXT_COLUMNS = 0.024, 70
@@ -55,7 +55,8 @@ def object_markers(scene: Scene, pose: Pose2D | None, trail: Sequence[Pose2D]) -
 
 
 def goal_markers(scene: Scene, event: PushEvent) -> list[Marker]:
-    footprint, tip_m = scene.object.footprint, scene.tip_height_m
+    """Pushes are drawn above the object, since most of their length lies within it."""
+    footprint, above_m = scene.object.footprint, scene.object.height + 0.004
     target = [planar_from(event.target)] if event.phase else []
     path = floats_from(event.waypoints, -1, 3)
     path = np.vstack([path[:: len(path) // _MAX_DRAWN_WAYPOINTS + 1], path[-1:]])
@@ -70,18 +71,18 @@ def goal_markers(scene: Scene, event: PushEvent) -> list[Marker]:
         lines("path", chain(path), 0.003, _GOAL, 0.003),
         lines("route", chain(route), 0.003, _ROUTE, 0.003),
         lines("route's poses", outlines(footprint, stops), 0.003, _ROUTE + "60", 0.0015),
-        lines("sampled pushes", floats_from(plan.sampled, -1, 2, 2), tip_m, _SAMPLED, 0.001),
-        lines("later pushes", arrows([push_from(push).array for push in plan.later]), tip_m, _PUSH, 0.0015),
-        lines("chosen push", arrows(chosen), tip_m + 0.002, _INK, 0.004),
+        lines("sampled pushes", floats_from(plan.sampled, -1, 2, 2), above_m, _SAMPLED, 0.001),
+        lines("later pushes", arrows([push_from(push).array for push in plan.later]), above_m, _PUSH, 0.0015),
+        lines("chosen push", arrows(chosen), above_m + 0.002, _INK, 0.004),
         lines("predicted pose", outlines(footprint, predicted), 0.004, _PUSH, 0.002),
-        text("cost shares", _shares(plan), _caption_place(scene, 0.13), _PUSH, 0.8 * _TEXT_M),
+        text("cost shares", _shares(plan), _caption_place(scene, 0.02), _PUSH, 0.8 * _TEXT_M),
     ]
 
 
 def status_marker(scene: Scene, event: PushEvent) -> Marker:
     colour = _FAULT if event.error_code else _GOAL if event.phase == Phase.DONE else _INK
     words = textwrap.fill(status_text(event), _TEXT_COLUMNS)
-    return text("status", words, _caption_place(scene, 0.08), colour, _TEXT_M)
+    return text("status", words, _caption_place(scene, 0.07), colour, _TEXT_M)
 
 
 def status_text(event: PushEvent) -> str:
@@ -102,8 +103,9 @@ def _shares(plan: PushEvent) -> str:
     return textwrap.fill(", ".join(f"{name} {cost / total:.0%}" for cost, name in ranked), _TEXT_COLUMNS)
 
 
-def _caption_place(scene: Scene, before_m: float) -> tuple[float, float, float]:
-    return 0.0, -scene.table.size[1] / 2 - before_m, -_THICKNESS_M
+def _caption_place(scene: Scene, height_m: float) -> tuple[float, float, float]:
+    """In front of the table, and high enough that it hides no letter."""
+    return 0.0, -scene.table.size[1] / 2 - _CAPTION_GAP_M, height_m
 
 
 def _ticks(half_m: float) -> Array:
