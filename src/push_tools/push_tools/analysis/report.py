@@ -68,7 +68,7 @@ def _embedded(figure: Figure) -> str:
 def _setups(recording: Recording) -> list[str]:
     known = [goal for goal in recording.goals if goal.model_identity] or recording.goals
     setups = (
-        [f"preset {goal.preset}", f"model {goal.model} {goal.model_identity[:12]}".strip(), *goal.costs]
+        [f"preset {goal.preset}", f"model {goal.model} ({goal.model_identity or 'not loaded'})", *goal.costs]
         for goal in known
     )
     return list(dict.fromkeys(map(", ".join, setups)))
