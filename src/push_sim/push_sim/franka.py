@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 from xml.etree import ElementTree
 
 import numpy as np
@@ -44,7 +45,7 @@ class Franka:
         self.angles_rad = np.array(HOME_RAD)
         self.touches: list[str] = []
         self._client = client = world.client
-        self.body = _load(world, urdf)
+        self.body = load_robot(world, urdf, "collision")
         joints = [client.getJointInfo(self.body, index) for index in range(client.getNumJoints(self.body))]
         self._links = [joint[12].decode() for joint in joints]
         self._joints = [[joint[1].decode() for joint in joints].index(name) for name in self.chain.names]
@@ -124,11 +125,11 @@ class Franka:
         return body
 
 
-def _load(world: World, urdf: str) -> int:
-    """With no mass, so that nothing but `_pose` moves it, and its collision shapes for looks."""
+def load_robot(world: World, urdf: str, shapes: Literal["collision", "visual"]) -> int:
+    """With no mass, so that physics leaves it where it is put, and with one kind of shape."""
     robot = ElementTree.fromstring(urdf)
     for link in robot.findall("link"):
-        link[:] = [*link.findall("collision"), ElementTree.fromstring(_MASSLESS)]
+        link[:] = [*link.findall(shapes), ElementTree.fromstring(_MASSLESS)]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "robot.urdf")
         path.write_bytes(ElementTree.tostring(robot))

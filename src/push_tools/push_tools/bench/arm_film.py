@@ -1,7 +1,6 @@
 """`python -m push_tools.bench.arm_film GIF [EPISODE]`: one episode of the arm's suite as an animation."""
 
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from push_controller import PoseGoal
 from push_core import Pose2D
 from push_core.pose import Array, from_frame, pose_errors
 from push_sim.bullet import pybullet
+from push_sim.franka import load_robot
 from push_sim.world import STEP_S, World
 from push_tools.bench.arm import apart, franka_cases, franka_urdf, run_episode
 from push_tools.bench.cases import Case
@@ -22,7 +22,7 @@ from push_tools.output import progress
 _SIZE_PX = (640, 440)
 _OVERSAMPLING = 2
 _SPEED_UP, _FRAME_MS, _LAST_FRAME_MS = 2, 100, 2500
-_EYE, _FOCUS = (0.85, -0.75, 0.75), (0.0, 0.16, 0.19)
+_EYE, _FOCUS = (0.85, -0.75, 0.75), (0.0, 0.14, 0.235)
 _INK, _WHITE, _GREY, _GOAL = "#22303c", (0.97, 0.97, 0.98, 1), (0.6, 0.62, 0.66, 1), (0.1, 0.62, 0.42, 1)
 _LINE_M = 0.004
 
@@ -34,10 +34,7 @@ class _Studio:
         self._world, self._target, client = world, target, world.client
         urdf = franka_urdf(world.scene)
         self._chain = Chain(urdf)
-        with tempfile.NamedTemporaryFile("w", suffix=".urdf") as file:
-            file.write(urdf)
-            file.flush()
-            self._robot = client.loadURDF(file.name, useFixedBase=True)
+        self._robot = load_robot(world, urdf, "visual")
         joints = [
             client.getJointInfo(self._robot, index) for index in range(client.getNumJoints(self._robot))
         ]
@@ -66,7 +63,7 @@ class _Studio:
         x, y, z = self._chain.tips(angles).tolist()
         world.place_tip((x, y, z))
         view = pybullet.computeViewMatrix(_EYE, _FOCUS, (0, 0, 1))
-        lens = pybullet.computeProjectionMatrixFOV(42, width / height, 0.1, 5)
+        lens = pybullet.computeProjectionMatrixFOV(44, width / height, 0.1, 5)
         pixels = world.client.getCameraImage(
             width,
             height,

@@ -1,7 +1,6 @@
 """How soon the simulated Franka stops after a cancel, and after its node is killed."""
 
 import os
-import tempfile
 
 import numpy as np
 
@@ -13,15 +12,16 @@ from push_tools.output import progress
 
 _CANCELS = 20
 _CANCELS_PER_KILL = 4
+_SPEED = 0.25  # Of the simulation, so that no trajectory ends by itself before it is stopped.
 
 
 def stopping(options: Options) -> Report:
-    """The graph runs in real time, with the true pose for the camera's. Each kill needs a new arm node."""
+    """The true pose stands in for the camera's. Each kill needs a new arm node."""
     ros_setup.prepare_ros()
     from push_tools.ros.client import GoalClient, spinning_node
     from push_tools.ros.stopwatch import Stopwatch
 
-    overrides = {"sim_bridge": {"joint_rate_hz": 100.0}}
+    overrides = {"sim_bridge": {"joint_rate_hz": 100.0, "frame_rate_hz": 10.0, "speed": _SPEED}}
     nodes = SimulatedGraph(
         model=options.model, use_camera=False, use_moveit=True, overrides=overrides
     ).nodes()
@@ -30,13 +30,12 @@ def stopping(options: Options) -> Report:
     os.environ.update(environment)
     cancels, kills = [], []
     with (
-        tempfile.TemporaryFile("w") as log,
-        Supervisor([node for node in nodes if node != arm], namespace, log) as graph,
+        Supervisor([node for node in nodes if node != arm], namespace) as graph,
         spinning_node(namespace) as node,
     ):
         stopwatch = Stopwatch(node, graph.check)
         for _ in progress(range(max((options.count or _CANCELS) // _CANCELS_PER_KILL, 1)), "kills"):
-            with Supervisor([arm], namespace, log) as doomed:
+            with Supervisor([arm], namespace) as doomed:
                 stopwatch.await_new_arm()
                 GoalClient(node, graph.check).await_graph()
                 cancels += [stopwatch.time_stop(None) for _ in range(_CANCELS_PER_KILL)]

@@ -18,7 +18,7 @@ from push_core.ros.node import LATCHED
 from push_core.waiting import Interrupt, wait_until
 
 _TARGET = Pose2D(0.2, 0.0, 1.0)
-_DEADLINE_S = 180.0
+_DEADLINE_S = 120.0
 _UNDER_WAY_S = 0.05
 _RESTED_S = 0.3
 _STOPPING = (GoalStatus.STATUS_CANCELING, GoalStatus.STATUS_CANCELED)
@@ -42,8 +42,8 @@ class Stopwatch:
 
     def await_new_arm(self) -> None:
         """Wait until an arm's node has started, and the graph has forgotten any that was killed."""
-        self._until(lambda: self._fresh_arms > self._known_arms)
-        self._until(lambda: self._node.count_publishers("arm_status") == 1)
+        self._until("the arm's node has started", lambda: self._fresh_arms > self._known_arms)
+        self._until("the last one is forgotten", lambda: self._node.count_publishers("arm_status") == 1)
 
     def time_stop(self, cause: Callable[[], None] | None) -> tuple[float, float]:
         """Seconds from a cause, by default a cancel, to the controller's report and to the last movement.
@@ -51,15 +51,16 @@ class Stopwatch:
         The cause comes early in a trajectory. One that still ends by itself has no report, and times out.
         """
         goal = PushToPose.Goal(target=stamped_message(Estimate(_TARGET)))
-        self._until(self._client.server_is_ready)
+        self._until("push_server has started", self._client.server_is_ready)
         call = Call(self._node, self._client, goal)
-        self._until(lambda: call.ended.is_set() or self._is_under_way())
+        self._until("the arm moves", lambda: call.ended.is_set() or self._is_under_way())
         if call.ended.is_set() or not (running := self._running):
             raise ChildProcessError(f"the arm did not get under way: {call.result}")
         caused_s = self._now_s()
         (cause or call.cancel)()
-        self._until(lambda: running[0] in self._cancelled_s and self._measured_s > self._moved_s + _RESTED_S)
-        self._until(call.ended.is_set)
+        self._until("the controller reports a cancel", lambda: running[0] in self._cancelled_s)
+        self._until("the arm rests", lambda: self._measured_s > self._moved_s + _RESTED_S)
+        self._until("the goal ends", call.ended.is_set)
         self._known_arms = self._fresh_arms
         return self._cancelled_s[running[0]] - caused_s, self._moved_s - caused_s
 
@@ -67,9 +68,9 @@ class Stopwatch:
         running = self._running
         return running is not None and self._moved_s > running[1] + _UNDER_WAY_S
 
-    def _until(self, condition: Callable[[], bool]) -> None:
+    def _until(self, what: str, condition: Callable[[], bool]) -> None:
         if not wait_until(condition, _DEADLINE_S, self._interrupt):
-            raise TimeoutError(f"the graph has not answered within {_DEADLINE_S:g} s")
+            raise TimeoutError(f"waited in vain for {_DEADLINE_S:g} s until {what}")
 
     def _now_s(self) -> float:
         return self._node.get_clock().now().nanoseconds * 1e-9
