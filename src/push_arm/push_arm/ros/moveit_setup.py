@@ -73,7 +73,7 @@ def _parameters(urdf: str, srdf: str, joint_acceleration: float) -> dict[str, An
         PILZ: _pipeline(f"{PILZ}/CommandPlanner"),
         "ompl": _pipeline("ompl_interface/OMPLPlanner", f"{_RESPONSE}/AddTimeOptimalParameterization"),
         "line": _request(PILZ, "LIN"),
-        "free": _request("ompl", "RRTConnect"),
+        "free": _request("ompl", ""),  # OMPL's default, RRTConnect.
     }
 
 
