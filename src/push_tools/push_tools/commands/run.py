@@ -54,6 +54,8 @@ def run(
     from push_sim.world import World
 
     scene = options.load_scene(scene_file)
+    if not (camera or scene_file):  # The example's camera would keep the object out of the table's corners.
+        scene = scene.replace(camera=None)
     if camera and scene.camera is None:
         raise InputError("--camera needs a scene with a camera section")
     check_start(scene, Pose2D(*start))
