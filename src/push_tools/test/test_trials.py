@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 from push_bringup.nodes import NodeSpec, SimulatedGraph
 from push_bringup.supervisor import Supervisor
@@ -15,6 +16,8 @@ from push_core import ErrorCode, Estimate, InputError, Pose2D, PushError, Scene
 from push_core.pose import pose_errors
 from push_core.waiting import wait_until
 from push_tools.bags.reader import read_recording
+from push_tools.cli import app
+from push_tools.commands import trials as trials_command
 from push_tools.goal_report import result_fields
 from push_tools.trials.protocol import listed_trials, paper_trials
 from push_tools.trials.results import figure_15, table_4
@@ -96,6 +99,52 @@ def test_a_series_stops_at_each_fault_and_resumes_with_no_trial_lost_or_repeated
     short = table_4(series)[0]
     assert (short["within_5_deg"]["rate"], short["within_10_deg"]["rate"]) == (0, 1)
     assert figure_15(series)[0] == {"category": "short", "5 cm": 1, "2 cm": 1, "1 cm": 1, "goal": 2}
+
+
+@pytest.fixture
+def command(monkeypatch, tmp_path):
+    """`push trials` on a graph that faults in every second trial. Gives the namespace that it went to."""
+    namespaces = []
+
+    def work(series, begin, out, namespace, wait_s):
+        namespaces.append(namespace)
+        run_series(series or begin(SCENE), out, Graph({3: ErrorCode.ARM_FAULT}).send)
+
+    def invoke(*arguments):
+        CliRunner().invoke(app, ["trials", "--out", str(tmp_path), *arguments], catch_exceptions=False)
+        return namespaces[-1]
+
+    monkeypatch.setattr(trials_command, "_work", work)
+    monkeypatch.setattr(trials_command, "_report", lambda *_: None)
+    return invoke
+
+
+def test_a_series_resumes_only_on_the_graph_where_it_began(command, tmp_path):
+    assert command("--count", "5", "--namespace", "sim") == command() == "sim"
+    with pytest.raises(InputError, match="begun with --namespace 'sim'"):
+        command("--namespace", "robot")
+    series = Series.load(tmp_path)
+    series.check_cell(SCENE.replace(camera=None), tmp_path)
+    base = {"position": [0.0, 0.48, 0.0], "orientation": [0.0, 0.0, -0.707, 0.707]}
+    robot = {"model": "fr3", "base": base, "stick": {"mount": "flange", "length": 0.15, "mass": 0.05}}
+    with pytest.raises(InputError, match="begun with no robot"):
+        series.check_cell(SCENE.replace(robot=robot), tmp_path)
+
+
+def test_a_list_is_run_as_it_reads_or_not_at_all(command, tmp_path):
+    file = tmp_path / "list.csv"
+    file.write_text("x,y,yaw,category\n0.1,0,0,return\n")
+    with pytest.raises(InputError, match="category return is kept"):
+        command("--list", str(file))
+    file.write_text("x,y,yaw\n" + "0.1,0,0\n" * 4)
+    with pytest.raises(InputError, match="either --count or --list"):
+        command("--list", str(file), "--count", "1")
+    command("--list", str(file), "--start", "0.01", "0", "4")
+    command("--list", str(file))
+    file.write_text("x,y,yaw\n" + "-0.1,0,0\n" * 4)
+    with pytest.raises(InputError, match="has changed"):
+        command("--list", str(file))
+    assert Series.load(tmp_path).done == 2
 
 
 def test_one_process_at_a_time_works_on_a_series(tmp_path):

@@ -17,7 +17,10 @@ from push_tools.trials.protocol import PAPER_TRIALS, listed_trials, paper_trials
 from push_tools.trials.runner import run_series
 from push_tools.trials.series import Series, claimed
 
-_OF_THE_SERIES = ("count", "listed", "start", "seed", "position_tolerance", "yaw_tolerance", "max_pushes")
+_OF_THE_SERIES = (
+    *("count", "listed", "start", "seed"),
+    *("position_tolerance", "yaw_tolerance", "max_pushes", "namespace"),
+)
 
 
 def trials(
@@ -41,6 +44,8 @@ def trials(
     as_json: options.Json = False,
 ) -> None:
     """Run and record a series of goals on a running graph. After Ctrl-C or a fault, run it again."""
+    if listed and _is_given(context, "count"):
+        raise InputError("give either --count or --list; a list is always run to its end")
     first = PoseGoal(Pose2D(*start), position_tolerance, yaw_tolerance).target
     asked = to_jsonable_python({name: context.params[name] for name in _OF_THE_SERIES})
 
@@ -57,6 +62,9 @@ def trials(
     with claimed(out):
         if series := Series.load(out):
             _check_options(context, asked, series, out)
+            if listed:
+                _check_list(listed, series, out)
+            namespace = str(series.options.get("namespace", namespace))  # Another graph may be another arm.
             notes.print(f"{out} holds a series with {series.done} of {len(series.trials)} trials done.")
         try:
             if not series or series.done < len(series.trials):
@@ -76,16 +84,31 @@ def trials(
         raise typer.Exit(1)
 
 
+def _is_given(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
+
+
 def _check_options(context: typer.Context, asked: dict[str, Any], series: Series, out: Path) -> None:
     """On resuming, an option may be left out but not changed."""
     for parameter in context.command.params:
         name = parameter.name or ""
-        source = context.get_parameter_source(name)
-        if name in asked and source and source.name != "DEFAULT" and asked[name] != series.options.get(name):
+        if name in asked and _is_given(context, name) and asked[name] != series.options.get(name):
             raise InputError(
-                f"the series in {out} was begun with {parameter.opts[0]} {series.options.get(name)};"
+                f"the series in {out} was begun with {parameter.opts[0]} {series.options.get(name)!r};"
                 " leave the option out to resume it, or choose another --out"
             )
+
+
+def _check_list(listed: Path, series: Series, out: Path) -> None:
+    """The arm would go to the goals that the series holds, not to those now in the file."""
+    start: Any = series.options["start"]
+    now = listed_trials(listed, Scene.parse(series.scene), series.goal_at(Pose2D(*start)).target)
+    if now != [trial.model_copy(update={"outcome": None, "interruptions": []}) for trial in series.trials]:
+        raise InputError(
+            f"{listed} has changed since the series in {out} was begun;"
+            " leave --list out to resume the old one, or choose another --out"
+        )
 
 
 def _work(
@@ -97,9 +120,8 @@ def _work(
 
     with spinning_node(namespace) as node, Session(node, wait_s) as session:
         scene = session.scene()
-        if series and Scene.parse(series.scene).object != scene.object:
-            raise InputError(f"the series in {out} was begun with another object; choose another --out")
         series = series or begin(scene)
+        series.check_cell(scene, out)
         series.save(out)
         session.record(out / "bags")
         run_series(series, out, session.send)

@@ -9,7 +9,7 @@ from push_controller.limits import Limits, check_destinations
 from push_core import InputError, Pose2D, PushError, Scene
 from push_core.csv_files import read_rows
 from push_core.pose import Array, rotate, wrap
-from push_tools.trials.series import Trial
+from push_tools.trials.series import RETURN_LABEL, Trial
 
 PAPER_TRIALS = 320
 _CATEGORIES = {"short": ((0.09, 0.15), (0, 60)), "long": ((0.15, 0.20), (60, 90))}
@@ -63,7 +63,9 @@ def listed_trials(path: Path, scene: Scene, start: Pose2D) -> list[Trial]:
         target = Pose2D(*map(row.quantity, Pose2D._fields))
         for pose in (first, target):
             _check_reachable(scene, pose, row.place)
-        trials.append(Trial(category=row.cells.get("category") or "listed", start=first, target=target))
+        if (category := row.cells.get("category") or "listed") == RETURN_LABEL:
+            raise InputError(f"{row.place}: the category {category} is kept for the way back to the start")
+        trials.append(Trial(category=category, start=first, target=target))
     return trials
 
 

@@ -7,12 +7,11 @@ from push_controller import Event, Phase, PoseGoal
 from push_core import ErrorCode, PushError
 from push_tools.goal_report import errors_text, result_fields
 from push_tools.output import notes
-from push_tools.trials.series import Outcome, Series, Trial
+from push_tools.trials.series import RETURN_LABEL, Outcome, Series, Trial
 
 Send = Callable[[PoseGoal, int | None, str, Callable[[Event], None]], Event]
 """Pushes to a goal in at most so many pushes, under a label, reporting its progress. Gives the result."""
 
-RETURN_LABEL = "return"
 _VERDICTS = (ErrorCode.NONE, ErrorCode.UNREACHABLE, ErrorCode.NO_PROGRESS, ErrorCode.PUSH_LIMIT)
 
 

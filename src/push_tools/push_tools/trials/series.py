@@ -10,9 +10,10 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from push_controller import PoseGoal
-from push_core import ErrorCode, InputError, Pose2D
+from push_core import ErrorCode, InputError, Pose2D, Scene
 
 FILE = "series.json"
+RETURN_LABEL = "return"
 
 
 class _Stored(BaseModel):
@@ -73,6 +74,17 @@ class Series(_Stored):
     @property
     def done(self) -> int:
         return sum(trial.outcome is not None for trial in self.trials)
+
+    def check_cell(self, scene: Scene, folder: Path) -> None:
+        """Raise `InputError` unless the series can go on in this scene, which may be calibrated anew."""
+        begun = Scene.parse(self.scene)
+        if begun.object != scene.object:
+            difference = "another object"
+        elif (begun.robot is None) != (scene.robot is None):
+            difference = "a robot" if begun.robot else "no robot"
+        else:
+            return
+        raise InputError(f"the series in {folder} was begun with {difference}; choose another --out")
 
     def goal_at(self, pose: Pose2D) -> PoseGoal:
         return PoseGoal(pose, *self.tolerances)
