@@ -21,13 +21,18 @@ _ARGUMENTS = {
 }
 
 
+def _path(text: str) -> Path:
+    """A shell leaves the tilde of `name:=~/file` as it is."""
+    return Path(text).expanduser().resolve()
+
+
 def _start(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     namespace = f"{given['namespace'].strip('/')}/{NAMESPACE}"
     track, has_viewer = given["track"] == "true", given["launch_rviz"] == "true"
-    bag, goal = Path(given["bag"]).expanduser().resolve(), int(given["goal"])
+    bag, goal = _path(given["bag"]), int(given["goal"])
     recorded = Playback(bag, goal).scene
-    scene_path = Path(given["scene"] or Path(launch_config.log_dir) / "recorded_scene.yaml").resolve()
+    scene_path = _path(given["scene"] or f"{launch_config.log_dir}/recorded_scene.yaml")
     if not given["scene"]:
         scene_path.write_text(recorded.to_yaml(), encoding="utf-8")
     scene, where = Scene.load(scene_path), {"scene": str(scene_path)}
@@ -38,9 +43,7 @@ def _start(context: LaunchContext) -> list[Action]:
     if track:
         nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))
     if given["record"]:
-        nodes.append(
-            NodeSpec("push_tools", "recorder", {"bag": str(Path(given["record"]).resolve()), **where})
-        )
+        nodes.append(NodeSpec("push_tools", "recorder", {"bag": str(_path(given["record"])), **where}))
     actions = launching.processes(nodes, namespace)
     if scene.robot:
         actions.append(launching.robot_state_publisher(scene, namespace, use_sim_time=True))

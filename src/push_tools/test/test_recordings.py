@@ -3,7 +3,9 @@
 import csv
 import json
 import shutil
+import sqlite3
 import tracemalloc
+from contextlib import closing
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -17,7 +19,9 @@ from typer.testing import CliRunner
 
 from push_core import ErrorCode, InputError, Scene
 from push_core.tables import read_push_table
-from push_tools.bags.episodes import read_episodes
+from push_tools.analysis.study import Study
+from push_tools.analysis.what_if import WhatIf
+from push_tools.bags.episodes import episodes_of
 from push_tools.bags.messages import (
     EVENTS,
     FRAMES,
@@ -115,7 +119,7 @@ def test_a_run_analyses_to_its_own_result_push_for_push(run, tmp_path):
     for row in pushes:  # Asked about the recorded model, it gives the recorded answers.
         assert row["what_if_end_x"] == pytest.approx(row["planned_end_x"])
         assert row["what_if_predicted_yaw"] == pytest.approx(row["predicted_yaw"], abs=1e-5)
-    scene, (episode,) = read_episodes([bag, bag])
+    scene, (episode,), _ = episodes_of([read_recording(bag)] * 2)
     assert np.array_equal(read_push_table(tmp_path / "pushes.csv", scene)[0].rows, episode.rows)
 
 
@@ -181,6 +185,48 @@ def test_a_killed_recorder_loses_no_finished_push(run, light, tmp_path):
     assert "is incomplete" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("part", [slice(None), slice(3), slice(5), slice(5, None)])
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_goal_that_was_recorded_twice_counts_once_and_in_full(run, light, tmp_path, part, names):
+    events = [message for message in light if message[0] == EVENTS]
+    label = (LABELS, light[0][1], encode(build(TOPICS[LABELS], data="short")))
+    bags = [edited([label, *events], tmp_path / names[0]), edited(events[part], tmp_path / names[1])]
+    whole, both = read_recording(run[0]).goals[0], read_recording(tmp_path)
+    (goal,) = both.goals
+    assert (both.flaws, goal.label, goal.refused_pushes) == ([], "short", 0)
+    assert (goal.steps, goal.seconds_in) == (whole.steps, whole.seconds_in)
+    assert len(episodes_of([read_recording(bag) for bag in sorted(bags)])[1][0].rows) == whole.pushes
+
+
+def test_sqlite_is_read_with_its_log_and_leaves_no_file_behind(light, tmp_path):
+    folder = rewritten(light, tmp_path / "bag", StoragePlugin.SQLITE3)
+    with closing(sqlite3.connect(folder / "bag.db3", isolation_level=None)) as database:
+        database.executescript("CREATE TABLE later AS SELECT * FROM messages; DELETE FROM messages")
+        database.executescript("PRAGMA journal_mode = WAL; INSERT INTO messages SELECT * FROM later")
+        assert read_recording(folder).goals[0].reached
+    files = set(folder.iterdir())
+    assert read_recording(folder).goals[0].reached
+    assert set(folder.iterdir()) == files
+
+
+def test_a_damaged_byte_does_not_pass_for_data(tmp_path):
+    noise = np.random.default_rng(0).bytes(1000)  # It does not compress, and so can be found in the file.
+    with BagWriter(tmp_path / "bag") as bag:
+        bag.write(LABELS, 1.0, noise)
+    file = tmp_path / "bag" / "bag.mcap"
+    file.write_bytes(file.read_bytes().replace(noise[500:508], bytes(8)))
+    damaged = Bag(file)
+    assert (list(damaged.messages([LABELS])), damaged.flaws) == ([], ["bag.mcap is cut short or damaged"])
+
+
+def test_pushes_that_a_what_if_cannot_predict_are_named(light, tmp_path):
+    scene = Scene.example().replace(object={"disc": 0.05, "height": 0.04}).to_yaml()
+    study = Study([read_recording(edited(light, tmp_path / "bag", scene=scene))])
+    (case,) = study.cases
+    case.alternatives = WhatIf("paper-basic", "limit-surface", []).alternatives(case.goal)
+    assert f"leave out {case.goal.pushes} of {case.goal.pushes} pushes: UNSUPPORTED" in study.what_if_warning
+
+
 def test_a_chunk_that_is_cut_anywhere_gives_the_events_before_the_cut(light, tmp_path):
     events = [data for name, _, data in light if name == EVENTS]
     content = as_ros2_bag_writes(tmp_path / "bag.mcap", events).read_bytes()
@@ -213,8 +259,9 @@ def test_bags_with_no_pushing_or_with_other_objects_are_refused(run, light, tmp_
         read_recording(rewritten(quiet, tmp_path / "quiet", StoragePlugin.SQLITE3))
     scene = Scene.example().replace(object={"box": [0.121, 0.1], "height": 0.07}).to_yaml()
     goal_id = build("unique_identifier_msgs/msg/UUID")
+    other = edited(light, tmp_path / "other", scene=scene, goal_id=goal_id)
     with pytest.raises(InputError, match="different objects"):
-        read_episodes([run[0], edited(light, tmp_path / "other", scene=scene, goal_id=goal_id)])
+        episodes_of([read_recording(run[0]), read_recording(other)])
 
 
 def test_memory_does_not_grow_with_the_frames(light, tmp_path):

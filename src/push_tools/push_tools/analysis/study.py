@@ -114,6 +114,15 @@ class Study:
         for case in sorted(self.cases, key=lambda case: case.group):
             self.groups[case.group].append(case)
 
+    @property
+    def what_if_warning(self) -> str:
+        """Empty if the alternative predicted every push."""
+        others = [other for case in self.cases for other in case.alternatives.values()]
+        if not (reasons := [other.remark for other in others if other.predicted is None]):
+            return ""
+        why = "; ".join(dict.fromkeys(reasons))
+        return f"The what-if figures leave out {len(reasons)} of {len(others)} pushes: {why}"
+
 
 def _letters(index: int) -> str:
     """A, B, ... Z, AA, AB, ..."""

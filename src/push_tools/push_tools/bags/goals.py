@@ -3,6 +3,7 @@
 import math
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -128,6 +129,11 @@ class RecordedGoal:
         """Of a path, only its last pose."""
         return PoseGoal(self.target, *self.tolerances, self.ignore_yaw, self.any_symmetric_yaw)
 
+    def is_begun_again_by(self, event: Any) -> bool:
+        """Whether this event cannot be the next, and so belongs to another recording of the same goal."""
+        is_opening = event.phase == Phase.OBSERVING and not event.has_estimate
+        return self.result is not None or event.pushes < self.pushes or is_opening
+
     def add(self, event: Any) -> None:
         """Take in the goal's next `PushEvent`."""
         phase, stamp_s = Phase(event.phase), seconds(event.header.stamp)
@@ -170,6 +176,12 @@ class RecordedGoal:
             travel_m=event.travel,
             after=after,
         )
+
+
+def distinct(copies: Iterable[RecordedGoal]) -> list[RecordedGoal]:
+    """Each goal once, in time order: of one that was recorded several times, the fullest copy."""
+    ranked = sorted(copies, key=lambda goal: (len(goal.steps), goal.result is not None, bool(goal.label)))
+    return sorted({goal.id: goal for goal in ranked}.values(), key=lambda goal: goal.started_s)
 
 
 def goal_id(event: Any) -> str:

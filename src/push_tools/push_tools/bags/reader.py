@@ -17,7 +17,7 @@ from push_controller import Phase
 from push_controller.event_fields import EVENT_VERSION
 from push_core import InputError, Pose2D
 from push_core.pose import wrap
-from push_tools.bags.goals import RecordedGoal, goal_id
+from push_tools.bags.goals import RecordedGoal, distinct, goal_id
 from push_tools.bags.messages import EVENTS, LABELS, POSES, TOPICS, TRUE_POSES, decoder, seconds
 from push_tools.bags.storage import Bag, Topic
 
@@ -37,11 +37,17 @@ class Recording:
     goals: list[RecordedGoal]
     flaws: list[str]
 
+    @property
+    def warning(self) -> str:
+        """Empty if the bag is complete."""
+        return f"{self.path} is incomplete: {'; '.join(self.flaws)}" if self.flaws else ""
+
 
 def read_recording(path: Path) -> Recording:
     """Raises `InputError` if the bag holds no goal, or comes from a later release."""
     bag = Bag(path)
-    goals: dict[str, RecordedGoal] = {}
+    copies: list[RecordedGoal] = []
+    goals: dict[tuple[str, str], RecordedGoal] = {}
     labels: dict[str, str] = {}
     # Poses far outnumber events, so they are decoded only when an event needs them.
     latest: dict[tuple[str, str], _Undecoded] = defaultdict(lambda: deque(maxlen=_HELD_POSES))
@@ -56,8 +62,9 @@ def read_recording(path: Path) -> Recording:
             labels[space] = message.data
         else:
             _check_version(message, path)
-            if (key := goal_id(message)) not in goals:
+            if (key := (space, goal_id(message))) not in goals or goals[key].is_begun_again_by(message):
                 goals[key] = RecordedGoal.starting_with(message, space, labels.pop(space, ""), time_s)
+                copies.append(goals[key])
             goals[key].add(message)
             if message.phase == Phase.PLANNING:
                 goals[key].variances += _variances(message, latest[space, POSES])
@@ -67,7 +74,7 @@ def read_recording(path: Path) -> Recording:
     flaws = bag.flaws + [f"{unreadable} messages cannot be decoded"] * bool(unreadable)
     if not goals:
         raise InputError("; ".join([f"{path} holds no pushing: it has no messages on {EVENTS}", *flaws]))
-    ordered = sorted(goals.values(), key=lambda goal: goal.started_s)
+    ordered = distinct(copies)
     for number, goal in enumerate(ordered, 1):
         if not goal.is_whole:
             lack = f"{goal.pushes - len(goal.steps)} of its pushes" if goal.result else "its result"

@@ -33,6 +33,7 @@ _MAX_RECORD_BYTES = 2**28
 _DAMAGE = (
     *(EOFError, McapError, sqlite3.Error, struct.error, zstandard.ZstdError),
     *(KeyError, RuntimeError, ValueError),
+    *(MemoryError, OverflowError),  # From a damaged length.
 )
 
 
@@ -113,7 +114,10 @@ def _read(file: Path, names: Collection[str]) -> Iterator[Recorded]:
 
 
 def _read_sqlite(file: Path, names: Collection[str]) -> Iterator[Recorded]:
-    with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as database:
+    # Even to read, SQLite makes files beside a bag that has a write-ahead log, and fails where it cannot.
+    log = Path(f"{file.resolve()}-wal")
+    access = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
+    with closing(sqlite3.connect(f"{file.resolve().as_uri()}?{access}", uri=True)) as database:
         database.execute("PRAGMA writable_schema = ON")  # Otherwise a file that is cut short gives nothing.
         definitions = {}
         if database.execute("PRAGMA table_info(message_definitions)").fetchall():

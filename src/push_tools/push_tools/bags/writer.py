@@ -6,6 +6,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any, Self
 
+import zstandard
 from rosbags.interfaces import (
     Connection,
     Qos,
@@ -56,6 +57,8 @@ class BagWriter:
         self._bag = Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP)
         self._bag.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._bag.open()
+        storage: Any = self._bag.storage  # rosbags writes no checksum, so damage could pass for data.
+        storage.compressor = zstandard.ZstdCompressor(write_checksum=True).compress
 
     def __enter__(self) -> Self:
         return self

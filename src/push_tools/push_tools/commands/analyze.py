@@ -47,7 +47,6 @@ def analyze(
     else:
         title = ", ".join(f"{letter}: {each.path}" for letter, each in study.recordings.items())
         print_table(title, ["", *study.groups], summary_lines(tables["summary"]))
-    for recording in recordings:
-        if recording.flaws:
-            notes.print(f"{recording.path} is incomplete: {'; '.join(recording.flaws)}", style="yellow")
+    for warning in filter(None, [*(recording.warning for recording in recordings), study.what_if_warning]):
+        notes.print(warning, style="yellow")
     notes.print(f"Report: {out / 'report.html'}")

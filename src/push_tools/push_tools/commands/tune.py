@@ -1,15 +1,18 @@
 """`push tune`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
-from push_core import InputError
+from push_core import InputError, Scene
+from push_core.episodes import Episode
 from push_core.tables import read_push_table
 from push_tools import options
-from push_tools.output import print_json, results
+from push_tools.output import notes, print_json, results
 
 
 def tune(
@@ -27,20 +30,14 @@ def tune(
     from push_dynamics.storage import save_weights
     from push_dynamics.support import check_trained_on
     from push_dynamics.training.tuning import tune_and_score
-    from push_tools.bags.episodes import read_episodes
 
     if out.exists():
         raise InputError(f"{out} exists; remove it or choose another --out")
-    tables = [path for path in recordings if path.suffix.lower() in (".csv", ".tsv", ".txt")]
-    bags = [path for path in recordings if path not in tables]
-    scene, episodes = read_episodes(bags) if bags else (options.load_scene(scene_file), [])
-    if bags and scene_file and options.load_scene(scene_file).object != scene.object:
-        raise InputError(f"the bags hold another object than {scene_file}")
-    episodes += [episode for table in tables for episode in read_push_table(table, scene)]
+    scene, pushes = _read_pushes(recordings, scene_file)
     base = load_model(model)
     check_trained_on(base.describe().ranges, scene)
 
-    tuning = tune_and_score(base, episodes, seed)
+    tuning = tune_and_score(base, [pushes], seed)
     if tuning.is_better:
         out.parent.mkdir(parents=True, exist_ok=True)
         save_weights(out, tuning.model.card, tuning.model.network)
@@ -55,3 +52,26 @@ def tune(
         results.print(f"Wrote {out}; use it with --model." if tuning.is_better else "No better, so not kept.")
     if not tuning.is_better:
         raise typer.Exit(1)
+
+
+def _read_pushes(paths: list[Path], scene_file: Path | None) -> tuple[Scene, Episode]:
+    """Each push once: one that was both tuned on and held out would flatter the result."""
+    from push_tools.bags.episodes import are_pushed_alike, episodes_of
+    from push_tools.bags.reader import read_recording
+
+    tables = [path for path in paths if path.suffix.lower() in (".csv", ".tsv", ".txt")]
+    bags = [read_recording(path) for path in paths if path not in tables]
+    for bag in bags:
+        if bag.warning:
+            notes.print(bag.warning, style="yellow")
+    scene, episodes, left_out = episodes_of(bags) if bags else (options.load_scene(scene_file), [], 0)
+    if left_out:
+        notes.print(f"Pushes left out, as the object was not seen afterwards or was disturbed: {left_out}")
+    if bags and scene_file and not are_pushed_alike(options.load_scene(scene_file), scene):
+        raise InputError(f"the bags hold another object or pusher than {scene_file}")
+    episodes += [episode for table in tables for episode in read_push_table(table, scene)]
+    rows = np.vstack([episode.rows for episode in episodes])
+    firsts = np.sort(np.unique(rows, axis=0, return_index=True)[1])
+    if len(firsts) < len(rows):
+        notes.print(f"Pushes left out as repeats: {len(rows) - len(firsts)}")
+    return scene, replace(episodes[0], rows=rows[firsts])
