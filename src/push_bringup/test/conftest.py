@@ -29,6 +29,7 @@ class Client:
 
         self.node, self.graph = node, graph
         self.feedback = []
+        self._arm = None
         self.events = self.listen(PushEvent, "push_events")
         self.tips = self.listen(PointStamped, "ground_truth/tip")
         self.truths = self.listen(PoseStamped, "ground_truth/object_pose")
@@ -103,6 +104,20 @@ class Client:
         self.until(self.obstacles.get_subscription_count)
         self.obstacles.publish(self.obstacles.msg_type(obstacles=list(map(obstacle_message, obstacles))))
         self.until(lambda: self.scenes and len(Scene.parse(self.scenes[-1].data).obstacles) == len(obstacles))
+
+    def reset(self):
+        """Clear the table, park the tip in a corner, and put the object back at the origin."""
+        from push_msgs.action import ExecutePush
+        from push_msgs.msg import Push
+        from rclpy.action import ActionClient
+
+        self.set_obstacles()
+        self._arm = self._arm or ActionClient(self.node, ExecutePush, "execute_push")
+        self.until(self._arm.server_is_ready)
+        corner = ExecutePush.Goal(push=Push(start_x=-0.4, start_y=0.25, end_x=-0.39, end_y=0.25))
+        assert not self.outcome(self.wait(self._arm.send_goal_async(corner)))[1].error_msg
+        self.place(0.0, 0.0, 0.0)
+        self.events.clear()
 
     def place(self, x, y, yaw):
         from push_msgs.msg import PlanarPose

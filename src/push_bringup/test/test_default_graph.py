@@ -24,9 +24,7 @@ def graph(start_shared):
 
 @pytest.fixture
 def client(graph):
-    graph.set_obstacles()
-    graph.place(0.0, 0.0, 0.0)
-    graph.events.clear()
+    graph.reset()
     return graph
 
 

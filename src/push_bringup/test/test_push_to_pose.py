@@ -22,14 +22,12 @@ TARGET = (0.15, 0.05, 0.5)
 
 @pytest.fixture(scope="module")
 def graph(start_shared):
-    return start_shared(speed=5)
+    return start_shared(speed=10)
 
 
 @pytest.fixture
 def client(graph):
-    graph.set_obstacles()
-    graph.place(0.0, 0.0, 0.0)
-    graph.events.clear()
+    graph.reset()
     return graph
 
 

@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from launch.action import Action
 from launch.actions import DeclareLaunchArgument, ExecuteProcess
 from launch.events.process import ProcessExited
+from launch.launch_context import LaunchContext
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from launch import Action, LaunchContext
 from push_arm.ros.robot import robot_description
 from push_bringup.nodes import ONE_THREAD, RVIZ_CONFIG, TF_REMAPPINGS, NodeSpec
 from push_bringup.supervisor import cause_of_death

@@ -16,7 +16,7 @@ from push_core.ros.conversions import floats_from, planar_from, push_from
 
 _TABLE, _GRID, _OBSTACLE, _KEEP_OUT = "#39434f", "#4c5866", "#9aa5b1", "#ef5b5b40"
 _OBJECT, _OBJECT_EDGE, _GOAL, _FAULT, _INK = "#f6b545b0", "#ffe2a8", "#35d49a", "#ff7b72", "#e6edf3"
-_PUSH, _SAMPLED, _ROUTE = "#4da3ff", "#2f81f7a0", "#c89bff"
+_PUSH, _SAMPLED, _ROUTE = "#4da3ff", "#2f81f7", "#c89bff"
 _TOP_M, _THICKNESS_M, _GRID_M = -0.003, 0.03, 0.1  # The top lies just below the cloud's points.
 _PLINTH_M, _CAPTION_GAP_M = 0.17, 0.17
 _MAX_DRAWN_WAYPOINTS = 1000

@@ -1,7 +1,7 @@
 """What clients ask of `push_server`: goals of both actions, and other obstacles."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from geometry_msgs.msg import Pose, PoseStamped
@@ -16,7 +16,7 @@ from push_core import ErrorCode, Obstacle, Pose2D, PushError
 from push_core.ros import conversions
 from push_core.scene import MAX_OBSTACLES
 
-Request = PushToPose.Goal | FollowPath.Goal
+Request: TypeAlias = PushToPose.Goal | FollowPath.Goal
 
 
 def goal_from(request: Request) -> PoseGoal | PathGoal:
