@@ -10,5 +10,10 @@ setup(
         ("share/push_perception", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"]},
-    entry_points={"console_scripts": ["tracker = push_perception.ros.node:main", "overlay = push_perception.ros.overlay:main"]},
+    entry_points={
+        "console_scripts": [
+            "tracker = push_perception.ros.node:main",
+            "overlay = push_perception.ros.overlay:main",
+        ]
+    },
 )
