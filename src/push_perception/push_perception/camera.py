@@ -61,6 +61,8 @@ class View(NamedTuple):
 def scene_camera(scene: Scene) -> Camera:
     if scene.camera is None:
         raise InputError("the scene has no camera section; add one, or write a scene with `push detect`")
+    if scene.camera.position[2] <= 0:
+        raise InputError("camera.position is not above the table; it is in the table frame, with z up")
     return scene.camera
 
 

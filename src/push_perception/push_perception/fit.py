@@ -29,6 +29,9 @@ _MAX_EDGE_GROWTH_PX = 1.5
 _MAX_EROSION_PX = 0.8
 _FLOOR_M = 0.00004
 _MISMATCH_M = 0.003
+_SIZE_ERROR_M = 0.002
+_SIZE_GAINS = (4.0, 9.0)
+"""The falls in chi-square at which another size starts to count, and counts in full."""
 
 
 @dataclass(frozen=True)
@@ -163,4 +166,19 @@ def _covariance(measured: _Measurements, unknowns: Array, weights: Array) -> Arr
     # Silhouettes that seem grown may be the object's own size, which would put its centre elsewhere.
     k = _EDGE_GROWTHS.start
     shift = inverse[:3, k] / inverse[k, k] * unknowns[k]
-    return covariance + np.outer(shift, shift) / 4
+    resized, belief = _resizing(measured, weights / inflation)
+    return covariance + ((1 - belief) * np.outer(shift, shift) + belief * np.outer(resized, resized)) / 4
+
+
+def _resizing(measured: _Measurements, weights: Array) -> tuple[Array, float]:
+    """How the pose moves if length and width are free, and how clearly, from 0 to 1, that fits better.
+
+    The fit leans on the walls that face the camera, so a wrong size moves the centre by half the difference.
+    """
+    nx, ny = measured.jacobian[:, :2].T
+    jacobian = np.column_stack([measured.jacobian, nx * nx, nx * ny * 2**0.5, ny * ny])
+    information = (jacobian.T * weights) @ jacobian + np.diag(np.append(_PRIORS, [_SIZE_ERROR_M] * 3) ** -2)
+    pull, count = (jacobian.T * weights) @ measured.offsets_m, len(_PRIORS)
+    free = np.linalg.solve(information, pull)
+    fixed = np.linalg.solve(information[:count, :count], pull[:count])
+    return free[:3] - fixed[:3], float(np.interp(pull @ free - pull[:count] @ fixed, _SIZE_GAINS, (0, 1)))

@@ -65,12 +65,20 @@ def read_frame(path: Path, intrinsics: Intrinsics | None = None, unit_m: float |
             f"{path}: {len(points)} points lie in front of the camera, and {MIN_POINTS} are needed; "
             "a cloud must be in the camera's optical frame, with z forward"
         )
-    if not DISTANCES_M[0] <= (distance_m := np.median(points[:, 2])) <= DISTANCES_M[1]:
+    if not DISTANCES_M[0] <= (distance_m := _median_distance_m(points[:, 2])) <= DISTANCES_M[1]:
         raise InputError(
             f"{path}: the median distance is {distance_m:.4g} m, "
             f"outside {DISTANCES_M[0]:g}-{DISTANCES_M[1]:g} m; give the metres per unit with --unit"
         )
     return Frame(points, intrinsics)
+
+
+def _median_distance_m(depths_m: Array) -> float:
+    """Leaves out a background that lies well behind everything in range, such as a renderer's far plane."""
+    median_m, near_m = float(np.median(depths_m)), depths_m[depths_m <= DISTANCES_M[1]]
+    if median_m > DISTANCES_M[1] and len(near_m) >= MIN_POINTS and np.median(near_m) < median_m / 2:
+        return float(np.median(near_m))
+    return median_m
 
 
 def _read_png(path: Path, content: bytes) -> Array:

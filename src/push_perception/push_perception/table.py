@@ -66,7 +66,7 @@ class Tabletop:
         depth_m = view.position[2] / np.maximum(-rays[2], 1e-6)
         points = view.position[:2] + (rays[:2] * depth_m).T
         inside = np.flatnonzero((np.abs(points) < self._half_m - EDGE_MARGIN_M).all(axis=1) & (rays[2] < 0))
-        if len(inside) < _MIN_SAMPLES or view.position[2] <= 0:
+        if len(inside) < _MIN_SAMPLES:
             raise _fault("by the scene's camera pose and the intrinsics, the table is out of view")
         chosen = np.sort(np.random.default_rng(0).permutation(inside)[:_SAMPLES])
         self._rows, self._columns, self._expected_m = v[chosen], u[chosen], depth_m[chosen]
@@ -104,17 +104,19 @@ class Tabletop:
 
     def _check_edges(self, relief: Relief) -> None:
         """A camera that slid or panned sees the same plane, but looks past an edge."""
-        along = np.linspace(-0.9, 0.9, 60)
+        along, short = np.linspace(-0.9, 0.9, 60), []
         for axis, sign in [(0, -1), (0, 1), (1, -1), (1, 1)]:
             points = np.outer(along, self._half_m)
             points[:, axis] = sign * (self._half_m[axis] - EDGE_MARGIN_M)
             heights_m = look_up(relief.heights_m, self._view, points, 0.0)
             past = np.count_nonzero(heights_m < -2 * _ON_TABLE_M)
             if past >= max(10, 0.4 * np.count_nonzero(heights_m < _ON_TABLE_M)):
-                raise _moved(
-                    f"the table's {'-+'[sign > 0]}{'xy'[axis]} edge lies over {EDGE_MARGIN_M * 1000:g} mm "
-                    "inside where table.size puts it"
-                )
+                short.append("-+"[sign > 0] + "xy"[axis])
+        if short:
+            raise _fault(
+                f"the table ends over {EDGE_MARGIN_M * 1000:g} mm short at {', '.join(short)}: "
+                "table.size is too large, or the camera was bumped and must be calibrated again"
+            )
 
     def _diagnosis(self, measured_m: Array, expected_m: Array) -> PushError:
         def matches(depth_m: Array) -> bool:

@@ -32,6 +32,13 @@ def test_a_bumped_camera_is_a_fault(render, lens, bump):
         Tracker(SCENE, lens).update(render(bumped(**bump), POSE, endless=False))
 
 
+def test_a_table_may_be_larger_than_the_scene_says_but_not_smaller(render, lens):
+    larger, smaller = (SCENE.replace(table={"size": size}) for size in [(1.0, 0.7), (0.8, 0.6)])
+    assert Tracker(SCENE, lens).update(render(larger, POSE, endless=False))
+    with pytest.raises(PushError, match=r"CAMERA_FAULT.*at -x, \+x: table.size is too large"):
+        Tracker(SCENE, lens).update(render(smaller, POSE, endless=False))
+
+
 @pytest.mark.parametrize("turn_deg", [(0.1, 0, 0), (0, -0.25, 0), (-0.2, 0.1, 0)])
 def test_a_tilt_too_small_for_a_fault_widens_the_covariance(render, lens, turn_deg):
     estimate = Tracker(SCENE, lens).update(render(bumped(turn_deg=turn_deg), POSE))

@@ -39,6 +39,14 @@ def test_an_empty_table_has_no_objects_and_no_scene(render, lens):
         found.scene()
 
 
+def test_a_far_plane_that_fills_most_of_the_image_is_no_wrong_unit(tmp_path, render, lens):
+    scene = SCENE.replace(table={"size": (0.5, 0.4)})
+    depth = render(scene, POSE, noise_m=0, scale=0.5, endless=False)
+    np.save(tmp_path / "a.npy", np.where(depth > 1.2, 100.0, depth))
+    (box,) = detect(read_frame(tmp_path / "a.npy", lens.strided(2)).points).objects
+    assert box.prism.height == pytest.approx(0.07, abs=0.001)
+
+
 def test_refuses_a_cloud_with_no_table():
     with pytest.raises(InputError, match="no table"):
         detect(np.random.default_rng(0).uniform(0.5, 1.5, (20_000, 3)))
@@ -80,6 +88,7 @@ def test_refuses_a_file_that_is_cut_short(tmp_path, name, share):
     ("values", "advice"),
     [
         (np.full((48, 64), 900.0), "--unit"),
+        (np.linspace(5.0, 12.0, 120 * 160).reshape(120, 160), "--unit"),
         (np.zeros((48, 64)), "0 points"),
         (np.ones(5000), r"\(H, W\) depth"),
         (np.full((48, 64), "x"), "numbers"),

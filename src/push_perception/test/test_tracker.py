@@ -104,9 +104,18 @@ def test_calibration_error_is_in_the_covariance(render, lens):
     assert np.sqrt(covariance.diagonal()[:2]) == pytest.approx(0.002, rel=0.05)
 
 
+@pytest.mark.parametrize("box", [(0.124, 0.10), (0.118, 0.10), (0.116, 0.096)])
+def test_a_size_that_is_slightly_wrong_is_in_the_covariance(render, lens, box):
+    estimate = Tracker(SCENE, lens).update(render(SCENE, None, [Obstacle(box=box, height=0.07, pose=POSE)]))
+    error_m = np.subtract(estimate.pose, POSE)[:2]
+    assert error_m @ np.linalg.solve(estimate.covariance[:2, :2], error_m) < 3**2
+
+
 def test_unusable_settings_are_refused(lens):
     with pytest.raises(InputError, match="no camera"):
         Tracker(SCENE.replace(camera=None), lens)
+    with pytest.raises(InputError, match="above the table"):
+        Tracker(SCENE.replace(camera={**dict(SCENE.camera), "position": (0, 0, 0)}), lens)
     with pytest.raises(InputError, match="focal"):
         Intrinsics(0.0, 0.0, 320.0, 240.0)
 
