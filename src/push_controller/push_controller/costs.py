@@ -39,12 +39,13 @@ class Remaining:
 
     def coordinates(self, poses: Array) -> Array:
         """(..., 3) poses in a space where distance is about the tip's travel, whatever the object's frame."""
-        return np.concatenate(
-            [from_frame(poses, self._anchor), self.metres_per_rad * poses[..., 2:]], axis=-1
-        )
+        return np.concatenate([self._anchors(poses), self.metres_per_rad * poses[..., 2:]], axis=-1)
+
+    def _anchors(self, poses: Array) -> Array:
+        return from_frame(poses, self._anchor) if self._anchor.any() else poses[..., :2]
 
     def metres(self, poses: Array, target: Array) -> Array:
-        offsets = from_frame(poses, self._anchor) - from_frame(target, self._anchor)
+        offsets = self._anchors(poses) - self._anchors(target)
         turning_m = self.metres_per_rad * wrap(poses[..., 2] - target[2])
         return np.sqrt(offsets[..., 0] ** 2 + offsets[..., 1] ** 2 + turning_m**2)
 
@@ -69,25 +70,25 @@ class ExpectedPushes:
 
     Every push is planned afresh, so only the last one's error decides whether it hits. An earlier one's
     error costs up to `upset_pushes`, as far as the pushes after it are too short to absorb it. `trust`
-    scales the predicted miss, for drafts that are yet to be refined.
+    scales the predicted miss, for drafts that are yet to be refined. `std_scale` allows for the model's
+    spread being that of all objects, most of which are harder than the usual one.
     """
 
     remaining: Remaining
     trust: float = 1.0
+    std_scale: float = 0.7
     absorbed_per_m: float = 0.35
-    upset_pushes: float = 0.7
-    near_miss_pushes: float = 1.1
-    far_miss_pushes: float = 1.9
-    overestimate: float = 1.6
+    upset_pushes: float = 0.5
 
     def __call__(self, rollout: Rollout) -> Array:
         aim, covariance, ends = self.remaining.aim, rollout.start.covariance, rollout.poses[:, -1]
-        counts, variances = rollout.active.sum(axis=1), rollout.prediction.stds**2
+        counts, variances = rollout.active.sum(axis=1), (self.std_scale * rollout.prediction.stds) ** 2
         position_var, yaw_var = variances[..., 0] + variances[..., 1], variances[..., 2]
         last = np.arange(len(counts)), counts - 1
         position_std = np.sqrt(position_var[last] + covariance[0, 0] + covariance[1, 1] + 1e-8)
         margin_m, margin_rad = sensing_margins(covariance)
-        distance_m, angle_rad = (self.trust * errors for errors in pose_errors(ends, aim.target))
+        trust = self.trust if self.remaining.milestone is aim else 1.0
+        distance_m, angle_rad = (trust * errors for errors in pose_errors(ends, aim.target))
 
         room_m = max(aim.position_tolerance_m - margin_m, 0.1 * aim.position_tolerance_m)
         hit = _chance_within(room_m, distance_m, position_std)
@@ -97,16 +98,21 @@ class ExpectedPushes:
             yaw_std = np.sqrt(yaw_var[last] + covariance[2, 2] + 1e-6)
             hit *= _chance_within(room_rad, angle_rad, yaw_std)
             miss_size = np.hypot(miss_size, np.hypot(angle_rad, yaw_std) / room_rad)
-        after_miss = self.far_miss_pushes - (self.far_miss_pushes - self.near_miss_pushes) / (
-            1 + (miss_size / 4) ** 2
-        )
-        on_last_leg = self.remaining.milestone is aim
-        unfinished = (self.trust if on_last_leg else 1.0) * self.overestimate * self.remaining.pushes(ends)
+        after_miss = _pushes_after_miss(miss_size, trust * self.remaining.pushes(ends))
 
         errors = (position_var + self.remaining.metres_per_rad**2 * yaw_var)[:, :-1] * rollout.active[:, 1:]
         later_m = np.maximum(rollout.strokes_m - APPROACH_GAP_M, 0.0)[:, :0:-1].cumsum(axis=1)[:, ::-1]
         upsets = (errors / (errors + (self.absorbed_per_m * later_m + room_m) ** 2)).sum(axis=1)
-        return counts + self.upset_pushes * upsets + (1 - hit) * after_miss + unfinished
+        return counts + self.upset_pushes * upsets + (1 - hit) * after_miss
+
+
+def _pushes_after_miss(tolerances: Array, full_pushes: Array) -> Array:
+    """How many pushes it takes from so many tolerances, and so many full pushes, away.
+
+    Fitted to closed-loop runs: one push mends a miss of up to three tolerances, each further push gains a
+    factor, and far away the distance itself counts.
+    """
+    return 1 + 0.13 * np.log1p((tolerances / 2.8) ** 4) + 1.4 * full_pushes**2 / (full_pushes + 0.8)
 
 
 def _chance_within(room: float, error: Array | float, std: Array) -> Array:

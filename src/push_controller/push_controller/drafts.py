@@ -18,6 +18,7 @@ from push_core.push import pushes_from_frame
 from push_dynamics import Prediction
 
 MAX_ANGLE_RAD = 1.2
+_ANGLE_STD_RAD = 0.45
 _CUTS = 8  # A power of two.
 _FAR_PUSHES = 1.8  # From farther than this, only whole pushes are worth trying.
 _SHORTEST_LIBRARY_M = 0.008
@@ -47,7 +48,7 @@ class Library:
         )
         places = (np.arange(count) + rng.uniform(size=count)) * contacts.perimeter_m / count
         aimed = contacts.angles_to_centroid(places) * rng.uniform(size=count).round()
-        angles = np.clip(aimed + rng.normal(0, 0.3, count), -MAX_ANGLE_RAD, MAX_ANGLE_RAD)
+        angles = np.clip(aimed + rng.normal(0, _ANGLE_STD_RAD, count), -MAX_ANGLE_RAD, MAX_ANGLE_RAD)
         lengths = np.minimum(
             min(longest_m, problem.max_push_m) * rng.uniform(0.7, 1.5, count), problem.max_push_m
         )

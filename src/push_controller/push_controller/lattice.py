@@ -8,7 +8,7 @@ from numba import njit
 from push_core.pose import Array
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)  # A cancel must get through while this runs.
 def costs_to_go(tolls: Array, goals: Array, moves: Array, strokes: Array, tip_fits: Array) -> Array:
     """The least total toll from every cell (X, Y, T) to one of the (G, 3) `goals`; inf where there is no way.
 

@@ -29,8 +29,8 @@ class Round:
 
     modes: int
     trust: float
-    samples: int = 0
-    noise: float = 0.0
+    samples: int
+    noise: float
 
 
 @dataclass(frozen=True)
@@ -76,16 +76,15 @@ class SequenceMppi:
     """Averaging pushes from different sides of an object means nothing, so each mode has its own mean."""
 
     horizon: int = 5
-    library_size: int = 320
+    library_size: int = 700
     beam_width: int = 600
     temperature_pushes: float = 0.02
-    draft_trust: float = 0.25
+    draft_trust: float = 0.6
     drafts: int = 56
     rounds: tuple[Round, ...] = (
-        Round(modes=48, trust=0.25),
-        Round(modes=14, trust=0.5, samples=12, noise=0.8),
-        Round(modes=8, trust=0.7, samples=16, noise=0.6),
-        Round(modes=5, trust=1.0, samples=16, noise=0.3),
+        Round(modes=20, trust=0.7, samples=6, noise=0.7),
+        Round(modes=8, trust=1.0, samples=20, noise=0.5),
+        Round(modes=4, trust=1.0, samples=24, noise=0.25),
     )
     _unused: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
 

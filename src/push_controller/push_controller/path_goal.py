@@ -23,7 +23,7 @@ from push_core.pose import Array
 MAX_WAYPOINTS = 100_000
 MAX_PATH_M = 100.0
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
-_LOOK_AHEAD_M = 0.027
+_LOOK_AHEAD_M = 0.023
 _DONE_M = 0.002  # So little ahead counts as passed.
 _CHORD_ERROR_M = 0.0012
 _ON_PATH_M = 0.008
@@ -118,13 +118,15 @@ class PathGoal:
         stretch = path.at(path.stations_between(at_m - _ON_PATH_M, target_at_m + _ON_PATH_M, _FINE_M))[:, :2]
         corners = shapely.get_coordinates(shapely.LineString(stretch).simplify(1e-4))
         waypoint_at_m = (math.floor(at_m / _WAYPOINT_SPACING_M + 0.5) + 1) * _WAYPOINT_SPACING_M
+        if target_at_m < at_m + _LOOK_AHEAD_M - _FINE_M:  # A bend comes first.
+            waypoint_at_m = min(waypoint_at_m, target_at_m)
         return _PathAim(
             Pose2D.of(path.at(target_at_m)),
             tolerances[0],
             max(tolerances[1], _PASSING_YAW_TOLERANCE_RAD) if beyond_m else tolerances[1],
             (PathDeviation(corners, _TURNING_PUSHES_PER_M if path.has_yaw else _SLIDING_PUSHES_PER_M),),
             beyond_m,
-            Pose2D.of(path.at(min(waypoint_at_m, target_at_m))),
+            Pose2D.of(path.at(waypoint_at_m)),
             *(at_m, target_at_m, last_on_path),
         )
 

@@ -149,7 +149,7 @@ class PushPlanner:
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         """Replace the scene's obstacles from the next push on, or raise `PushError` if they bar the goal."""
         self.scene = self.scene.replace(obstacles=obstacles)
-        self._limits, self.route = Limits(self.scene), None
+        self._limits, self.route, self._rejected = Limits(self.scene), None, []
         self._progress.start_afresh()
         self._goal_is_checked = False
         self._check_goal()

@@ -51,7 +51,10 @@ class Modes:
             ((bound - self.actions) / (scales + 1e-12)).reshape(count, -1) for bound in (low, high)
         )
         steps = _correct(noise.reshape(count, samples, -1), self.miss, slopes, least, most)
-        return self.actions[:, None] + steps.reshape(noise.shape) * scales[:, None]
+        steps = steps.reshape(noise.shape)
+        # A single push has no freedom left once it is steered, so every other sample goes unsteered.
+        steps[:, 1::2] = np.clip(noise[:, 1::2], *(bound.reshape(count, 1, -1, 3) for bound in (least, most)))
+        return self.actions[:, None] + steps * scales[:, None]
 
 
 @njit(cache=True)

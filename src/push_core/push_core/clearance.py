@@ -87,7 +87,7 @@ def _least_gap(
     return least
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _footprint_gaps(
     outline: Array,
     rounding: float,

@@ -47,7 +47,8 @@ class AdaptiveModel:
         self._info = card.info(network)
         self.card = card
         self.network = network
-        self.prior = Prior(*network.prior.numpy(), card.tuned_offset_m, card.tuned_count)
+        mean, std = network.prior.numpy()
+        self.prior = Prior(mean, std, card.tuned_offset_m, card.tuned_count)
         self._last_belief: tuple[object, Belief] | None = None
 
     def describe(self) -> ModelInfo:

@@ -147,7 +147,7 @@ def _slide_all(
 
 def to_centroid(footprint: Footprint, motions: Array) -> Array:
     """(..., 3) motions of the object's frame as motions of its centroid, in radii of gyration."""
-    shift = rotate(footprint.centroid, motions[..., 2]) - footprint.centroid
+    shift = _swing(footprint, motions)
     return np.concatenate(
         [(motions[..., :2] + shift) / footprint.gyration_radius_m, motions[..., 2:]], axis=-1
     )
@@ -155,5 +155,11 @@ def to_centroid(footprint: Footprint, motions: Array) -> Array:
 
 def from_centroid(footprint: Footprint, motions: Array) -> Array:
     """The inverse of `to_centroid`."""
-    shift = rotate(footprint.centroid, motions[..., 2]) - footprint.centroid
+    shift = _swing(footprint, motions)
     return np.concatenate([motions[..., :2] * footprint.gyration_radius_m - shift, motions[..., 2:]], axis=-1)
+
+
+def _swing(footprint: Footprint, motions: Array) -> Array | float:
+    """How far the turn alone moves the centroid."""
+    centroid = footprint.centroid
+    return rotate(centroid, motions[..., 2]) - centroid if centroid.any() else 0.0

@@ -26,11 +26,13 @@ Preset = Annotated[str, typer.Option(help="default, paper-basic or paper-improve
 Model = Annotated[
     str | None, typer.Option(help="A shipped model's name or a weights file; by default the preset's.")
 ]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of everything random.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of everything random.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
 PositionTolerance = Annotated[float, typer.Option(help="In metres.")]
 YawTolerance = Annotated[float, typer.Option(help="In radians.")]
-MaxPushes = Annotated[int | None, typer.Option(min=1, help="By default 100, and more for a path.")]
+MaxPushes = Annotated[
+    int | None, typer.Option(min=1, max=1_000_000, help="By default 100, and more for a path.")
+]
 IgnoreYaw = Annotated[bool, typer.Option("--ignore-yaw", help="Any final yaw will do.")]
 AnySymmetricYaw = Annotated[
     bool, typer.Option("--any-symmetric-yaw", help="Any yaw that looks the same will do.")

@@ -20,10 +20,9 @@ from push_tools.bench.report import Options, Report, Section
 from push_tools.bench.trials import Trial, run_trial, summary
 from push_tools.output import progress
 
-_EPISODES = 120
-_RIVAL_HORIZON = 2
+_RIVAL_HORIZON = 1  # The best of 1 to 3 in the time allowed, as are the other settings.
 _RIVAL_ITERATIONS = 3
-_RIVAL_TEMPERATURE = 0.01
+_RIVAL_TEMPERATURE = 0.003
 _RIVAL_NOISE = (0.3, 0.4, 0.4)
 
 
@@ -44,14 +43,16 @@ class PytorchMppi:
         left_m = float(remaining.metres(start, target))
         units = np.array([contacts.perimeter_m, 1.0, min(1.5 * left_m, problem.max_push_m)])
 
+        breaches_m = []
+
         def step(poses: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-            pushes = contacts.pushes(actions.numpy() * units)
-            return torch.from_numpy(
-                compose(poses.numpy(), problem.predict(pushes[:, None], 1).prediction.motions[:, 0])
-            )
+            rollout = problem.predict(contacts.pushes(actions.numpy() * units)[:, None], 1)
+            is_first = bool((poses.numpy() == start).all())
+            breaches_m.append(problem.shortfall_m(rollout)[:, 0] if is_first else np.zeros(len(poses)))
+            return torch.from_numpy(compose(poses.numpy(), rollout.prediction.motions[:, 0]))
 
         def cost(poses: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-            return torch.from_numpy(remaining.metres(poses.numpy(), target) / left_m)
+            return torch.from_numpy(remaining.metres(poses.numpy(), target) / left_m + (breaches_m[-1] > 0))
 
         tensor = partial(torch.tensor, dtype=torch.float64)
         torch.manual_seed(int(rng.integers(2**31)))
@@ -65,14 +66,17 @@ class PytorchMppi:
             lambda_=_RIVAL_TEMPERATURE,
             u_min=tensor([-10.0, -1.0, 0.02]),
             u_max=tensor([10.0, 1.0, 1.0]),
-            U_init=tensor([[0.5, 0.0, 0.7]] * _RIVAL_HORIZON),
+            U_init=tensor([[rng.uniform(), 0.0, 0.7]] * _RIVAL_HORIZON),
             sample_null_action=False,
         )
         with one_thread():
             for _ in range(_RIVAL_ITERATIONS):
                 action = optimiser.command(tensor(start), shift_nominal_trajectory=False).numpy() * units
-        rollout = problem.predict(contacts.pushes(action)[None, None])
-        return None if problem.shortfall_m(rollout).any() else plan_of(rollout, {}, 0)
+        # The library returns a mean, which may break a limit that its samples kept; it is then shortened.
+        shortened = action * np.column_stack([np.ones((4, 2)), [1.0, 0.8, 0.5, 0.2]])
+        rollout = problem.predict(contacts.pushes(shortened)[:, None])
+        allowed = np.flatnonzero(problem.shortfall_m(rollout)[:, 0] == 0)
+        return plan_of(rollout, {}, int(allowed[0])) if len(allowed) else None
 
 
 def _median_ms(trials: Sequence[Trial]) -> float:
@@ -91,7 +95,7 @@ def _rival(cases: Sequence[Case], budget_ms: float, model: str | None) -> tuple[
 
 def compare(options: Options) -> Report:
     """In this one process, with the planners taking turns so that they meet the same load."""
-    cases = paper_cases(options.seed, options.count or _EPISODES)
+    cases = paper_cases(options.seed, options.count)
     warm_up = paper_cases(options.seed + 1, 6)
     budget_ms = _median_ms([run_trial(case, model=options.model) for case in warm_up])
     rival, samples = _rival(warm_up[:2], budget_ms, options.model)
