@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import shapely
@@ -51,10 +52,11 @@ class PathDeviation:
 
 @dataclass(frozen=True)
 class _PathAim(Aim):
-    """An aim that remembers how far along the path the object and the target were."""
+    """An aim that remembers how far along the path the object, the target and the next bend were."""
 
     at_m: float = 0.0
     target_at_m: float = 0.0
+    straight_to_m: float = 0.0
     last_on_path: Pose2D = _ORIGIN
 
 
@@ -110,36 +112,37 @@ class PathGoal:
 
         at_m, last_on_path = _progress(path, pose, previous)
         here = Pose2D.of(path.at(at_m))
+        straight_to_m = _straight_to_m(path, at_m)
+        state: dict[str, Any] = {"at_m": at_m, "straight_to_m": straight_to_m, "last_on_path": last_on_path}
         if math.dist(here[:2], pose[:2]) > _STRAYED_M:  # With no waypoint, a route back can be planned.
-            return _PathAim(here, *tolerances, (), path.length_m - at_m, None, at_m, at_m, last_on_path)
+            return _PathAim(here, *tolerances, beyond_m=path.length_m - at_m, target_at_m=at_m, **state)
 
-        target_at_m = _look_ahead_m(path, at_m)
+        near_end = path.length_m - at_m < _LOOK_AHEAD_M + _ON_PATH_M
+        target_at_m = straight_to_m if near_end else min(straight_to_m, at_m + _LOOK_AHEAD_M)
         beyond_m = path.length_m - target_at_m
         stretch = path.at(path.stations_between(at_m - _ON_PATH_M, target_at_m + _ON_PATH_M, _FINE_M))[:, :2]
         corners = shapely.get_coordinates(shapely.LineString(stretch).simplify(1e-4))
         waypoint_at_m = (math.floor(at_m / _WAYPOINT_SPACING_M + 0.5) + 1) * _WAYPOINT_SPACING_M
-        if target_at_m < at_m + _LOOK_AHEAD_M - _FINE_M:  # A bend comes first.
-            waypoint_at_m = min(waypoint_at_m, target_at_m)
         return _PathAim(
             Pose2D.of(path.at(target_at_m)),
             tolerances[0],
             max(tolerances[1], _PASSING_YAW_TOLERANCE_RAD) if beyond_m else tolerances[1],
             (PathDeviation(corners, _TURNING_PUSHES_PER_M if path.has_yaw else _SLIDING_PUSHES_PER_M),),
             beyond_m,
-            Pose2D.of(path.at(waypoint_at_m)),
-            *(at_m, target_at_m, last_on_path),
+            Pose2D.of(path.at(min(waypoint_at_m, straight_to_m))),
+            target_at_m=target_at_m,
+            **state,
         )
 
 
 def _progress(path: Path, pose: Pose2D, previous: _PathAim) -> tuple[float, Pose2D]:
     """Where along the path the object is, and where it was last seen on it.
 
-    It can have advanced only about as far as it has moved, so no part of the path is skipped.
+    It can have advanced only about as far as it has moved, and not past a bend, so no part
+    of the path is skipped.
     """
     moved_m = float(path.separation_m(np.array(pose), np.array(previous.last_on_path)))
-    most_m = min(
-        previous.at_m + 1.2 * moved_m + min(moved_m, 2 * _DONE_M), previous.target_at_m + _STRAYED_M / 2
-    )
+    most_m = min(previous.at_m + 1.2 * moved_m + min(moved_m, 2 * _DONE_M), previous.straight_to_m)
     stations_m = path.stations_between(previous.at_m, most_m, _FINE_M / 2)
     distances_m = path.separation_m(path.at(stations_m), np.array(pose))
     # Where the path doubles back, the pass nearer to the last target is the one that was meant.
@@ -149,12 +152,9 @@ def _progress(path: Path, pose: Pose2D, previous: _PathAim) -> tuple[float, Pose
     return float(stations_m[nearest]), pose
 
 
-def _look_ahead_m(path: Path, at_m: float) -> float:
+def _straight_to_m(path: Path, at_m: float) -> float:
     """The farthest station that a straight move reaches without cutting a bend."""
-    near_end = path.length_m - at_m < _LOOK_AHEAD_M + _ON_PATH_M
-    stations_m = path.stations_between(
-        at_m + _DONE_M, path.length_m if near_end else at_m + _LOOK_AHEAD_M, _FINE_M
-    )
+    stations_m = path.stations_between(at_m + _DONE_M, at_m + 2 * _LOOK_AHEAD_M, _FINE_M)
     points = path.at(stations_m) * path.scale
     for last in range(2, len(points)):
         if distances_to_polyline(points[:last], points[[0, last]]).max() > _CHORD_ERROR_M:
