@@ -73,7 +73,26 @@ class Graph:
 
     def moving(self):
         """Send a push, and return once the arm is under way."""
-        before, call = self.joints[-1], self.send()
+        return self._under_way(self.joints[-1], self.send())
+
+    def homing(self):
+        from push_msgs.action import Home
+        from rclpy.action import ActionClient
+
+        from push_core.ros.actions import Call
+
+        client = ActionClient(self.node, Home, "home")
+        self.until(client.server_is_ready)
+        return self._under_way(self.joints[-1], Call(self.node, client, Home.Goal()))
+
+    def latch(self, scene):
+        from std_msgs.msg import String
+
+        from push_core.ros.node import LATCHED
+
+        self.node.create_publisher(String, "scene", LATCHED).publish(String(data=scene.to_yaml()))
+
+    def _under_way(self, before, call):
         self.until(lambda: self.joints[-1] != before or call.ended.is_set())
         assert not call.ended.is_set(), call.result
         return call
@@ -112,7 +131,7 @@ def start(namespace, stand_ins, tmp_path):
 
 
 @on_both
-def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, real):
+def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, real, scene):
     from push_tools.ros.arm import clear_fault, go_home
 
     graph = start(real, speed=0.1)
@@ -135,6 +154,12 @@ def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, r
     call = graph.moving()
     call.cancel()
     assert graph.result(call).error_code == ErrorCode.CANCELED
+    graph.assert_cancelled()
+
+    call = graph.homing()
+    graph.latch(scene.replace(obstacles=[Obstacle(disc=0.01, height=0.05, pose=(0.3, -0.2, 0))]))
+    assert graph.result(call).error_code == ErrorCode.CANCELED
+    assert "the obstacles changed" in call.result.error_msg
     graph.assert_cancelled()
 
     call = graph.moving()

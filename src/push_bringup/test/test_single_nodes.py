@@ -45,6 +45,17 @@ def test_the_service_predicts_as_the_model_does_and_survives_bad_requests(start,
         np.testing.assert_array_equal(getattr(served, part), getattr(local, part))
 
 
+def test_an_internal_error_ends_the_goal_with_an_event_and_no_made_up_pose(start):
+    client = start(only=["push_server"])
+    client.node.create_service(DescribeModel, "describe_model", lambda _, blank: blank)
+    client.until(lambda: client.scenes and client.node.count_publishers("push_events"))
+    result = client.result(client.goal(0.15, 0.05, 0.5))
+    assert (result.error_code, "see its log" in result.error_msg) == (ErrorCode.ARM_FAULT, True)
+    assert np.isnan([result.final_pose.pose.position.x, result.position_error]).all()
+    client.until(lambda: client.events)
+    assert (client.events[-1].phase, client.events[-1].error_msg) == ("done", result.error_msg)
+
+
 def test_the_tracker_reads_a_best_effort_driver_of_padded_big_endian_metres(start, namespace):
     client = start(only=[])
     poses = client.listen(PoseWithCovarianceStamped, "object_pose")

@@ -53,7 +53,10 @@ class ArmNode(PushNode[ArmParameters]):
         return all([self._pushes.wind_down(), self._homing.wind_down()])
 
     def _keep_obstacles(self, scene: Scene) -> None:
-        self._obstacles = scene.obstacles
+        """A push brings its own obstacles, and whoever sent it stops it if they change."""
+        known, self._obstacles = self._obstacles, scene.obstacles
+        if not set(scene.obstacles) <= set(known):
+            self._homing.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way home; ask again")
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -95,7 +98,8 @@ class ArmNode(PushNode[ArmParameters]):
             message = f"there is no safe way home: {reason}; guide the arm clear by hand"
             return Home.Result(error_code=int(ErrorCode.UNREACHABLE), error_msg=message)
         except PushError as error:
-            return Home.Result(error_code=int(error.code), error_msg=error.message)
+            cause = job.reason if job.reason and error.code is ErrorCode.CANCELED else error
+            return Home.Result(error_code=int(cause.code), error_msg=cause.message)
         return Home.Result()
 
     def _recover(self, *_: object) -> Trigger.Response:

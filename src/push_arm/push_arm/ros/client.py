@@ -46,10 +46,11 @@ class RemoteExecutor:
         call = Call(self.node, self.client, goal)
         try:
             self._follow(call)
-        except PushError as error:
+        except Exception as error:
             call.cancel()
             if not call.ended.wait(self.answer_s):
-                raise _fault(f"{error.message}, and the arm has not confirmed a stop; check it") from None
+                reason = error.message if isinstance(error, PushError) else repr(error)
+                raise _fault(f"{reason}, and the arm has not confirmed a stop; check it") from None
             if call.result and call.result.error_code == ErrorCode.ARM_FAULT:
                 raise _fault(call.result.error_msg) from None
             raise

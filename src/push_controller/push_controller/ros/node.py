@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,7 @@ from push_controller.ros import conversions, requests
 from push_controller.ros.displays import Displays
 from push_controller.user_costs import load_cost
 from push_core import ErrorCode, Estimate, PushError, Scene
-from push_core.ros.actions import Job, JobServer, defer
+from push_core.ros.actions import Job, JobServer, defer, internal_fault
 from push_core.ros.conversions import estimate_from, floats_message, header_message, time_message
 from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 from push_core.waiting import Interrupt, wait_until
@@ -120,8 +121,11 @@ class PushServer(PushNode[ServerParameters]):
         model = RemoteDynamics(self._dynamics, self._model, job.check)
         patience = Patience(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
         observer = StreamObserver(self._stream, self._fuser, patience, job.check)
+        latest = Event(Phase.OBSERVING)
 
         def announce(event: Event, route: Any = ()) -> None:
+            nonlocal latest
+            latest = event
             message = conversions.event_message(
                 event,
                 header=header_message(self.now_s()),
@@ -153,8 +157,9 @@ class PushServer(PushNode[ServerParameters]):
                 new_planner().next_push(look.pose, look.covariance)
             with self._in_charge(job):
                 done = self._run(planner, observer, announce)
-        except PushError as error:
-            done = Event(Phase.DONE, error_code=error.code, error_msg=error.message)
+        except Exception as error:  # Even a bug must leave a last event, and no errors that read as zero.
+            cause = error if isinstance(error, PushError) else internal_fault(self, error)
+            done = replace(latest, phase=Phase.DONE, error_code=cause.code, error_msg=cause.message)
             announce(done)
         outcome = f"{done.error_code.name}: {done.error_msg}" if done.error_code else "reached"
         self.get_logger().info(f"goal {job.order + 1} ended after {done.pushes} pushes, {outcome}")

@@ -30,6 +30,12 @@ def defer(node: Node, function: Callable[..., Any], *arguments: Any) -> None:
     node.executor.create_task(function, *arguments)
 
 
+def internal_fault(node: Node, error: Exception) -> PushError:
+    """Log an error that has no code of its own, and say what to answer."""
+    node.get_logger().error("".join(traceback.format_exception(error)))
+    return PushError(ErrorCode.ARM_FAULT, f"{node.get_name()} failed with {error!r}; see its log")
+
+
 class Job:
     """An accepted goal, as its worker thread sees it. `order` counts all actions' goals as they come."""
 
@@ -39,17 +45,17 @@ class Job:
         self.publish_feedback = handle.publish_feedback
         self.order = order
         self.on_stop: Callable[[], None] = lambda: None
-        self._reason: PushError | None = None
+        self.reason: PushError | None = None
 
     def stop(self, code: ErrorCode, message: str) -> None:
         """From any thread. The first reason stands."""
-        self._reason = self._reason or PushError(code, message)
+        self.reason = self.reason or PushError(code, message)
         self.on_stop()
 
     def check(self) -> None:
         """Raise the reason to stop, if there is one."""
-        if self._reason:
-            raise self._reason
+        if self.reason:
+            raise self.reason
 
 
 class JobServer:
@@ -112,9 +118,8 @@ class JobServer:
         try:
             result = self._work(job)
         except Exception as error:  # rclpy would answer with an empty result, whose code means success.
-            self._node.get_logger().error(traceback.format_exc())
-            message = f"{self._node.get_name()} failed with {error!r}; see its log"
-            result = self._action.Result(error_code=int(ErrorCode.ARM_FAULT), error_msg=message)
+            fault = internal_fault(self._node, error)
+            result = self._action.Result(error_code=int(fault.code), error_msg=fault.message)
         defer(self._node, outcome.set_result, result)
 
 
