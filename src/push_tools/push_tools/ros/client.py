@@ -63,6 +63,7 @@ class GoalClient:
     def __init__(self, node: Node, interrupt: Interrupt = lambda: None) -> None:
         self._node = node
         self._interrupt = interrupt
+        self._clients: dict[str, ActionClient] = {}
 
     def await_graph(self) -> None:
         """Wait until every part of a graph that has just been started is at work."""
@@ -73,16 +74,19 @@ class GoalClient:
             codes.append(frame.error_code)
 
         status = node.create_subscription(TrackerStatus, "tracker_status", note, qos_profile_sensor_data)
+        arm, rollout = ActionClient(node, ExecutePush, "execute_push"), node.create_client(Rollout, "rollout")
         parts: dict[str, Callable[[], bool]] = {
-            "push_to_pose": ActionClient(node, PushToPose, "push_to_pose").server_is_ready,
-            "execute_push": ActionClient(node, ExecutePush, "execute_push").server_is_ready,
-            "rollout": node.create_client(Rollout, "rollout").service_is_ready,
+            "push_to_pose": self._client(PushToPose, "push_to_pose").server_is_ready,
+            "execute_push": arm.server_is_ready,
+            "rollout": rollout.service_is_ready,
             "tracker_status": lambda: ErrorCode.NONE in codes or len(codes) > _SETTLING_FRAMES,
         }
         for name, is_ready in parts.items():
             if not wait_until(is_ready, _START_UP_S, self._interrupt):
                 raise TimeoutError(f"{name} has not appeared within {_START_UP_S:g} s")
         defer(node, node.destroy_subscription, status)
+        defer(node, node.destroy_client, rollout)
+        defer(node, arm.destroy)
 
     def send(
         self,
@@ -93,7 +97,7 @@ class GoalClient:
     ) -> Event:
         """Send a goal and return its `DONE` event. Ctrl-C cancels the goal, and the result still comes."""
         action, name, request = _request(goal, max_pushes)
-        client, name = ActionClient(self._node, action, name), self._node.resolve_topic_name(name)
+        client, name = self._client(action, name), self._node.resolve_topic_name(name)
         if not wait_until(client.server_is_ready, wait_s, self._interrupt):
             raise TimeoutError(f"nothing serves {name}; run `push up`, with the same ROS_DOMAIN_ID")
         call = Call(
@@ -109,12 +113,20 @@ class GoalClient:
             call.cancel()
         return _outcome(call)
 
+    def _client(self, action: Any, name: str) -> ActionClient:
+        """One for all goals, since every client hears the feedback of each."""
+        if name not in self._clients:
+            self._clients[name] = ActionClient(self._node, action, name)
+        return self._clients[name]
+
     def _follow(self, client: ActionClient, call: Call, name: str) -> None:
         """A goal has no time limit of its own, as the server bounds each of its steps."""
         while not call.ended.wait(_SPIN_S):
             self._interrupt()
             if not call.accepted and call.silence_s > _ANSWER_S:
-                raise TimeoutError(f"{name} has not answered within {_ANSWER_S:g} s")
+                raise TimeoutError(
+                    f"{name} has not answered within {_ANSWER_S:g} s; it may yet take the goal"
+                )
             if not client.server_is_ready() and not call.ended.wait(1.0):
                 raise ConnectionError(f"the server of {name} has gone, and the goal has no result")
 

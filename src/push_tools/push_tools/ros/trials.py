@@ -5,13 +5,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from rclpy.action import ActionClient
 from rclpy.node import Node
 from std_msgs.msg import String
 
 from push_controller import Event, PoseGoal
 from push_core import Scene
-from push_core.ros.actions import defer
 from push_core.ros.node import LATCHED
 from push_core.waiting import wait_until
 from push_tools.bags.messages import LABELS, TOPICS, build, encode
@@ -64,9 +62,6 @@ class Session(ExitStack):
         self._subscriptions.write(LABELS, encode(build(TOPICS[LABELS], data=label)))
         done = self._client.send(goal, max_pushes, on_event, self._wait_s)
         wait_until(lambda: self._bag.results > results, _LAST_EVENT_S)
-        for each in list(self._node.waitables):
-            if isinstance(each, ActionClient):  # Each goal makes one, and all would hear every later goal.
-                defer(self._node, each.destroy)
         return done
 
     def _check(self) -> None:
