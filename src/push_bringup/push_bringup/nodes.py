@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import sys
 import uuid
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from push_bringup.domains import Domains
 from push_controller.limits import check_start
 from push_controller.presets import preset_named
 from push_core import InputError, Pose2D, Scene
@@ -21,6 +21,7 @@ TF_REMAPPINGS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 # Each node's work is small, and idle pools of threads would spin on the cores that the others need.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
+_DOMAINS = Domains()
 
 Overrides = Mapping[str, Mapping[str, Any]]
 
@@ -113,7 +114,7 @@ class SimulatedGraph:
 def private_graph() -> tuple[str, dict[str, str]]:
     """A namespace and an environment in which a graph meets no other, on this machine or any."""
     environment = {
-        "ROS_DOMAIN_ID": str(random.randint(1, 100)),
+        "ROS_DOMAIN_ID": str(_DOMAINS.claim()),
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
