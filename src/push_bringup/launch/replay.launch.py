@@ -1,8 +1,6 @@
 """A recording in RViz. No node that plans or moves is started, and all runs in a namespace of its own."""
 
-from pathlib import Path
-
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import OpaqueFunction
 from launch.logging import launch_config
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -21,18 +19,13 @@ _ARGUMENTS = {
 }
 
 
-def _path(text: str) -> Path:
-    """A shell leaves the tilde of `name:=~/file` as it is."""
-    return Path(text).expanduser().resolve()
-
-
 def _start(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     namespace = f"{given['namespace'].strip('/')}/{NAMESPACE}"
     track, has_viewer = given["track"] == "true", given["launch_rviz"] == "true"
-    bag, goal = _path(given["bag"]), int(given["goal"])
+    bag, goal = launching.path(given["bag"]), int(given["goal"])
     recorded = Playback(bag, goal).scene
-    scene_path = _path(given["scene"] or f"{launch_config.log_dir}/recorded_scene.yaml")
+    scene_path = launching.path(given["scene"] or f"{launch_config.log_dir}/recorded_scene.yaml")
     if not given["scene"]:
         scene_path.write_text(recorded.to_yaml(), encoding="utf-8")
     scene, where = Scene.load(scene_path), {"scene": str(scene_path)}
@@ -43,7 +36,8 @@ def _start(context: LaunchContext) -> list[Action]:
     if track:
         nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))
     if given["record"]:
-        nodes.append(NodeSpec("push_tools", "recorder", {"bag": str(_path(given["record"])), **where}))
+        folder = launching.path(given["record"])
+        nodes.append(NodeSpec("push_tools", "recorder", {"bag": str(folder), **where}))
     actions = launching.processes(nodes, namespace)
     if scene.robot:
         actions.append(launching.robot_state_publisher(scene, namespace, use_sim_time=True))
@@ -55,10 +49,7 @@ def _start(context: LaunchContext) -> list[Action]:
 def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=description)
-                for name, (default, description) in _ARGUMENTS.items()
-            ),
+            *launching.arguments(_ARGUMENTS),
             launching.switch("track", False, "Run the tracker again on the recorded frames."),
             launching.switch("loop", False, "Begin again at the end."),
             launching.switch("launch_rviz", True, "Open RViz."),

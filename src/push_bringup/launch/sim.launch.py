@@ -1,8 +1,6 @@
 """The simulated graph, with TF and RViz."""
 
-from pathlib import Path
-
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
 from push_bringup.nodes import SimulatedGraph
@@ -31,16 +29,16 @@ def _pose(text: str) -> Pose2D:
 
 def _actions(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
-    namespace = given["namespace"]
+    namespace, model = given["namespace"], given["model"]
     graph = SimulatedGraph(
-        scene=Path(given["scene"]) if given["scene"] else None,
+        scene=launching.path(given["scene"]) if given["scene"] else None,
         start=_pose(given["start"]),
         preset=given["preset"],
-        model=given["model"] or None,
+        model=str(launching.path(model)) if model.startswith("~") else model or None,
         costs=given["cost"].split(",") if given["cost"] else (),
         use_moveit=given["use_moveit"] == "true",
-        record=Path(given["record"]) if given["record"] else None,
-        overrides=read_overrides(Path(given["params_file"])) if given["params_file"] else {},
+        record=launching.path(given["record"]) if given["record"] else None,
+        overrides=read_overrides(launching.path(given["params_file"])) if given["params_file"] else {},
     )
     scene = graph.load_scene()
     actions = launching.processes(
@@ -56,10 +54,7 @@ def _actions(context: LaunchContext) -> list[Action]:
 def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=description)
-                for name, (default, description) in _ARGUMENTS.items()
-            ),
+            *launching.arguments(_ARGUMENTS),
             launching.switch("use_moveit", False, "Push with a Franka that MoveIt moves, not a free tip."),
             launching.switch("launch_rviz", True, "Open RViz."),
             OpaqueFunction(function=_actions),

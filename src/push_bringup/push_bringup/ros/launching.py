@@ -1,7 +1,7 @@
 """What the launch files share: the table of nodes as launch actions, and the viewers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from launch.action import Action
@@ -18,6 +18,19 @@ from push_core import Scene
 
 _EXIT_S = "6"
 _TETHER = "setpriv --pdeathsig TERM"  # Launch leaves its children running when it is terminated or killed.
+
+
+def arguments(table: Mapping[str, tuple[str | None, str]]) -> list[DeclareLaunchArgument]:
+    """From each name's default, which is None if it must be given, and its description."""
+    return [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in table.items()
+    ]
+
+
+def path(text: str) -> Path:
+    """A shell leaves the tilde of `name:=~/file` as it is."""
+    return Path(text).expanduser().resolve()
 
 
 def switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
@@ -50,13 +63,13 @@ def rviz(namespace: str, **parameters: object) -> Action:
     return _upstream_node("rviz2", namespace, ["-d", str(RVIZ_CONFIG)], **parameters)
 
 
-def _upstream_node(name: str, namespace: str, arguments: list[str], **parameters: object) -> Action:
+def _upstream_node(name: str, namespace: str, words: list[str], **parameters: object) -> Action:
     return Node(
         package=name,
         executable=name,
         exec_name=name,
         namespace=f"/{namespace.strip('/')}",
-        arguments=arguments,
+        arguments=words,
         parameters=[parameters] if parameters else [],
         remappings=TF_REMAPPINGS,
         prefix=_TETHER,
