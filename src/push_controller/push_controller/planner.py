@@ -15,7 +15,7 @@ from push_controller.plan import Plan
 from push_controller.presets import Preset, preset_named
 from push_controller.problem import Problem
 from push_controller.progress import Progress
-from push_controller.rollout import Cost
+from push_controller.rollout import Cost, name_of
 from push_controller.route import Route
 from push_controller.sensing import check_confirmable, checked_estimate, safe_contacts
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
@@ -201,7 +201,7 @@ class PushPlanner:
         if self._progress.is_stuck:
             return "an object that does not move when pushed"
         if plan is not None and problem.costs:
-            return f"the costs, of which {max(plan.costs, key=plan.costs.__getitem__)} is the largest"
+            return f"the cost {max(map(name_of, problem.costs), key=plan.costs.__getitem__)}"
         if blocked := (+problem.blocked).most_common(1):
             return blocked[0][0] + (self._rejection if self._rejected else "")
         return "the accuracy of the model and the sensor; try a wider tolerance"

@@ -113,11 +113,15 @@ class Cost(Protocol):
         """The cost of each sequence, (K,)."""
 
 
+def name_of(cost: Cost) -> str:
+    return getattr(cost, "__name__", type(cost).__name__)
+
+
 def cost_terms(costs: Iterable[Cost], rollout: Rollout) -> dict[str, Array]:
     """Each term's (K,) values, under the name of its class or function."""
     terms: dict[str, Array] = {}
     for cost in costs:
-        name = getattr(cost, "__name__", type(cost).__name__)
+        name = name_of(cost)
         try:
             values = np.asarray(cost(rollout), dtype=float)
         except Exception as error:  # A user's code must end the goal with a reason, not the loop without one.
