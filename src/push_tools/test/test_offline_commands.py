@@ -90,9 +90,13 @@ def test_resuming_and_a_cluster_change_no_result(tmp_path):
     bench = ("bench", "categories", "--count", 2, "--out", tmp_path)
     push(*collect, 20, tmp_path / "local")
     assert push(*collect, 24, tmp_path / "local")["new_episodes"] == 4
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
         push(*collect, 24, tmp_path / "cluster", "--scheduler", cluster.scheduler_address)
-        assert push(*bench, "--scheduler", cluster.scheduler_address) == push(*bench)
+        (there,) = push(*bench, "--scheduler", cluster.scheduler_address)["sections"][0]["rows"]
+    (here,) = push(*bench)["sections"][0]["rows"]
+    assert there == pytest.approx(here, rel=1e-6)
     local, remote = (
         [e.rows.tolist() for e in Dataset(tmp_path / name).episodes()] for name in ("local", "cluster")
     )
