@@ -18,7 +18,6 @@ from push_sim.truth import MAX_TILT_RAD
 from push_sim.world import World
 
 _SETTLING_STEPS = 6
-_FLUNG_M = 0.001  # With even friction, Bullet's solver throws the box about once in 2,000 pushes.
 _ROOMY_TABLE = {"size": (1.2, 1.2)}
 
 
@@ -34,25 +33,28 @@ def collect_episode(manifest: Manifest, number: int, recipe: Recipe | None = Non
 
 
 def _try_episode(recipe: Recipe, pushes: int, yaw: float, rng: np.random.Generator) -> Episode | None:
-    """Push an object about, returning it to the table's centre each time; None if it topples or is flung."""
+    """Push an object about, returning it to the table's centre each time; None if it topples."""
     scene, physics = recipe.world(rng)
     contacts = Contacts(scene.object.footprint, scene.contact_radius_m)
     height_m, rows = scene.tip_height_m, []
     with World(scene.replace(table=_ROOMY_TABLE), physics) as world:
-        tip = FreeTip(world)
+        tip, parked = FreeTip(world), world.tip()
         for _ in range(pushes):
             before, action = Pose2D(0.0, 0.0, yaw), recipe.action(contacts, rng)
             push = Push.of(pushes_from_frame(before, contacts.pushes(action)))
+            # Bullet keeps a contact until it has seen the bodies apart. One that outlived the reset could
+            # pass for a deep overlap, and throw the object.
+            world.place_tip(parked)
+            world.step()
             world.place_object(before)
             world.place_tip((*push.start, height_m))
             (stroke,) = tip.plan([Segment((*push.end, height_m), CONTACT_SPEED_M_S, contact=True)], [])
             tip.execute(stroke)
             for _ in range(_SETTLING_STEPS):
                 world.step()
-            after = world.object_pose()
-            flung = physics.even_friction and math.hypot(after.x, after.y) > action[2] + _FLUNG_M
-            if flung or world.object_tilt_rad() > MAX_TILT_RAD:
+            if world.object_tilt_rad() > MAX_TILT_RAD:
                 return None
+            after = world.object_pose()
             rows.append([*before, *push.array, *after])
             yaw = after.yaw
     return Episode(scene.object.footprint, scene.contact_radius_m, np.array(rows))

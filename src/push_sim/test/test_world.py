@@ -75,3 +75,8 @@ def test_an_episode_depends_only_on_its_seed_and_number(recipe, longest_m):
     assert np.array_equal(collect_episode(manifest, 40).rows, episode.rows)
     assert episode.rows[0, 2] == pytest.approx(np.radians(40))
     assert 0.001 <= episode.travels_m.min() <= episode.travels_m.max() <= longest_m
+
+
+def test_no_contact_of_one_push_throws_the_object_in_the_next():
+    episode = collect_episode(Manifest(recipe="paper-basic", seed=0, pushes=10), 120)
+    assert (np.hypot(*episode.motions[:, :2].T) < episode.travels_m + 0.001).all()
