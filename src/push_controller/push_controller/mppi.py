@@ -34,6 +34,18 @@ class Round:
 
 
 @dataclass(frozen=True)
+class Effort:
+    library_size: int
+    beam_width: int
+    drafts: int
+    rounds: tuple[Round, ...]
+
+
+_QUICK = Effort(440, 300, 32, (Round(12, 0.7, 6, 0.7), Round(5, 1.0, 18, 0.5), Round(3, 1.0, 16, 0.25)))
+_THOROUGH = Effort(700, 600, 56, (Round(20, 0.7, 6, 0.7), Round(8, 1.0, 20, 0.5), Round(4, 1.0, 24, 0.25)))
+
+
+@dataclass(frozen=True)
 class _Batch:
     """(M, S, H, 3) actions, rolled out and scored. Each mode comes first, then its three probes."""
 
@@ -76,25 +88,19 @@ class SequenceMppi:
     """Averaging pushes from different sides of an object means nothing, so each mode has its own mean."""
 
     horizon: int = 5
-    library_size: int = 700
-    beam_width: int = 600
     temperature_pushes: float = 0.02
     draft_trust: float = 0.6
-    drafts: int = 56
-    rounds: tuple[Round, ...] = (
-        Round(modes=20, trust=0.7, samples=6, noise=0.7),
-        Round(modes=8, trust=1.0, samples=20, noise=0.5),
-        Round(modes=4, trust=1.0, samples=24, noise=0.25),
-    )
     _unused: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
         remaining = Remaining(problem)
-        sampled = self._drafts(problem, remaining, rng)[:, None]
+        # Obstacles and further costs leave fewer good sequences, which take longer to find.
+        effort = _THOROUGH if problem.limits.has_fixtures or problem.aim.costs or problem.costs else _QUICK
+        sampled = self._drafts(problem, remaining, effort, rng)[:, None]
         if not len(sampled):
             return None
         batches = [_Batch.of(problem, remaining, sampled)]
-        for stage in self.rounds:
+        for stage in effort.rounds:
             modes = batches[-1].modes(remaining, stage, self.temperature_pushes)
             noise = stage.noise * rng.standard_normal(
                 (len(modes.actions), 1 + stage.samples, *sampled.shape[2:])
@@ -115,10 +121,12 @@ class SequenceMppi:
         considered = np.vstack([batch.rollout.pushes[:: batch.actions.shape[1], 0] for batch in batches])
         return replace(plan_of(best.rollout, best.terms, index), sampled=considered)
 
-    def _drafts(self, problem: Problem, remaining: Remaining, rng: np.random.Generator) -> Array:
+    def _drafts(
+        self, problem: Problem, remaining: Remaining, effort: Effort, rng: np.random.Generator
+    ) -> Array:
         """(M, H, 3) actions to start from: the best drafts of each length, and the rest of the last plan."""
-        library = Library.draw(problem, remaining, self.library_size, rng)
-        sequences = draft_sequences(problem, remaining, library, self.horizon, self.beam_width, rng)
+        library = Library.draw(problem, remaining, effort.library_size, rng)
+        sequences = draft_sequences(problem, remaining, library, self.horizon, effort.beam_width, rng)
         if not len(sequences):
             return np.zeros((0, 1, 3))
         rollout = library.rollout(problem, sequences)
@@ -127,8 +135,8 @@ class SequenceMppi:
         # The best length may prove out of reach once refined, so it does not get every place.
         lengths = rollout.active.sum(axis=1)[order]
         of_each_length = (lengths[:, None] == np.arange(self.horizon + 1)).cumsum(axis=0)
-        kept = order[of_each_length[np.arange(len(order)), lengths] <= _MOST_OF_ONE_LENGTH * self.drafts]
-        actions = library.actions[sequences[kept[: self.drafts]]]
+        kept = order[of_each_length[np.arange(len(order)), lengths] <= _MOST_OF_ONE_LENGTH * effort.drafts]
+        actions = library.actions[sequences[kept[: effort.drafts]]]
         warm = np.zeros((1, *actions.shape[1:]))
         warm[0, : len(self._unused)] = self._unused[: actions.shape[1]]
         actions = np.vstack([actions, warm]) if len(self._unused) else actions
