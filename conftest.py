@@ -1,6 +1,6 @@
 import pytest
 
-from push_bringup.nodes import private_graph
+from push_core.ros.domains import private_graph
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ setup(
     extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": [
-            "franka = push_arm.ros.franka_ros2:main",
-            "moveit_arm = push_arm.ros.moveit_arm:main",
-            "watchdog = push_arm.ros.watchdog:main",
+            "franka = push_arm.franka.ros.franka_ros2:main",
+            "moveit_arm = push_arm.moveit.node:main",
+            "watchdog = push_arm.jointed.ros.watchdog:main",
         ]
     },
 )

@@ -18,6 +18,7 @@
   <exec_depend>push_core</exec_depend>
   <exec_depend>push_dynamics</exec_depend>
   <exec_depend>push_perception</exec_depend>
+  <exec_depend>push_recording</exec_depend>
   <exec_depend>push_sim</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>rclpy</exec_depend>

@@ -2,7 +2,7 @@
 <package format="3">
   <name>push_tools</name>
   <version>0.2.0</version>
-  <description>The push command: runs, benchmarks and reports</description>
+  <description>The push command: goals, calibration, checks and trials</description>
   <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -16,6 +16,7 @@
   <exec_depend>push_dynamics</exec_depend>
   <exec_depend>push_msgs</exec_depend>
   <exec_depend>push_perception</exec_depend>
+  <exec_depend>push_recording</exec_depend>
   <exec_depend>push_sim</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>

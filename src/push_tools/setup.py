@@ -4,17 +4,11 @@ setup(
     name="push_tools",
     version="0.2.0",
     packages=find_packages(include=["push_tools*"]),
-    package_data={"push_tools": ["py.typed", "analysis/page/*", "bags/msg/*.msg"]},
+    package_data={"push_tools": ["py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/push_tools"]),
         ("share/push_tools", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"]},
-    entry_points={
-        "console_scripts": [
-            "player = push_tools.ros.player:main",
-            "push = push_tools.cli:main",
-            "recorder = push_tools.ros.node:main",
-        ]
-    },
+    entry_points={"console_scripts": ["push = push_tools.cli:main"]},
 )

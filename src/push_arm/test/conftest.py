@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from push_arm import ArmExecutor
-from push_arm.description import with_stick
-from push_arm.drive import Drive
-from push_arm.joint_arm import JointArm
-from push_bringup.nodes import SCENES
+from push_arm.jointed.arm import JointArm
+from push_arm.jointed.description import with_stick
+from push_arm.jointed.drive import Drive
+from push_bringup.graphs.nodes import SCENES
 from push_core import Scene
-from push_sim.franka import Franka
-from push_sim.local_controller import LocalController
+from push_sim.arm.franka import Franka
+from push_sim.arm.local_controller import LocalController
 from push_sim.world import World
 
 

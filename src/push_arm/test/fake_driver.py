@@ -1,6 +1,6 @@
 """franka_ros2 as it was seen to behave against franka-sim, behind the `Driver` seam."""
 
-from push_arm.franka import DriverError, Mode, RobotState
+from push_arm.franka.session import DriverError, Mode, RobotState
 
 
 class FakeDriver:

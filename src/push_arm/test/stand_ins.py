@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pybullet_data
 
-from push_arm.kinematics import Chain
-from push_arm.trajectory import Trajectory
+from push_arm.jointed.kinematics import Chain
+from push_arm.jointed.trajectory import Trajectory
 
 
 def panda_urdf():
@@ -139,11 +139,11 @@ def main(name):
     if name == "sim_bridge":
         run_node(bridge_with_a_driver)
     elif name == "franka":
-        from push_arm.ros.franka_node import FrankaNode
+        from push_arm.franka.ros.node import FrankaNode
 
         run_node(lambda: FrankaNode(fake_driver))
     else:
-        from push_arm.ros.arm_node import ArmNode
+        from push_arm.jointed.ros.node import ArmNode
 
         run_node(lambda: ArmNode(action, lambda robot, scene: BlindPlanner(Chain(robot.description(scene)))))
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from push_arm.description import HOME_RAD
-from push_bringup.nodes import SCENES, NodeSpec
+from push_arm.jointed.description import HOME_RAD
+from push_bringup.graphs.nodes import SCENES, NodeSpec
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError
 from push_core.waiting import wait_until
@@ -109,7 +109,7 @@ class Graph:
 
 @pytest.fixture
 def start(namespace, stand_ins, tmp_path):
-    from push_tools.ros.client import spinning_node
+    from push_core.ros.spinning import spinning_node
 
     (urdf := tmp_path / "panda.urdf").write_text(stand_ins.panda_urdf())
     with ExitStack() as stack:
@@ -122,7 +122,7 @@ def start(namespace, stand_ins, tmp_path):
                 spec(
                     "push_sim", "sim_bridge", {**robot, "franka": True, "use_camera": False, "speed": speed}
                 ),
-                NodeSpec("push_arm", "watchdog", {"timeout_s": 1.5}, "watchdog"),
+                NodeSpec("push_arm", "watchdog", {"timeout_s": 1.5}, "jointed.ros.watchdog"),
                 spec("push_arm", "moveit_arm", {**robot, **patient, "use_driver": driver}, "moveit_arm"),
                 *([StandIn("push_arm", "franka", {"scene": robot["scene"]})] if driver else []),
             ]

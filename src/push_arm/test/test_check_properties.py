@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from push_arm import Segment, Unplannable
-from push_arm.checks import check_arrival, check_clear, check_push
-from push_arm.description import HOME_RAD, with_stick
-from push_arm.kinematics import Chain
-from push_arm.solids import Solid
-from push_arm.trajectory_checks import TrajectoryChecks
+from push_arm.jointed.description import HOME_RAD, with_stick
+from push_arm.jointed.kinematics import Chain
+from push_arm.jointed.solids import Solid
+from push_arm.jointed.trajectory_checks import TrajectoryChecks
+from push_arm.motion.checks import check_arrival, check_clear, check_push
 from push_core import Obstacle, Pose2D, Push, PushError, Scene
 
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)

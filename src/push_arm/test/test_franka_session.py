@@ -7,8 +7,8 @@ import numpy as np
 import psutil
 import pytest
 
-from push_arm.child import Child
-from push_arm.franka import DriverError, FrankaSession, Load
+from push_arm.franka.child import Child
+from push_arm.franka.session import DriverError, FrankaSession, Load
 from push_core.waiting import wait_until
 
 FakeDriver = runpy.run_path(str(Path(__file__).with_name("fake_driver.py")))["FakeDriver"]

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from push_arm import Segment, Unplannable
-from push_arm.description import HOME_RAD
-from push_arm.drive import Drive, Move
-from push_arm.trajectory import Trajectory
+from push_arm.jointed.description import HOME_RAD
+from push_arm.jointed.drive import Drive, Move
+from push_arm.jointed.trajectory import Trajectory
 from push_core import ErrorCode, Obstacle, Push, PushError
 from push_core.pose import pose_errors
-from push_sim.camera_observer import CameraObserver
-from push_sim.franka_view import FrankaKinect
-from push_sim.kinect import Kinect
+from push_sim.arm.franka_view import FrankaKinect
+from push_sim.kinect.camera import Kinect
+from push_sim.kinect.observer import CameraObserver
 
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
 TRANSIT, DESCENT, STROKE = 1, 2, 3  # From home no lift is needed.

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from push_arm import Unplannable
-from push_arm.description import HOME_RAD
-from push_arm.trajectory_checks import SAMPLE_S, peak_speed_m_s
+from push_arm.jointed.description import HOME_RAD
+from push_arm.jointed.trajectory_checks import SAMPLE_S, peak_speed_m_s
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Obstacle, PushError
 from push_core.waiting import wait_until
@@ -55,10 +55,10 @@ def test_a_stop_ends_the_whole_way(cell):
 def test_the_action_moves_refuses_and_stops_on_ctrl_c(namespace, cell, scene, tmp_path, monkeypatch):
     from std_srvs.srv import Trigger
 
+    from push_arm.jointed.ros.tip_server import MoveTipServer
     from push_arm.ros.server import ExecutePushServer
-    from push_arm.ros.tip_server import MoveTipServer
-    from push_tools.ros.calibration import RemoteCell
-    from push_tools.ros.client import spinning_node
+    from push_core.ros.spinning import spinning_node
+    from push_tools.calibration.ros.cell import RemoteCell
 
     presses = []
 

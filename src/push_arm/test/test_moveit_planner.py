@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from push_arm import Unplannable
-from push_arm.description import HOME_RAD
-from push_arm.kinematics import Chain
-from push_arm.solids import Solid, fixed_solids
-from push_bringup.nodes import SCENES
+from push_arm.jointed.description import HOME_RAD
+from push_arm.jointed.kinematics import Chain
+from push_arm.jointed.solids import Solid, fixed_solids
+from push_bringup.graphs.nodes import SCENES
 from push_core import Obstacle, Scene
 
 
@@ -23,8 +23,8 @@ def test_only_the_request_that_allows_contact_may_touch_the_object(namespace):
 
 
 def descend_into_each_shape():
-    from push_arm.ros.moveit_planner import MoveItPlanner
-    from push_arm.ros.robot import ArmParameters
+    from push_arm.jointed.ros.parameters import ArmParameters
+    from push_arm.moveit.planner import MoveItPlanner
 
     scene, settings = Scene.load(SCENES / "franka.yaml"), ArmParameters()
     planner, goal = MoveItPlanner(settings, scene), Chain(settings.description(scene)).tip_frames(HOME_RAD)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from push_arm.trajectory import Trajectory
+from push_arm.jointed.trajectory import Trajectory
 from push_core.waiting import wait_until
 
 DEADLINE_S = 60
@@ -23,7 +23,7 @@ def link(namespace):
     from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
     from sensor_msgs.msg import JointState
 
-    from push_arm.ros.controller import RemoteController
+    from push_arm.jointed.ros.controller import RemoteController
 
     context = rclpy.Context()
     rclpy.init(args=[], context=context)
@@ -129,7 +129,7 @@ def test_only_new_angles_of_the_arm_count_and_nothing_moves_without_the_watchdog
     ("code", "failure"), [(-1, "aborted with code -1: reflex"), (0, "the watchdog or another")]
 )
 def test_a_goal_that_did_not_succeed_is_a_failure_whatever_its_code(namespace, code, failure):
-    from push_arm.ros.controller import RemoteMotion
+    from push_arm.jointed.ros.controller import RemoteMotion
 
     call = SimpleNamespace(succeeded=False, result=SimpleNamespace(error_code=code, error_string="reflex"))
     assert failure in RemoteMotion(call).failure()

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from push_arm import Segment, Unplannable
-from push_arm.description import semantics, with_stick
-from push_arm.drive import Drive
-from push_arm.joint_arm import JointArm
-from push_arm.kinematics import Chain
-from push_arm.trajectory import Trajectory
-from push_arm.trajectory_checks import SAMPLE_S, peak_speed_m_s
+from push_arm.jointed.arm import JointArm
+from push_arm.jointed.description import semantics, with_stick
+from push_arm.jointed.drive import Drive
+from push_arm.jointed.kinematics import Chain
+from push_arm.jointed.trajectory import Trajectory
+from push_arm.jointed.trajectory_checks import SAMPLE_S, peak_speed_m_s
 from push_core import InputError, Obstacle, Push
 
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))

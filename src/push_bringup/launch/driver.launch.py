@@ -6,7 +6,7 @@ from launch_ros.actions import SetRemap
 from launch_ros.substitutions import FindPackageShare
 
 from launch import LaunchDescription
-from push_bringup.real_graph import CONTROLLERS
+from push_bringup.graphs.real import CONTROLLERS
 from push_bringup.ros import launching
 
 _ARGUMENTS = {

@@ -4,8 +4,8 @@ from ament_index_python import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
-from push_bringup.cameras import CAMERAS
-from push_bringup.real_graph import CONTROLLERS, RealGraph
+from push_bringup.graphs.cameras import CAMERAS
+from push_bringup.graphs.real import CONTROLLERS, RealGraph
 from push_bringup.ros import launching
 
 _ARGUMENTS = {

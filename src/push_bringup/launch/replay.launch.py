@@ -4,10 +4,10 @@ from launch.actions import OpaqueFunction
 from launch.logging import launch_config
 
 from launch import Action, LaunchContext, LaunchDescription
-from push_bringup.nodes import NodeSpec
+from push_bringup.graphs.nodes import NodeSpec
 from push_bringup.ros import launching
 from push_core import Scene
-from push_tools.bags.playback import NAMESPACE, Playback
+from push_recording.bags.playback import NAMESPACE, Playback
 
 _ARGUMENTS = {
     "bag": (None, "The recording: a bag's folder, one of its files, or a folder of bags."),
@@ -32,12 +32,15 @@ def _start(context: LaunchContext) -> list[Action]:
 
     playing = {"bag": str(bag), "goal": goal, "rate": float(given["rate"]), "loop": given["loop"] == "true"}
     playing |= {"track": track, "await_viewer": has_viewer, **(where if given["scene"] else {})}
-    nodes = [NodeSpec("push_tools", "player", playing, "player"), *launching.viewer_nodes(scene_path, scene)]
+    nodes = [
+        NodeSpec("push_recording", "player", playing, "ros.player"),
+        *launching.viewer_nodes(scene_path, scene),
+    ]
     if track:
         nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))
     if given["record"]:
         folder = launching.path(given["record"])
-        nodes.append(NodeSpec("push_tools", "recorder", {"bag": str(folder), **where}))
+        nodes.append(NodeSpec("push_recording", "recorder", {"bag": str(folder), **where}, "ros.recorder"))
     actions = launching.processes(nodes, namespace)
     if scene.robot:
         actions.append(launching.robot_state_publisher(scene, namespace, use_sim_time=True))

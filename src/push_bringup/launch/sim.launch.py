@@ -3,7 +3,7 @@
 from launch.actions import OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
-from push_bringup.nodes import SimulatedGraph
+from push_bringup.graphs.nodes import SimulatedGraph
 from push_bringup.ros import launching
 from push_core import InputError, Pose2D
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import IO, Self
 
-from push_bringup.nodes import ONE_THREAD, NodeSpec
+from push_bringup.graphs.nodes import ONE_THREAD, NodeSpec
 
 _EXIT_S = 6.0
 

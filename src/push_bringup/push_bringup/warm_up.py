@@ -2,10 +2,10 @@
 
 from push_arm import ArmExecutor
 from push_controller import PoseGoal, PushPlanner
-from push_controller.loop import run_goal
+from push_controller.execution.loop import run_goal
 from push_core import Pose2D, Scene
-from push_sim.camera_observer import CameraObserver
-from push_sim.tip import FreeTip
+from push_sim.arm.free_tip import FreeTip
+from push_sim.kinect.observer import CameraObserver
 from push_sim.world import World
 
 

@@ -8,9 +8,10 @@ from functools import partial
 import pytest
 import yaml
 
-from push_bringup.nodes import RVIZ_CONFIG, SimulatedGraph, private_graph
+from push_bringup.graphs.nodes import RVIZ_CONFIG, SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Scene
+from push_core.ros.domains import private_graph
 
 DEADLINE_S = 120
 # A busy machine must not look like a dead camera or arm.

@@ -1,7 +1,7 @@
 import pytest
 
-from push_bringup.nodes import SCENES, SimulatedGraph
-from push_bringup.params_file import read_overrides
+from push_bringup.graphs.nodes import SCENES, SimulatedGraph
+from push_bringup.graphs.params_file import read_overrides
 from push_core import InputError, Scene
 
 

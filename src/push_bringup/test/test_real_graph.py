@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from push_arm.profiles import PROFILES
-from push_bringup import franka_nodes
-from push_bringup.nodes import SCENES, NodeSpec
-from push_bringup.real_graph import CONTROLLERS, RealGraph
+from push_arm.models.profiles import PROFILES
+from push_bringup.graphs import franka_nodes
+from push_bringup.graphs.nodes import SCENES, NodeSpec
+from push_bringup.graphs.real import CONTROLLERS, RealGraph
 from push_bringup.supervisor import Supervisor
 from push_core import InputError, Scene
 from push_core.waiting import wait_until
@@ -74,9 +74,11 @@ def test_the_relay_hears_reliable_and_best_effort_drivers_alike(namespace):
     from rclpy.qos import qos_profile_sensor_data
     from sensor_msgs.msg import CameraInfo, Image
 
-    from push_tools.ros.client import spinning_node
+    from push_core.ros.spinning import spinning_node
 
-    relay = NodeSpec("push_bringup", "depth_relay", {"source": "camera/depth/image_rect_raw"}, "depth_relay")
+    relay = NodeSpec(
+        "push_bringup", "depth_relay", {"source": "camera/depth/image_rect_raw"}, "ros.depth_relay"
+    )
     image, info, heard = Image(width=2, data=b"abcd"), CameraInfo(width=2), {}
     with Supervisor([relay], namespace) as graph, spinning_node(namespace) as node:
         images = node.create_publisher(Image, "camera/depth/image_rect_raw", qos_profile_sensor_data)

@@ -7,11 +7,11 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from push_bringup.nodes import NodeSpec
+from push_bringup.graphs.nodes import NodeSpec
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Footprint, Pose2D, Scene
 from push_dynamics import History, Query, load_model
-from push_sim.kinect import Kinect
+from push_sim.kinect.camera import Kinect
 
 pytest.importorskip("push_msgs.action")
 

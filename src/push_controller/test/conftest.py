@@ -4,7 +4,7 @@ import pytest
 from push_core import Pose2D
 from push_core.pose import compose
 from push_core.push import pushes_into_frame, stroke_lengths
-from push_dynamics import slider
+from push_dynamics.analytic import limit_surface
 
 
 class Tabletop:
@@ -20,10 +20,10 @@ class Tabletop:
         assert (
             stroke_lengths(local) - footprint.free_travels(local, radius) <= self.scene.pusher.max_push + 1e-4
         )
-        _, along = slider.slide(
+        _, along = limit_surface.slide(
             footprint, radius, np.array([0.05, -0.05, 0.25, -1, 0, 0, 0]), local[None], 20
         )
-        self.trail += list(compose(self.pose, slider.from_centroid(footprint, along[0])))
+        self.trail += list(compose(self.pose, limit_surface.from_centroid(footprint, along[0])))
         self.pose = Pose2D.of(self.trail[-1])
 
     def follow(self, planner):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from push_controller.guard import GuardedExecutor, Outdated
+from push_controller.execution.guard import GuardedExecutor, Outdated
 from push_core import ErrorCode, Estimate, Pose2D, Push, PushError, Scene
 
 SCENE, PLANNED = Scene.example(), Pose2D(0.0, 0.0, 0.0)

@@ -1,6 +1,6 @@
 import pytest
 
-from push_controller.pose_stream import AtRest, Patience, PoseStream, StreamObserver
+from push_controller.execution.pose_stream import AtRest, Patience, PoseStream, StreamObserver
 from push_core import ErrorCode, Estimate, Pose2D, PushError
 
 NOW_S = 100.0

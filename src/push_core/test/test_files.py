@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from push_core import Footprint, InputError, Scene
-from push_core.dataset import Dataset, Manifest
-from push_core.episodes import Episode
-from push_core.tables import read_path, read_push_table
+from push_core.data.dataset import Dataset, Manifest
+from push_core.data.episodes import Episode
+from push_core.data.tables import read_path, read_push_table
 
 SCENE = "table: {size: [1.0, 0.6]}\nobject: {box: [0.12, 0.10], height: 0.07}\npusher: {radius: 0.0125}\n"
 TABLE = (

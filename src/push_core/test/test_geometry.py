@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from push_core import Footprint, Scene
-from push_core.clearance import Fixtures
-from push_core.contacts import Contacts
+from push_core.geometry.clearance import Fixtures
+from push_core.geometry.contacts import Contacts
 from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors, wrap
 from push_core.push import stroke_lengths
-from push_core.region import WorkingRegion
+from push_core.scene.region import WorkingRegion
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 poses = st.tuples(st.floats(-0.2, 0.2), st.floats(-0.2, 0.2), st.floats(-7, 7))

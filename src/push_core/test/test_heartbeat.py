@@ -6,7 +6,7 @@ def test_a_second_server_counts_before_its_first_beat_is_heard_and_a_dead_one_on
     from std_msgs.msg import String
 
     from push_core.ros.heartbeat import Heartbeats, publish_heartbeat
-    from push_tools.ros.client import spinning_node
+    from push_core.ros.spinning import spinning_node
 
     with spinning_node(namespace) as node:
         heartbeats = Heartbeats(node, "work")

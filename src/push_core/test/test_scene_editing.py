@@ -3,7 +3,7 @@ import os
 import pytest
 
 from push_core import InputError, Scene
-from push_core.scene_editing import changed_scene, update_scene_file
+from push_core.scene.editing import changed_scene, update_scene_file
 
 SCENE = """\
 # Our cell, café side

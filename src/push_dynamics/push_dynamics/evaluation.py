@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from push_core.episodes import Episode
+from push_core.data.episodes import Episode
 from push_core.pose import Array, pose_errors
 from push_dynamics.interface import MAX_HISTORY, Dynamics, History, Query
 

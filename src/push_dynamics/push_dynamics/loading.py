@@ -4,8 +4,8 @@ from functools import cache
 from pathlib import Path
 
 from push_core import InputError
+from push_dynamics.analytic.baseline import LimitSurface
 from push_dynamics.interface import Dynamics
-from push_dynamics.limit_surface import LimitSurface
 
 MODEL_NAMES = ("default", "paper-basic", "paper-improved", "no-history", "lstm", "limit-surface")
 _SHIPPED = Path(__file__).parent / "weights"
@@ -27,9 +27,9 @@ def _shipped(name: str) -> Dynamics:
 
 def _from_file(path: Path) -> Dynamics:
     # Imported here so that a process that only talks to the service never loads torch.
-    from push_dynamics.adaptive import AdaptiveModel, Corrector
-    from push_dynamics.paper_model import PaperModel
-    from push_dynamics.paper_networks import PaperNetwork
+    from push_dynamics.adaptive.model import AdaptiveModel, Corrector
+    from push_dynamics.paper.model import PaperModel
+    from push_dynamics.paper.networks import PaperNetwork
     from push_dynamics.storage import read_weights
 
     card, tensors = read_weights(path)

@@ -10,7 +10,7 @@ import torch
 from pydantic import BaseModel, Field
 
 from push_core import InputError
-from push_core.documents import Version, parse_json
+from push_core.files.documents import Version, parse_json
 from push_dynamics.interface import MAX_HISTORY, ModelInfo, Ranges
 
 Architecture = Literal["adaptive", "gru", "no-history", "lstm"]

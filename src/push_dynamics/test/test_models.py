@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from push_core import Footprint, InputError, PushError, Scene
-from push_core.contacts import Contacts
+from push_core.geometry.contacts import Contacts
 from push_core.pose import compose, into_frame, motion_between, pose_errors
 from push_core.push import pushes_from_frame
-from push_dynamics import MODEL_NAMES, History, Query, load_model, slider
+from push_dynamics import MODEL_NAMES, History, Query, load_model
+from push_dynamics.analytic import limit_surface
 from push_dynamics.support import check_slides, check_trained_on
 
 BOX = Footprint.box(0.12, 0.1)
@@ -26,8 +27,8 @@ def predict(name, footprint, pushes, history=None, radius=RADIUS):
 
 
 def slid(footprint, parameters, pushes, radius=RADIUS):
-    records, _ = slider.slide(footprint, radius, np.array(parameters, float), pushes)
-    return slider.from_centroid(footprint, records[:, slider.MOTION])
+    records, _ = limit_surface.slide(footprint, radius, np.array(parameters, float), pushes)
+    return limit_surface.from_centroid(footprint, records[:, limit_surface.MOTION])
 
 
 @pytest.mark.parametrize("name", MODEL_NAMES)

@@ -9,7 +9,7 @@ from numba import njit
 
 from push_core import InputError, Scene
 from push_core.pose import Array
-from push_core.scene import Camera
+from push_core.scene.schema import Camera
 
 
 @dataclass(frozen=True)

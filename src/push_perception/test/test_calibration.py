@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from push_bringup.nodes import SCENES
+from push_bringup.graphs.nodes import SCENES
 from push_core import InputError, Pose2D, Scene
 from push_perception.calibration.ball import Ball, Unseen, ball_bearing
 from push_perception.calibration.camera_fit import check_spread, fit_camera, rough_pose
@@ -13,8 +13,8 @@ from push_perception.calibration.corners import (
     placement_error_m,
     plan_touches,
 )
-from push_perception.calibration.frames import nudged, separation, transformed
-from push_sim.kinect import Kinect
+from push_perception.calibration.transforms import nudged, separation, transformed
+from push_sim.kinect.camera import Kinect
 
 SCENE = Scene.load(SCENES / "franka.yaml")
 CAMERA = SCENE.camera.matrix

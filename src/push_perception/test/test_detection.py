@@ -5,8 +5,8 @@ from PIL import Image
 
 from push_core import InputError, Obstacle, Scene
 from push_perception import Tracker
-from push_perception.detection import detect
-from push_perception.frames import read_frame
+from push_perception.detection.frame_files import read_frame
+from push_perception.detection.objects import detect
 
 SCENE = Scene.example()
 POSE = (0.03, -0.02, 0.4)

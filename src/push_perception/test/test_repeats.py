@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from push_core import PushError
-from push_perception.repeats import Repeats
+from push_perception.tracking.repeats import Repeats
 
 
 def test_a_noisy_camera_that_repeats_an_image_is_skipped_then_faulted_and_then_recovers():

@@ -1,7 +1,7 @@
 """The simulator's own pose as an observer."""
 
 from push_core import ErrorCode, Estimate, PushError
-from push_sim.tip import Simulation
+from push_sim.arm.free_tip import Simulation
 
 MAX_TILT_RAD = 0.1
 

@@ -9,7 +9,7 @@ import numpy as np
 from push_arm.arm import Position
 from push_core import Obstacle, Pose2D, Scene
 from push_core.pose import from_frame, rotate
-from push_core.scene import Prism
+from push_core.scene.schema import Prism
 from push_sim.bodies import load_prism, mass_centre
 from push_sim.bullet import Client, pybullet
 from push_sim.physics import Physics

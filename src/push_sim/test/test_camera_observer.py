@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from push_core import ErrorCode, Pose2D, PushError, Scene
-from push_sim.camera_observer import CameraObserver
+from push_sim.kinect.observer import CameraObserver
 from push_sim.world import World
 
 

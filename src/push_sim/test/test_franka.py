@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from push_arm.trajectory import Trajectory
+from push_arm.jointed.trajectory import Trajectory
 from push_core import Scene
 from push_perception.camera import View
-from push_sim.franka import check_acceptable
-from push_sim.franka_view import draw_triangles
-from push_sim.kinect import Kinect
+from push_sim.arm.franka import check_acceptable
+from push_sim.arm.franka_view import draw_triangles
+from push_sim.kinect.camera import Kinect
 
 
 @pytest.mark.parametrize(

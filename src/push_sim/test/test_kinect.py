@@ -6,7 +6,7 @@ import pytest
 from push_core import Obstacle, Pose2D, Scene
 from push_core.pose import into_frame
 from push_perception import Tracker
-from push_sim.kinect import Flaws, Kinect
+from push_sim.kinect.camera import Flaws, Kinect
 
 SCENE = Scene.example()
 POSE = Pose2D(0.1, -0.05, 0.5)

@@ -6,9 +6,9 @@ import numpy as np
 import pybullet_data
 import pytest
 
-from push_arm.description import with_stick
-from push_arm.kinematics import Chain
-from push_bringup.nodes import SCENES
+from push_arm.jointed.description import with_stick
+from push_arm.jointed.kinematics import Chain
+from push_bringup.graphs.nodes import SCENES
 from push_core import InputError, Pose2D, Scene
 from push_core.waiting import wait_until
 from push_sim.physics import Physics

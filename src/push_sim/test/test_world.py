@@ -5,11 +5,11 @@ import pytest
 
 from push_arm import ArmExecutor, Segment
 from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene
-from push_core.dataset import Manifest
+from push_core.data.dataset import Manifest
 from push_core.pose import into_frame, pose_errors
 from push_sim import live
-from push_sim.collection import collect_episode
-from push_sim.tip import FreeTip, ramped_track
+from push_sim.arm.free_tip import FreeTip, ramped_track
+from push_sim.data.collection import collect_episode
 from push_sim.truth import TruthObserver
 from push_sim.world import STEP_S, World
 

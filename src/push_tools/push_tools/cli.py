@@ -1,31 +1,17 @@
 """The `push` command."""
 
 import sys
+from importlib.metadata import entry_points
 
 import typer
 
 from push_core import InputError, PushError
-from push_tools.commands import (
-    analyze,
-    bench,
-    calibrate,
-    check,
-    collect,
-    confirm,
-    demo,
-    detect,
-    evaluate,
-    home,
-    recover,
-    rehearse,
-    run,
-    send,
-    train,
-    trials,
-    tune,
-    up,
-)
+from push_tools.calibration.command import calibrate
+from push_tools.check.command import check
+from push_tools.commands import analyze, confirm, demo, detect, home, recover, rehearse, run, send, up
+from push_tools.commands.models import collect, evaluate, train, tune
 from push_tools.output import notes, reserve_stdout
+from push_tools.trials.command import trials
 
 # With unknown options passed on as arguments, negative coordinates need no `--`.
 _COORDINATES = {"ignore_unknown_options": True}
@@ -39,8 +25,8 @@ app = typer.Typer(
 app.command(context_settings=_COORDINATES)(run.run)
 app.command()(up.up)
 app.command(context_settings=_COORDINATES)(send.send)
-app.command()(calibrate.calibrate)
-app.command()(check.check)
+app.command()(calibrate)
+app.command()(check)
 app.command()(confirm.confirm)
 app.command()(home.home)
 app.command()(recover.recover)
@@ -51,9 +37,10 @@ app.command()(collect.collect)
 app.command()(train.train)
 app.command()(tune.tune)
 app.command()(evaluate.evaluate)
-app.command()(trials.trials)
+app.command()(trials)
 app.command()(analyze.analyze)
-app.command()(bench.bench)
+for added in entry_points(group="push_tools.commands"):
+    app.command(added.name)(added.load())
 
 
 def main() -> None:

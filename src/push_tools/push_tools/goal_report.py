@@ -1,34 +1,18 @@
 """A goal's progress and result, as commands show them."""
 
-import math
 from typing import Any
 
 import typer
 
-from push_controller.loop import Event, Phase
+from push_controller.execution.loop import Event, Phase
+from push_controller.execution.results import errors_text, result_fields
 from push_tools.output import notes, print_json, results
-
-
-def errors_text(distance_m: float, angle_rad: float) -> str:
-    return f"{distance_m * 1000:.1f} mm and {math.degrees(angle_rad):.1f}°"
 
 
 def show_progress(event: Event) -> None:
     """One line for each push."""
     if event.phase is Phase.PUSHING:
         notes.print(f"Push {event.pushes + 1}: {errors_text(event.position_error, event.yaw_error)} to go")
-
-
-def result_fields(done: Event) -> dict[str, Any]:
-    """The keys of the action's result."""
-    return {
-        "error_code": done.error_code,
-        "error_msg": done.error_msg,
-        "final_pose": done.pose._asdict() if done.pose else None,
-        "position_error": done.position_error,
-        "yaw_error": done.yaw_error,
-        "pushes": done.pushes,
-    }
 
 
 def report_result(done: Event, as_json: bool, **more: Any) -> None:

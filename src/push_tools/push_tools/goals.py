@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from push_controller import PathGoal, PoseGoal
-from push_controller.path_goal import MAX_WAYPOINTS
+from push_controller.goals.path_goal import MAX_WAYPOINTS
 from push_core import InputError, Pose2D
-from push_core.tables import read_path
+from push_core.data.tables import read_path
 
 
 def goal_of(

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 
 from push_controller import Event, Phase
-from push_tools.goal_report import errors_text
+from push_controller.execution.results import errors_text
 from push_tools.output import notes
 
 

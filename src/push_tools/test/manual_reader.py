@@ -11,11 +11,11 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from push_core import ErrorCode, Pose2D, Scene
-from push_core.dataset import Dataset
+from push_core.data.dataset import Dataset
 from push_core.waiting import wait_until
 from push_dynamics import load_model
-from push_sim.kinect import Kinect
-from push_tools.bags.reader import read_recording
+from push_recording.bags.reader import read_recording
+from push_sim.kinect.camera import Kinect
 from push_tools.cli import app
 from push_tools.trials.series import Series
 

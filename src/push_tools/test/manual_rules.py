@@ -15,8 +15,8 @@ import pytest
 import typer
 import yaml
 
+from push_bench.command import SUITES
 from push_tools.cli import app
-from push_tools.commands.bench import SUITES
 
 from .manual_pages import ROOT, source_text
 
@@ -72,7 +72,7 @@ def launch_files():
 
 def node_parameters():
     """Each with its default, if that is a plain number. Some nodes cannot be imported without a full ROS."""
-    for path in ROOT.glob("src/*/*/ros/*.py"):
+    for path in ROOT.glob("src/*/push_*/**/*.py"):
         for node in ast.parse(path.read_text(encoding="utf-8")).body:
             if isinstance(node, ast.ClassDef) and node.name.endswith("Parameters"):
                 for line in (line for line in node.body if isinstance(line, ast.AnnAssign)):

@@ -10,15 +10,15 @@ import pytest
 
 import push_arm
 from push_arm import Unplannable
-from push_arm.description import with_stick
-from push_arm.kinematics import Chain
-from push_bringup.nodes import SCENES
+from push_arm.jointed.description import with_stick
+from push_arm.jointed.kinematics import Chain
+from push_bench.calibration.suite import Rig, misplacements_m, run_cell
+from push_bench.cases import Case
+from push_bringup.graphs.nodes import SCENES
 from push_controller import PoseGoal
 from push_core import InputError, Pose2D, PushError, Scene
-from push_sim.kinect import Kinect
+from push_sim.kinect.camera import Kinect
 from push_sim.physics import Physics
-from push_tools.bench.calibration import Rig, misplacements_m, run_cell
-from push_tools.bench.cases import Case
 from push_tools.calibration.cell import Sample
 from push_tools.calibration.places import spread_places
 from push_tools.calibration.procedure import Procedure
@@ -28,7 +28,7 @@ STAND_INS = runpy.run_path(str(Path(push_arm.__file__).resolve().parents[1] / "t
 
 
 def test_a_cell_that_is_3_cm_and_3_degrees_off_is_calibrated_and_reaches_its_goal(monkeypatch):
-    monkeypatch.setattr("push_arm.drive._WATCH_S", 0.5)  # Watching this closely takes most of the time.
+    monkeypatch.setattr("push_arm.jointed.drive._WATCH_S", 0.5)  # Watching takes most of the time.
 
     def urdf_of(scene):
         return with_stick(STAND_INS["panda_urdf"](), scene, "panda_link8")
@@ -148,9 +148,9 @@ def test_only_fresh_joints_and_images_count(namespace, tmp_path):
 
     from push_core.ros.actions import JobServer
     from push_core.ros.conversions import header_message
+    from push_core.ros.spinning import spinning_node
     from push_sim.ros.senses import DepthCamera
-    from push_tools.ros.calibration import RemoteCell
-    from push_tools.ros.client import spinning_node
+    from push_tools.calibration.ros.cell import RemoteCell
 
     with spinning_node(namespace) as node, (tmp_path / "log").open("w") as log:
         camera, joints = DepthCamera(node, Kinect(SCENE)), node.create_publisher(JointState, "joints", 1)

@@ -12,15 +12,15 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from push_bringup.nodes import SCENES
+from push_bringup.graphs.nodes import SCENES
 from push_core import Pose2D, Scene
 from push_core.waiting import wait_until
-from push_sim.kinect import Kinect
+from push_sim.kinect.camera import Kinect
 from push_tools import ros_setup
+from push_tools.check import realtime
+from push_tools.check.evidence import ARM_PARTS, Arrival, Evidence, Frame, Report
+from push_tools.check.verdicts import Status, judge
 from push_tools.cli import app
-from push_tools.preflight import realtime
-from push_tools.preflight.evidence import ARM_PARTS, Arrival, Evidence, Frame, Report
-from push_tools.preflight.verdicts import Status, judge
 
 DEADLINE_S = 120
 UNCALIBRATED = Scene.load(SCENES / "franka.yaml")
@@ -207,7 +207,7 @@ class Cell:
         """Checks again, and for longer, on a machine so slow that the rates fail too."""
         from rclpy.node import Node
 
-        from push_tools.ros.preflight import gather
+        from push_tools.check.ros.listener import gather
 
         tries = []
 
@@ -232,7 +232,7 @@ def cell(namespace, tmp_path, monkeypatch):
     from push_perception.ros.node import TrackerNode
 
     monkeypatch.setattr("push_core.ros.diagnostics._PERIOD_S", 0.05)
-    monkeypatch.setattr("push_tools.ros.preflight._ENOUGH_FRAMES", 5)
+    monkeypatch.setattr("push_tools.check.ros.listener._ENOUGH_FRAMES", 5)
     (path := tmp_path / "scene.yaml").write_text(SCENE.to_yaml())
     rclpy.init(args=["--ros-args", "-r", f"__ns:=/{namespace}", "-p", f"tracker:scene:={path}"])
     executor, closing = SingleThreadedExecutor(), threading.Event()

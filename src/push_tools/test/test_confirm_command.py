@@ -4,17 +4,18 @@ import json
 import subprocess
 import sys
 
-from push_bringup.nodes import SimulatedGraph
+from push_bringup.graphs.nodes import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode
-from push_tools.bags.reader import read_recording
+from push_recording.bags.reader import read_recording
 
 PUSH = [sys.executable, "-c", "from push_tools.cli import main; main()"]
 DEADLINE_S = 180
 
 
 def test_a_push_waits_for_a_yes_or_for_push_confirm_and_a_no_cancels(namespace, tmp_path):
-    from push_tools.ros.client import GoalClient, spinning_node
+    from push_core.ros.spinning import spinning_node
+    from push_tools.ros.client import GoalClient
 
     patient = {"camera_timeout_s": 20, "arm_timeout_s": 20, "confirm": True}
     graph = SimulatedGraph(

@@ -6,7 +6,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from push_core import InputError, Pose2D, Scene
-from push_sim.kinect import Kinect
+from push_sim.kinect.camera import Kinect
 from push_tools.cli import app
 
 

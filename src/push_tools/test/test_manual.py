@@ -12,14 +12,14 @@ import pytest
 import yaml
 
 from push_arm import ArmExecutor
-from push_bringup.params_file import read_overrides
+from push_bench.command import SUITES
+from push_bringup.graphs.params_file import read_overrides
 from push_core import ErrorCode, Pose2D, Push, Scene
-from push_core.tables import read_path, read_push_table
-from push_sim.kinect import FRAME_PERIOD_S, Kinect
+from push_core.data.tables import read_path, read_push_table
+from push_sim.arm.free_tip import FreeTip
+from push_sim.kinect.camera import FRAME_PERIOD_S, Kinect
 from push_sim.physics import Physics
-from push_sim.tip import FreeTip
 from push_sim.world import World
-from push_tools.commands.bench import SUITES
 
 from .manual_pages import BLOCKS, PAGES, ROOT, SHELLS, commands_in, contents, read_page, source_text
 from .manual_reader import OFFLINE, ON_A_GRAPH, Reader, needs

@@ -10,8 +10,8 @@ from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from push_core import InputError, Scene
-from push_core.dataset import Dataset
-from push_core.episodes import COLUMNS
+from push_core.data.dataset import Dataset
+from push_core.data.episodes import COLUMNS
 from push_tools.cli import app
 
 

@@ -29,7 +29,7 @@ def test_the_wheel_holds_the_libraries_the_weights_and_the_command(tmp_path):
         about = {Path(name).name: wheel.read(name).decode() for name in wheel.namelist() if "-info/" in name}
         content = {name for name in wheel.namelist() if "-info/" not in name}
     assert content == set(map(str, SOURCES))
-    assert {"push_core/example.yaml", "push_dynamics/weights/default.safetensors"} <= content
+    assert {"push_core/scene/example.yaml", "push_dynamics/weights/default.safetensors"} <= content
     assert "push = push_tools.cli:main" in about["entry_points.txt"]
     needs = [line for line in about["METADATA"].splitlines() if line.startswith("Requires-Dist")]
     assert not [line for line in needs if "rclpy" in line or " ros-" in line]
@@ -40,7 +40,7 @@ def test_every_module_outside_the_ros_subpackages_imports_without_ros():
         ".".join(path.with_suffix("").parts).removesuffix(".__init__")
         for path in SOURCES
         if path.suffix == ".py"
-        and "ros" not in path.parts
+        and {"ros", "moveit", "node.py"}.isdisjoint(path.parts)
         and "from franka_sim" not in next(ROOT.glob(f"src/*/{path}")).read_text()
     ]
     loaded = python(f"import sys, {', '.join(modules)}; print(*sys.modules)").split()

@@ -18,11 +18,11 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from typer.testing import CliRunner
 
 from push_core import ErrorCode, InputError, Scene
-from push_core.tables import read_push_table
-from push_tools.analysis.study import Study
-from push_tools.analysis.what_if import WhatIf
-from push_tools.bags.episodes import episodes_of
-from push_tools.bags.messages import (
+from push_core.data.tables import read_push_table
+from push_recording.analysis.study import Study
+from push_recording.analysis.what_if import WhatIf
+from push_recording.bags.episodes import episodes_of
+from push_recording.bags.messages import (
     EVENTS,
     FRAMES,
     LABELS,
@@ -33,10 +33,10 @@ from push_tools.bags.messages import (
     seconds,
     typestore,
 )
-from push_tools.bags.playback import Playback
-from push_tools.bags.reader import read_recording
-from push_tools.bags.storage import Bag
-from push_tools.bags.writer import BagWriter
+from push_recording.bags.playback import Playback
+from push_recording.bags.reader import read_recording
+from push_recording.bags.storage import Bag
+from push_recording.bags.writer import BagWriter
 from push_tools.cli import app
 
 EVENT = TOPICS[EVENTS]

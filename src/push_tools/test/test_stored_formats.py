@@ -18,14 +18,14 @@ from mcap.writer import Writer
 from typer.testing import CliRunner
 
 from push_core import ErrorCode, Footprint, InputError, Scene
-from push_core.dataset import Dataset, Manifest
-from push_core.tables import read_push_table
+from push_core.data.dataset import Dataset, Manifest
+from push_core.data.tables import read_push_table
 from push_dynamics import History, Query, load_model
-from push_perception.frames import read_frame
-from push_tools.bags.messages import EVENTS, TOPICS, decoder, encode, typestore
-from push_tools.bags.playback import Playback
-from push_tools.bags.reader import read_recording
-from push_tools.bags.storage import Bag
+from push_perception.detection.frame_files import read_frame
+from push_recording.bags.messages import EVENTS, TOPICS, decoder, encode, typestore
+from push_recording.bags.playback import Playback
+from push_recording.bags.reader import read_recording
+from push_recording.bags.storage import Bag
 from push_tools.cli import app
 from push_tools.trials.series import Series
 

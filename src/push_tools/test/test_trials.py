@@ -9,16 +9,16 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from push_bringup.nodes import NodeSpec, SimulatedGraph
+from push_bringup.graphs.nodes import NodeSpec, SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_controller import Event, Phase
+from push_controller.execution.results import result_fields
 from push_core import ErrorCode, Estimate, InputError, Pose2D, PushError, Scene
 from push_core.pose import pose_errors
 from push_core.waiting import wait_until
-from push_tools.bags.reader import read_recording
+from push_recording.bags.reader import read_recording
 from push_tools.cli import app
-from push_tools.commands import trials as trials_command
-from push_tools.goal_report import result_fields
+from push_tools.trials import command as trials_command
 from push_tools.trials.protocol import listed_trials, paper_trials
 from push_tools.trials.results import figure_15, table_4
 from push_tools.trials.runner import run_series
@@ -158,7 +158,8 @@ def test_a_series_on_a_graph_survives_ctrl_c_and_is_recorded_and_replayed(namesp
     nodes = SimulatedGraph(**settings, overrides={"push_server": patient}).nodes()
     command = [*PUSH, "trials", "--namespace", namespace, "--out", tmp_path / "series", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    from push_tools.ros.client import GoalClient, spinning_node
+    from push_core.ros.spinning import spinning_node
+    from push_tools.ros.client import GoalClient
 
     with Supervisor(nodes, namespace) as graph:
         with spinning_node(namespace) as node:
@@ -185,7 +186,9 @@ def test_a_series_on_a_graph_survives_ctrl_c_and_is_recorded_and_replayed(namesp
 
     playing = {"bag": str(tmp_path / "graph"), "rate": 20.0, "await_viewer": True}
     with (
-        Supervisor([NodeSpec("push_tools", "player", playing, "player")], f"{namespace}/replay") as player,
+        Supervisor(
+            [NodeSpec("push_recording", "player", playing, "ros.player")], f"{namespace}/replay"
+        ) as player,
         spinning_node(f"{namespace}/replay") as node,
     ):
         from visualization_msgs.msg import MarkerArray

@@ -8,9 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from push_core import InputError
-from push_core.episodes import COLUMNS
-from push_tools.bags.episodes import episodes_of
-from push_tools.bags.reader import read_recording
+from push_core.data.episodes import COLUMNS
+from push_recording.bags.episodes import episodes_of
+from push_recording.bags.reader import read_recording
 from push_tools.cli import app
 
 

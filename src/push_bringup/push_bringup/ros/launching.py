@@ -13,10 +13,10 @@ from launch.launch_context import LaunchContext
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from push_arm.ros.robot import robot_description
-from push_bringup.cameras import CameraDriver
-from push_bringup.nodes import ONE_THREAD, RVIZ_CONFIG, TF_REMAPPINGS, NodeSpec
-from push_bringup.params_file import read_overrides
+from push_arm.jointed.ros.parameters import robot_description
+from push_bringup.graphs.cameras import CameraDriver
+from push_bringup.graphs.nodes import ONE_THREAD, RVIZ_CONFIG, TF_REMAPPINGS, NodeSpec
+from push_bringup.graphs.params_file import read_overrides
 from push_bringup.supervisor import cause_of_death
 from push_core import Scene
 
@@ -71,9 +71,9 @@ def processes(nodes: Sequence[NodeSpec], namespace: str) -> list[Action]:
 def viewer_nodes(scene_path: Path | None, scene: Scene) -> list[NodeSpec]:
     """TF and the overlay, which need a full ROS."""
     where = {"scene": str(scene_path)} if scene_path else {}
-    nodes = [NodeSpec("push_bringup", "frames", where, "frames")]
+    nodes = [NodeSpec("push_bringup", "frames", where, "ros.frames")]
     if scene.camera:
-        nodes.append(NodeSpec("push_perception", "overlay", where, "overlay"))
+        nodes.append(NodeSpec("push_perception", "overlay", where, "ros.overlay"))
     return nodes
 
 

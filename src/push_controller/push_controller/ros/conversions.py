@@ -5,8 +5,8 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from push_msgs.msg import PlanarPose, Push, PushEvent
 
-from push_controller.event_fields import event_fields
-from push_controller.loop import Event
+from push_controller.execution.event_fields import event_fields
+from push_controller.execution.loop import Event
 from push_core.ros.conversions import floats_message, stamped_message
 
 _PARTS = {kind.__name__: kind for kind in (Time, PlanarPose, Push)}

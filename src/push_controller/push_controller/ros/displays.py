@@ -8,8 +8,8 @@ from typing import Any
 from push_msgs.msg import PushEvent
 from visualization_msgs.msg import Marker, MarkerArray
 
-from push_controller.loop import Phase
-from push_controller.pose_stream import PoseStream
+from push_controller.execution.loop import Phase
+from push_controller.execution.pose_stream import PoseStream
 from push_controller.ros import markers
 from push_core import ErrorCode, Pose2D, Scene
 from push_core.ros.conversions import planar_from

@@ -8,7 +8,7 @@ import numpy as np
 from push_msgs.msg import PushEvent
 from visualization_msgs.msg import Marker
 
-from push_controller.loop import Phase
+from push_controller.execution.loop import Phase
 from push_controller.ros.shapes import Solid, arrows, cages, chain, lines, outlines, solids, text
 from push_core import ErrorCode, Footprint, Pose2D, Scene
 from push_core.pose import Array, from_frame

@@ -18,14 +18,14 @@ from std_srvs.srv import Trigger
 
 from push_arm.ros.client import ArmClient, RemoteExecutor
 from push_controller import PushPlanner
-from push_controller.confirmation import Confirmation
-from push_controller.guard import GuardedExecutor
-from push_controller.loop import Confirm, Event, Phase, run_goal
-from push_controller.pose_stream import AtRest, Fuser, Patience, PoseStream, StreamObserver
-from push_controller.presets import preset_named
+from push_controller.execution.confirmation import Confirmation
+from push_controller.execution.guard import GuardedExecutor
+from push_controller.execution.loop import Confirm, Event, Phase, run_goal
+from push_controller.execution.pose_stream import AtRest, Fuser, Patience, PoseStream, StreamObserver
+from push_controller.planning.presets import preset_named
+from push_controller.planning.user_costs import load_cost
 from push_controller.ros import conversions, requests
 from push_controller.ros.displays import Displays
-from push_controller.user_costs import load_cost
 from push_core import ErrorCode, Estimate, PushError, Scene
 from push_core.ros.actions import Job, JobServer, defer, internal_fault
 from push_core.ros.conversions import estimate_from, floats_message, header_message, time_message

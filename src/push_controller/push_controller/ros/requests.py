@@ -9,12 +9,12 @@ from push_msgs.action import FollowPath, PushToPose
 from push_msgs.msg import ObstacleArray
 from pydantic import ValidationError
 
-from push_controller.path_goal import MAX_WAYPOINTS, PathGoal
-from push_controller.planner import MAX_PUSHES
-from push_controller.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD, PoseGoal
+from push_controller.goals.path_goal import MAX_WAYPOINTS, PathGoal
+from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD, PoseGoal
+from push_controller.planning.planner import MAX_PUSHES
 from push_core import ErrorCode, Obstacle, Pose2D, PushError
 from push_core.ros import conversions
-from push_core.scene import MAX_OBSTACLES
+from push_core.scene.schema import MAX_OBSTACLES
 
 Request: TypeAlias = PushToPose.Goal | FollowPath.Goal
 

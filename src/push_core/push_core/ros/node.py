@@ -22,7 +22,7 @@ from rclpy.timer import Timer
 from std_msgs.msg import String
 
 from push_core import InputError, PushError, Scene
-from push_core.documents import parse_yaml
+from push_core.files.documents import parse_yaml
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")

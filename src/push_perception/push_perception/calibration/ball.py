@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
 from push_core.pose import Array
-from push_perception.calibration.frames import transformed
+from push_perception.calibration.transforms import transformed
 from push_perception.camera import Intrinsics
 
 MIN_RADIUS_PX = 4.0

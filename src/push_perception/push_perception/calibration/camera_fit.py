@@ -11,9 +11,9 @@ from scipy.optimize import least_squares
 
 from push_core import InputError
 from push_core.pose import Array, Point, rotate
-from push_perception.calibration.frames import aligning, nudged, transformed
+from push_perception.calibration.transforms import aligning, nudged, transformed
 from push_perception.camera import Intrinsics
-from push_perception.table import MAX_OFFSET_M, MAX_TILT_RAD
+from push_perception.tracking.height_map import MAX_OFFSET_M, MAX_TILT_RAD
 
 MIN_VIEWS = 12
 MAX_ERROR_M = 0.0015

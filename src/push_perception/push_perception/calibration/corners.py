@@ -9,8 +9,8 @@ from scipy.optimize import least_squares
 
 from push_core import InputError, Scene
 from push_core.pose import Array
-from push_core.region import ARM_REACH_M
-from push_perception.calibration.frames import aligning, nudged, separation, transformed
+from push_core.scene.region import ARM_REACH_M
+from push_perception.calibration.transforms import aligning, nudged, separation, transformed
 
 PLACEMENT_ERROR_M = 0.0003
 """The standard deviation, along each edge, that is assumed of a ball held against stops."""

@@ -12,9 +12,9 @@ from push_core import ErrorCode, Estimate, InputError, PushError, Scene
 from push_core.ros.conversions import estimate_message, time_from
 from push_core.ros.node import PushNode, SceneParameters, run_node
 from push_perception import Tracker
-from push_perception.repeats import Repeats
 from push_perception.ros.conversions import depth_from, intrinsics_from
 from push_perception.ros.displays import Displays
+from push_perception.tracking.repeats import Repeats
 
 
 class TrackerParameters(SceneParameters):

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from push_arm.arm import Position
-from push_arm.description import HOME_RAD
-from push_arm.kinematics import Chain
+from push_arm.jointed.description import HOME_RAD
+from push_arm.jointed.kinematics import Chain
 from push_core import InputError
 from push_core.pose import Array
 

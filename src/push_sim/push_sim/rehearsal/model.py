@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 
 import mujoco
 
-from push_arm.description import STICK_LINK, scene_robot
-from push_arm.kinematics import TIP_LINK
+from push_arm.jointed.description import STICK_LINK, scene_robot
+from push_arm.jointed.kinematics import TIP_LINK
 from push_core import Pose2D, Scene
-from push_sim.mujoco_bodies import add_prisms
+from push_sim.mujoco.bodies import add_prisms
 from push_sim.physics import Physics
 
 STEP_S = 0.001

@@ -5,12 +5,12 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from push_arm.arm import Position
-from push_arm.description import HOME_RAD, ROOT_LINK
+from push_arm.jointed.description import HOME_RAD, ROOT_LINK
 from push_core import Pose2D, Scene
 from push_core.pose import Array
-from push_sim.franka_view import draw_triangles
-from push_sim.kinect import Kinect
-from push_sim.raycast import draw_ball
+from push_sim.arm.franka_view import draw_triangles
+from push_sim.kinect.camera import Kinect
+from push_sim.kinect.raycast import draw_ball
 
 _ROD_SIDES = 16
 

@@ -9,11 +9,11 @@ import mujoco
 import numpy as np
 
 from push_arm.arm import Position
-from push_arm.description import HOME_RAD, ROOT_LINK, scene_robot
-from push_arm.kinematics import TIP_LINK
+from push_arm.jointed.description import HOME_RAD, ROOT_LINK, scene_robot
+from push_arm.jointed.kinematics import TIP_LINK
 from push_core import InputError, Pose2D, Scene
 from push_core.pose import Array
-from push_sim.mujoco_bodies import coordinates_of, pose_of, tilt_rad_of
+from push_sim.mujoco.bodies import coordinates_of, pose_of, tilt_rad_of
 from push_sim.physics import Physics
 from push_sim.rehearsal.model import LOAD, cell_model
 from push_sim.truth import MAX_TILT_RAD

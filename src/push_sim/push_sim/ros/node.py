@@ -7,7 +7,7 @@ from push_msgs.srv import PlaceObject, ReplaceObject
 from pydantic import Field
 from std_srvs.srv import SetBool, Trigger
 
-from push_arm.ros.robot import RobotParameters, with_paths
+from push_arm.jointed.ros.parameters import RobotParameters, with_paths
 from push_arm.ros.server import ExecutePushServer
 from push_core import Estimate, InputError, Obstacle, Pose2D, Scene
 from push_core.ros.conversions import (
@@ -18,14 +18,14 @@ from push_core.ros.conversions import (
     stamped_message,
 )
 from push_core.ros.node import PushNode, run_node
-from push_sim.franka import Franka
-from push_sim.franka_view import FrankaKinect
-from push_sim.kinect import Kinect
+from push_sim.arm.franka import Franka
+from push_sim.arm.franka_view import FrankaKinect
+from push_sim.arm.free_tip import FreeTip
+from push_sim.arm.ros.trajectory_server import TrajectoryServer
+from push_sim.kinect.camera import Kinect
 from push_sim.live import LiveWorld
 from push_sim.physics import Physics
 from push_sim.ros.senses import DepthCamera, ExactPose
-from push_sim.ros.trajectory_server import TrajectoryServer
-from push_sim.tip import FreeTip
 from push_sim.world import World
 
 

@@ -11,7 +11,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from push_arm.arm import Position
 from push_core import ErrorCode, Estimate, Pose2D
 from push_core.ros.conversions import estimate_message, header_message
-from push_sim.kinect import Kinect
+from push_sim.kinect.camera import Kinect
 
 OPTICAL_FRAME = "kinect_depth"
 

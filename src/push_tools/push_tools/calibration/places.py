@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from push_arm.description import flange_to_tip_m, scene_robot
-from push_arm.executor import transit_height_m
-from push_arm.solids import fixed_solids
+from push_arm.jointed.description import flange_to_tip_m, scene_robot
+from push_arm.jointed.solids import fixed_solids
+from push_arm.motion.executor import transit_height_m
 from push_core import Scene
 from push_core.pose import Array
-from push_core.region import WorkingRegion
+from push_core.scene.region import WorkingRegion
 
 _GRID_M = 0.02
 _LOWEST_M = 0.1  # Until the camera has confirmed the touches, the table may be centimetres off.

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from push_arm import Unplannable
-from push_arm.description import rod_radius_m, scene_robot
-from push_arm.executor import transit_height_m
-from push_arm.kinematics import Chain
+from push_arm.jointed.description import rod_radius_m, scene_robot
+from push_arm.jointed.kinematics import Chain
+from push_arm.motion.executor import transit_height_m
 from push_core import ErrorCode, InputError, PushError, Scene
 from push_core.pose import Array
-from push_core.scene import Camera
-from push_core.scene_editing import Changes, changed_scene
+from push_core.scene.editing import Changes, changed_scene
+from push_core.scene.schema import Camera
 from push_perception import Intrinsics
 from push_perception.calibration.ball import MIN_RADIUS_PX, Ball, Unseen, ball_bearing, ball_like
 from push_perception.calibration.camera_fit import (
@@ -27,10 +27,10 @@ from push_perception.calibration.camera_fit import (
     table_points,
 )
 from push_perception.calibration.corners import Touches, fit_base, placement_error_m, plan_touches
-from push_perception.calibration.frames import transformed
+from push_perception.calibration.transforms import transformed
 from push_perception.camera import View
-from push_perception.plane import find_table
-from push_perception.table import Tabletop
+from push_perception.detection.plane import find_table
+from push_perception.tracking.height_map import Tabletop
 from push_tools.calibration.cell import Cell, Mover, Person, Sample
 from push_tools.calibration.places import region_points, short_tour, spread_places
 

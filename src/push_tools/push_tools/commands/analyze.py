@@ -20,12 +20,12 @@ def analyze(
     as_json: options.Json = False,
 ) -> None:
     """Write an HTML report and CSV tables from recordings."""
-    from push_tools.analysis.report import render_report
-    from push_tools.analysis.study import Study
-    from push_tools.analysis.tables import PUSH_TABLE_COLUMNS, tables_of, write_csv
-    from push_tools.analysis.what_if import WhatIf
-    from push_tools.analysis.wording import summary_lines
-    from push_tools.bags.reader import read_recording
+    from push_recording.analysis.report import render_report
+    from push_recording.analysis.study import Study
+    from push_recording.analysis.tables import PUSH_TABLE_COLUMNS, tables_of, write_csv
+    from push_recording.analysis.what_if import WhatIf
+    from push_recording.analysis.wording import summary_lines
+    from push_recording.bags.reader import read_recording
 
     what_if = WhatIf(preset, model, costs or []) if preset or model or costs else None
     study = Study([read_recording(bag) for bag in progress(bags, "Reading")])

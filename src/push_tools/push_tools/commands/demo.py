@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from push_controller import PoseGoal
+from push_controller.execution.results import errors_text
 from push_core import Pose2D
 from push_tools import options, ros_setup
-from push_tools.goal_report import errors_text, report_result, show_progress
+from push_tools.goal_report import report_result, show_progress
 from push_tools.output import notes, results
 
 _WAIT_S = 15.0
@@ -30,10 +31,12 @@ def demo(
 ) -> None:
     """Start a private simulated graph, push to a pose through its action, and score the run by the truth."""
     ros_setup.prepare_ros()
-    from push_bringup.nodes import SimulatedGraph, private_graph
+    from push_bringup.graphs.nodes import SimulatedGraph
     from push_bringup.supervisor import Supervisor
-    from push_tools.animation import save_animation
-    from push_tools.ros.client import GoalClient, spinning_node
+    from push_core.ros.domains import private_graph
+    from push_core.ros.spinning import spinning_node
+    from push_recording.analysis.animation import save_animation
+    from push_tools.ros.client import GoalClient
     from push_tools.ros.truth import TruthRecorder
 
     goal, cell = PoseGoal(Pose2D(*target)), options.load_scene(scene)

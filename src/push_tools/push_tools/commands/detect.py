@@ -11,7 +11,7 @@ from push_tools import options
 from push_tools.output import notes, print_json, print_table
 
 if TYPE_CHECKING:
-    from push_perception.detection import Found
+    from push_perception.detection.objects import Found
 
 
 def detect(
@@ -35,9 +35,10 @@ def detect(
     as_json: options.Json = False,
 ) -> None:
     """Find the table in one depth frame, and measure the objects on it."""
-    from push_perception import Intrinsics, detection
-    from push_perception.frames import read_frame
-    from push_perception.picture import draw
+    from push_perception import Intrinsics
+    from push_perception.detection import objects
+    from push_perception.detection.frame_files import read_frame
+    from push_perception.detection.picture import draw
 
     if picture.suffix.lower() not in (".png", ".jpg", ".svg", ".pdf") or picture.resolve() == frame.resolve():
         raise InputError(f"--picture {picture} should be a PNG, JPG, SVG or PDF file other than the frame")
@@ -47,7 +48,7 @@ def detect(
     if content.intrinsics and not intrinsics:
         notes.print(f"Assuming {content.intrinsics}; sizes are wrong unless --intrinsics match your camera")
     try:
-        found = detection.detect(content.points)
+        found = objects.detect(content.points)
     except InputError as error:
         raise InputError(f"{frame}: {error}") from None
     picture.parent.mkdir(parents=True, exist_ok=True)

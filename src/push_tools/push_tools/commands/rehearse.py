@@ -38,8 +38,9 @@ def rehearse(
 ) -> None:
     """Open a shell that has no network but a simulated FR3 at 127.0.0.1, to try `real.launch.py` on."""
     ros_setup.prepare_ros()
-    from push_bringup.nodes import SCENES, NodeSpec, private_graph, with_overrides
+    from push_bringup.graphs.nodes import SCENES, NodeSpec, with_overrides
     from push_bringup.supervisor import Supervisor
+    from push_core.ros.domains import private_graph
     from push_sim.rehearsal.network import ADDRESS, interfaces_up
 
     if not (find_spec("franka_sim") and find_spec("franka_msgs") and shutil.which("ip")):
@@ -54,7 +55,7 @@ def rehearse(
     with tempfile.TemporaryDirectory(prefix="push-rehearsal-") as folder:
         (path := Path(folder, "scene.yaml")).write_text(cell.to_yaml(), encoding="utf-8")
         (start_up := Path(folder, "bashrc")).write_text(_BASHRC, encoding="utf-8")
-        robot = NodeSpec("push_sim", "rehearsal", {"scene": str(path)}, "rehearsal_node")
+        robot = NodeSpec("push_sim", "rehearsal", {"scene": str(path)}, "rehearsal.node")
         with Supervisor(with_overrides([robot], ros_setup.by_node(param))) as simulator:
             _await_robot(simulator.check)
             if not command:
@@ -81,7 +82,7 @@ def _as_if_calibrated(path: Path) -> Scene:
 
 
 def _await_robot(check: Interrupt) -> None:
-    from push_tools.ros.client import spinning_node
+    from push_core.ros.spinning import spinning_node
 
     with spinning_node("") as node:
         if not wait_until(lambda: bool(node.count_publishers("ground_truth/tip")), _START_UP_S, check):

@@ -9,10 +9,10 @@ import typer
 
 from push_arm import ArmExecutor
 from push_controller import Event, Observer, Phase, PushPlanner, run_goal
-from push_controller.limits import check_start
-from push_controller.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
-from push_controller.presets import preset_named
-from push_controller.user_costs import load_cost
+from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
+from push_controller.planning.limits import check_start
+from push_controller.planning.presets import preset_named
+from push_controller.planning.user_costs import load_cost
 from push_core import InputError, Pose2D, PushError
 from push_tools import options
 from push_tools.goal_report import report_result, show_progress
@@ -46,10 +46,10 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Push the object to a pose or along a path in PyBullet. The seed also draws the mass and frictions."""
-    from push_sim.camera_observer import CameraObserver
+    from push_sim.arm.free_tip import FreeTip
+    from push_sim.kinect.observer import CameraObserver
     from push_sim.live import LiveWorld
     from push_sim.physics import Physics
-    from push_sim.tip import FreeTip
     from push_sim.truth import TruthObserver
     from push_sim.world import World
 
@@ -71,8 +71,8 @@ def run(
     with ExitStack() as stack:
         recorder = None
         if record:
-            from push_tools.bags.simulated import RecordedTracker, RunRecorder
-            from push_tools.bags.writer import BagWriter
+            from push_recording.bags.simulated import RecordedTracker, RunRecorder
+            from push_recording.bags.writer import BagWriter
 
             bag = stack.enter_context(BagWriter(record, all_frames=all_frames))
             setup = {"preset": preset, "seed": seed, "model": model, "costs": costs, "max_pushes": max_pushes}

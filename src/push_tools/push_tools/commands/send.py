@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from push_controller import Event, Phase
-from push_controller.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
+from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
 from push_core import PushError
 from push_tools import options, ros_setup
 from push_tools.goal_report import report_result, show_progress
@@ -29,8 +29,9 @@ def send(
 ) -> None:
     """Send a pose or a path to a running graph and show its progress. Ctrl-C cancels it."""
     ros_setup.prepare_ros()
+    from push_core.ros.spinning import spinning_node
     from push_tools.ros.arm import confirmer
-    from push_tools.ros.client import GoalClient, spinning_node
+    from push_tools.ros.client import GoalClient
 
     try:
         goal = goal_of((x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)

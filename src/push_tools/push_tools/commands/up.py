@@ -31,9 +31,10 @@ def up(
 ) -> None:
     """Run the simulated ROS graph until Ctrl-C."""
     ros_setup.prepare_ros()
-    from push_bringup.nodes import SimulatedGraph
+    from push_bringup.graphs.nodes import SimulatedGraph
     from push_bringup.supervisor import Supervisor
-    from push_tools.ros.client import GoalClient, spinning_node
+    from push_core.ros.spinning import spinning_node
+    from push_tools.ros.client import GoalClient
 
     overrides = ros_setup.by_node(param)
     nodes = SimulatedGraph(

@@ -1,62 +1,29 @@
 """The commands' own node: it sends goals and watches a graph."""
 
 import math
-import os
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
-import rclpy
 from push_msgs.action import ExecutePush, FollowPath, PushToPose
 from push_msgs.msg import TrackerStatus
 from push_msgs.srv import Rollout
 from rclpy.action import ActionClient
-from rclpy.exceptions import InvalidNamespaceException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
 from push_controller import PathGoal, PoseGoal
-from push_controller.loop import Event, Phase
-from push_core import ErrorCode, Estimate, InputError, Pose2D
+from push_controller.execution.loop import Event, Phase
+from push_core import ErrorCode, Estimate, Pose2D
 from push_core.ros.actions import Call, defer
 from push_core.ros.conversions import pose_from, stamped_message
 from push_core.ros.heartbeat import Heartbeats
-from push_core.ros.node import start_ros
 from push_core.waiting import Deadline, Interrupt, wait_until
 
 _START_UP_S = 180.0  # A first start compiles kernels.
 _SETTLING_FRAMES = 300  # Images may come before their camera_info. A fault that lasts is a goal's to name.
 _ANSWER_S = 10.0
-_SPIN_S = 0.1
+_POLL_S = 0.1
 _CANCEL_FLUSH_S = 0.3  # For a server that is frozen to find the cancel when it wakes.
-
-
-@contextmanager
-def spinning_node(namespace: str) -> Iterator[Node]:
-    """A node that a background thread spins. Ctrl-C leaves it alive, so that it can still cancel."""
-    start_ros([])
-    try:
-        node = Node(f"push_{os.getpid()}", namespace=f"/{namespace.strip('/')}")
-    except InvalidNamespaceException as error:
-        raise InputError(str(error)) from None
-    executor, closing = SingleThreadedExecutor(), threading.Event()
-    executor.add_node(node)
-
-    def spin() -> None:
-        while not closing.is_set():
-            executor.spin_once(_SPIN_S)
-
-    thread = threading.Thread(target=spin, daemon=True)
-    thread.start()
-    try:
-        yield node
-    finally:
-        closing.set()
-        thread.join()
-        node.destroy_node()
-        rclpy.shutdown()
 
 
 class GoalClient:
@@ -130,7 +97,7 @@ class GoalClient:
     def _follow(self, client: ActionClient, heartbeats: Heartbeats, call: Call, name: str) -> None:
         """A goal has no time limit of its own, as the server bounds each of its steps."""
         silence = Deadline(_ANSWER_S)
-        while not call.ended.wait(_SPIN_S):
+        while not call.ended.wait(_POLL_S):
             self._interrupt()
             if heartbeats.is_served(call.goal_id) or not call.accepted:
                 silence.restart()

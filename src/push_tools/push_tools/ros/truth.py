@@ -9,7 +9,7 @@ from push_core import Pose2D
 from push_core.ros.conversions import floats_from, planar_from, pose_from, push_from, time_from
 from push_core.ros.node import now_s
 from push_core.waiting import Interrupt, wait_until
-from push_tools.animation import Moment, Stroke
+from push_recording.analysis.animation import Moment, Stroke
 
 _FRAME_S = 10.0
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from push_controller.limits import Limits, check_destinations
+from push_controller.planning.limits import Limits, check_destinations
 from push_core import InputError, Pose2D, PushError, Scene
-from push_core.csv_files import read_rows
+from push_core.files.csv_files import read_rows
 from push_core.pose import Array, rotate, wrap
 from push_tools.trials.series import MAX_TRIALS, RETURN_LABEL, Trial
 

@@ -8,10 +8,10 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from push_core import ErrorCode
-from push_tools.analysis import plots
-from push_tools.analysis.statistics import THRESHOLDS, Rate, mean, pushes_until
-from push_tools.analysis.tables import Row, rate_of
-from push_tools.analysis.wording import number
+from push_recording.analysis import plots
+from push_recording.analysis.statistics import THRESHOLDS, Rate, mean, pushes_until
+from push_recording.analysis.tables import Row, rate_of
+from push_recording.analysis.wording import number
 from push_tools.output import print_table
 from push_tools.trials.series import Outcome, Series
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from push_controller import Event, Phase, PoseGoal
+from push_controller.execution.results import errors_text, result_fields
 from push_core import ErrorCode, PushError
-from push_tools.goal_report import errors_text, result_fields
 from push_tools.output import notes
 from push_tools.trials.series import RETURN_LABEL, Outcome, Series, Trial
 

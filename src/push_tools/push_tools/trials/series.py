@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from push_controller import PoseGoal
 from push_core import ErrorCode, InputError, Pose2D, Scene
-from push_core.documents import Version, parse_json, read_limited, write_whole
+from push_core.files.documents import Version, parse_json, read_limited, write_whole
 
 FILE = "series.json"
 RETURN_LABEL = "return"

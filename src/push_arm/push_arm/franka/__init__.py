@@ -1,0 +1,1 @@
+"""Running, setting up and watching Franka's driver."""

@@ -1,0 +1,87 @@
+"""The `franka` node, as `moveit_arm` sees it."""
+
+import math
+import time
+from collections.abc import Callable
+
+from push_msgs.msg import DriverStatus
+from rclpy.node import Node
+from rclpy.task import Future
+from std_srvs.srv import SetBool
+
+from push_arm.franka.ros.node import DRIVER_STATUS, ENGAGE
+from push_arm.franka.session import DriverError, Problems
+from push_arm.jointed.ros.watchdog import NEWEST
+from push_core.ros.diagnostics import ERROR, OK, Health
+from push_core.ros.services import ask
+from push_core.waiting import wait_until
+
+_ENGAGE_S = 150.0  # The driver may have to start again.
+_NOTICE_S = 1.5
+_SEARCH_S = 20.0
+
+
+class DriverLink:
+    """`on_loss` hears the cause whenever the controller has lost the arm, be it moving or not."""
+
+    def __init__(self, node: Node, silence_s: float, on_loss: Callable[[str], None]) -> None:
+        self._on_loss = on_loss
+        self._was_held = self._has_engaged = False
+        self._node = node
+        self._silence_s = silence_s
+        self._heard: tuple[float, Problems] = (-math.inf, Problems())
+        self._closing = False
+        self._release: Future | None = None
+        self._engage = node.create_client(SetBool, ENGAGE)
+        node.create_subscription(DriverStatus, DRIVER_STATUS, self._keep, NEWEST)
+
+    def problems(self) -> Problems:
+        heard_s, problems = self._heard
+        if time.monotonic() - heard_s > self._silence_s:
+            return Problems("the node `franka` is silent, so no force limit is watched; start real.launch.py")
+        return problems
+
+    def health(self) -> dict[str, Health]:
+        """Without the driver, nothing is known of the rest."""
+        problems, unknown = self.problems(), "unknown until the driver is heard"
+        parts = {
+            "driver": (problems.driver, "connected to the robot"),
+            "robot mode": (unknown if problems.driver else problems.robot_mode, "ready to move"),
+            "controller": (unknown if problems.driver else problems.controller, "holds the arm"),
+        }
+        return {part: Health(ERROR if bad else OK, bad or good, {}) for part, (bad, good) in parts.items()}
+
+    def cause(self) -> str:
+        """What the robot has to say of a fault. A reflex shows only after a silence and a search."""
+        wait_until(lambda: self._closing or bool(self.problems().first), _NOTICE_S)
+        wait_until(lambda: self._closing or not self.problems().searching, _SEARCH_S)
+        return self.problems().first
+
+    def engage(self) -> None:
+        """Raises `DriverError` unless the controller holds the arm afterwards."""
+        try:
+            response = ask(self._node, self._engage, SetBool.Request(data=True), _ENGAGE_S, self._check_open)
+        except TimeoutError as error:
+            raise DriverError(str(error)) from None
+        if not response.success:
+            raise DriverError(response.message)
+        self._has_engaged = True
+
+    def wind_down(self, is_at_rest: bool) -> bool:
+        """On the spinning thread: let go of the arm once it is at rest, and say whether that is done."""
+        self._closing = True
+        if is_at_rest and self._has_engaged and self._release is None and self._engage.service_is_ready():
+            self._release = self._engage.call_async(SetBool.Request(data=False))
+        return is_at_rest and (self._release is None or self._release.done() or bool(self.problems().first))
+
+    def _check_open(self) -> None:
+        if self._closing:
+            raise DriverError("moveit_arm is shutting down")
+
+    def _keep(self, status: DriverStatus) -> None:
+        problems = Problems(status.driver, status.robot_mode, status.controller, status.searching)
+        self._heard = (time.monotonic(), problems)
+        if problems.has_let_go and self._was_held and not self._closing:
+            self._on_loss(problems.first)
+        if not problems.searching:
+            self._was_held = not problems.has_let_go

@@ -1,0 +1,101 @@
+"""`franka`: the node that runs the robot's driver, sets it up and watches it. It sends no motion."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict
+from typing import Any
+
+from push_msgs.msg import DriverStatus
+from pydantic import Field
+from std_srvs.srv import SetBool, Trigger
+
+from push_arm.franka.session import Driver, DriverError, FrankaSession, Load
+from push_arm.jointed.ros.parameters import ControllerParameters
+from push_arm.jointed.ros.watchdog import NEWEST
+from push_core.ros.node import PushNode
+from push_core.ros.services import serve_slowly
+
+DRIVER_STATUS = "driver_status"
+ENGAGE, CONNECT = "engage_driver", "connect_driver"
+_STATUS_S = 0.025
+
+
+class FrankaParameters(ControllerParameters):
+    command: str = Field("", description="Runs the driver; empty if you start it yourself.")
+    max_force_n: float = Field(20.0, gt=0, le=60, description="A push stops here; a reflex at 1.5 times it.")
+    hardware: str = Field("FrankaHardwareInterface", description="The ros2_control hardware component.")
+    controller_manager: str = Field("controller_manager", description="The controller manager's node.")
+    joint_broadcaster: str = Field("joint_state_broadcaster", description="Publishes the joint states.")
+    state_broadcaster: str = Field("franka_robot_state_broadcaster", description="Publishes `robot_state`.")
+    service_server: str = Field("service_server", description="The node that sets load and thresholds.")
+    error_recovery: str = Field("action_server/error_recovery", description="The action that ends a reflex.")
+    silence_timeout_s: float = Field(0.5, gt=0, description="How long the robot's state may be silent.")
+    answer_timeout_s: float = Field(5.0, gt=0, description="How long the driver may take to answer.")
+    start_timeout_s: float = Field(60.0, gt=0, description="How long the driver may take to start.")
+
+
+class FrankaNode(PushNode[FrankaParameters]):
+    """One worker does all that takes time, in the order asked."""
+
+    def __init__(self, make_driver: Callable[["FrankaNode"], Driver]) -> None:
+        super().__init__("franka", FrankaParameters)
+        settings = self.settings
+        self._closed = self._is_serving = False
+        self._reported = ""
+        self._worker = ThreadPoolExecutor(1)
+        self._duty: Future[None] | None = None
+        load = Load.of_stick(settings.load_scene())
+        self._session = FrankaSession(
+            make_driver(self), load, settings.max_force_n, settings.answer_timeout_s, self.check_open
+        )
+        self._statuses = self.create_publisher(DriverStatus, DRIVER_STATUS, NEWEST)
+        self.create_timer(_STATUS_S, self._tick)
+
+    def check_open(self) -> None:
+        """An `Interrupt` for the worker's waits."""
+        if self._closed:
+            raise DriverError("the node is shutting down")
+
+    def wind_down(self) -> bool:
+        """The driver stays until `moveit_arm` has stopped the arm and let go of it."""
+        problems = self._session.problems()
+        return problems.has_let_go or not self._is_serving
+
+    def destroy_node(self) -> None:
+        self._closed = True
+        self._worker.shutdown(cancel_futures=True)
+        super().destroy_node()
+
+    def _tick(self) -> None:
+        problems = self._session.problems()
+        self._statuses.publish(DriverStatus(**asdict(problems)))
+        if (trouble := problems.driver or problems.robot_mode) != self._reported:
+            self._reported = trouble
+            self.get_logger().info(trouble or "the robot is ready")
+        if self._duty is None:
+            self._duty = self._worker.submit(self._session.start)
+        elif self._duty.done():
+            try:
+                self._duty.result()
+            except DriverError as error:
+                sys.exit(f"the robot could not be set up: {error}")
+            if not self._is_serving:
+                self._is_serving = True
+                serve_slowly(self, SetBool, ENGAGE, self._worker, self._engage)
+                serve_slowly(self, Trigger, CONNECT, self._worker, self._connect)
+            self._duty = self._worker.submit(self._session.watch)
+
+    def _engage(self, request: SetBool.Request) -> SetBool.Response:
+        return SetBool.Response(**_outcome(self._session.engage if request.data else self._session.release))
+
+    def _connect(self, _: Trigger.Request) -> Trigger.Response:
+        return Trigger.Response(**_outcome(self._session.connect))
+
+
+def _outcome(step: Callable[[], None]) -> dict[str, Any]:
+    try:
+        step()
+    except DriverError as error:
+        return {"message": str(error)}
+    return {"success": True}

@@ -1,0 +1,1 @@
+"""An arm with joints behind a joint trajectory controller."""

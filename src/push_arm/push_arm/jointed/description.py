@@ -1,0 +1,108 @@
+"""A maker's URDF and SRDF, adapted to a cell: standing in the table frame, and holding the stick."""
+
+import itertools
+from xml.etree import ElementTree
+
+from scipy.spatial.transform import Rotation
+
+from push_arm.jointed.kinematics import TIP_LINK, link_of
+from push_core import InputError, Scene
+from push_core.scene.schema import Robot
+
+ROOT_LINK = "table"
+STICK_LINK = "stick"
+GROUP = "pusher"
+HOME_RAD = (0.0, -0.5, 0.0, -2.7, 0.0, 2.2, 0.785)
+"""A Franka folded near its base, with the stick upright and clear of the table."""
+_ROD_RADIUS_M = 0.006
+_FLANGE_TO_FINGERS_M = 0.1034
+
+
+def scene_robot(scene: Scene) -> Robot:
+    if scene.robot is None:
+        raise InputError("the scene has no robot section; add one that says where the arm's base stands")
+    return scene.robot
+
+
+def rod_radius_m(scene: Scene) -> float:
+    return min(_ROD_RADIUS_M, scene.pusher.radius)
+
+
+def flange_to_tip_m(robot: Robot) -> float:
+    return robot.stick.length + (_FLANGE_TO_FINGERS_M if robot.stick.mount == "hand" else 0.0)
+
+
+def with_stick(urdf: str, scene: Scene, flange: str) -> str:
+    """Whatever the URDF has beyond the flange is left off, or held shut if the stick is in the hand."""
+    cell, robot = scene_robot(scene), ElementTree.fromstring(urdf)
+    links = {link.attrib["name"]: link for link in robot.findall("link")}
+    if not robot.get("name", "").startswith(cell.model):
+        raise InputError(f"the scene's robot.model is {cell.model}, but the URDF is of {robot.get('name')}")
+    if flange not in links:
+        raise InputError(f"the URDF has no link {flange!r}; choose the flange from {', '.join(links)}")
+    (base,) = links.keys() - {link_of(joint, "child") for joint in robot.findall("joint")}
+    for joint in _joints_beyond(robot, flange):
+        if cell.stick.mount == "hand":
+            joint.set("type", "fixed")
+            joint[:] = [part for part in joint if part.tag != "mimic"]
+        else:
+            robot.remove(joint)
+            robot.remove(links[link_of(joint, "child")])
+
+    length_m = cell.stick.length
+    rod = f'<cylinder radius="{rod_radius_m(scene)}" length="{length_m}"/>'
+    turn = Rotation.from_quat(cell.base.orientation).as_euler("xyz")
+    additions = [
+        f'<link name="{ROOT_LINK}"/>',
+        _fixed(ROOT_LINK, base, " ".join(map(str, cell.base.position)), " ".join(map(str, turn))),
+        _link(STICK_LINK, rod, length_m / 2, "0.25 0.25 0.28 1"),
+        _fixed(flange, STICK_LINK, f"0 0 {flange_to_tip_m(cell) - length_m}"),
+        _link(TIP_LINK, f'<sphere radius="{scene.pusher.radius}"/>', 0.0, "0.1 0.3 0.9 1"),
+        _fixed(STICK_LINK, TIP_LINK, f"0 0 {length_m}"),
+    ]
+    robot.extend(map(ElementTree.fromstring, additions))
+    return ElementTree.tostring(robot, encoding="unicode")
+
+
+def semantics(srdf: str, urdf: str) -> str:
+    """An SRDF for `with_stick`'s URDF: one group, and the maker's pairs of links that need no check."""
+    robot = ElementTree.fromstring(urdf)
+    links = {link.attrib["name"] for link in robot.findall("link")}
+    pairs = [
+        (pair.attrib["link1"], pair.attrib["link2"])
+        for pair in ElementTree.fromstring(srdf).iter("disable_collisions")
+    ]
+    pairs += itertools.product((STICK_LINK, TIP_LINK), rigid_with(urdf, TIP_LINK))
+    exempt = "".join(
+        f'<disable_collisions link1="{a}" link2="{b}"/>' for a, b in pairs if a != b and {a, b} <= links
+    )
+    group = f'<group name="{GROUP}"><chain base_link="{ROOT_LINK}" tip_link="{TIP_LINK}"/></group>'
+    return f'<robot name="{robot.get("name")}">{group}{exempt}</robot>'
+
+
+def rigid_with(urdf: str, link: str) -> list[str]:
+    """The links that only fixed joints part from this one, itself included."""
+    joints = ElementTree.fromstring(urdf).findall("joint[@type='fixed']")
+    pairs = [{link_of(joint, "parent"), link_of(joint, "child")} for joint in joints]
+    body = {link}
+    for _ in pairs:
+        body = body.union(*(pair for pair in pairs if pair & body))
+    return sorted(body)
+
+
+def _joints_beyond(robot: ElementTree.Element, link: str) -> list[ElementTree.Element]:
+    nearest = [joint for joint in robot.findall("joint") if link_of(joint, "parent") == link]
+    return nearest + [far for joint in nearest for far in _joints_beyond(robot, link_of(joint, "child"))]
+
+
+def _fixed(parent: str, child: str, xyz: str, rpy: str = "0 0 0") -> str:
+    return (
+        f'<joint name="{child}_mount" type="fixed"><parent link="{parent}"/><child link="{child}"/>'
+        f'<origin xyz="{xyz}" rpy="{rpy}"/></joint>'
+    )
+
+
+def _link(name: str, shape: str, z_m: float, rgba: str) -> str:
+    placed = f'<origin xyz="0 0 {z_m}"/><geometry>{shape}</geometry>'
+    paint = f'<material name="{name}"><color rgba="{rgba}"/></material>'
+    return f'<link name="{name}"><visual>{placed}{paint}</visual><collision>{placed}</collision></link>'

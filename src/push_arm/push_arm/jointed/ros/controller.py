@@ -1,0 +1,111 @@
+"""A joint trajectory controller, its joint states and the watchdog, as one `Controller`."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from rclpy.action import ActionClient
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Empty
+
+from push_arm.jointed.ros.conversions import angles_from, trajectory_message
+from push_arm.jointed.ros.watchdog import ARM_HEARTBEAT, NEWEST, WATCHDOG_HEARTBEAT
+from push_arm.jointed.trajectory import Trajectory
+from push_core.pose import Array
+from push_core.ros.actions import Call
+
+
+class RemoteMotion:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._cancelled = False
+
+    def wait(self, timeout_s: float) -> bool:
+        return self._call.ended.wait(timeout_s)
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        self._call.cancel()
+
+    def failure(self) -> str | None:
+        """A cancelled goal has the same code as one that succeeded."""
+        result = self._call.result
+        if result and result.error_code:
+            return f"the controller aborted with code {result.error_code}: {result.error_string}"
+        if self._call.succeeded or self._cancelled:
+            return None
+        if result is None:
+            return "the controller rejected the trajectory; is it active?"
+        return "the watchdog or another client stopped the controller"
+
+
+class RemoteController:
+    """`client` is of `FollowJointTrajectory`, and `goal` its `Goal`. Any silence may last `silence_s`.
+
+    `objection` gives the robot's own reason not to move, if it has one.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        client: ActionClient,
+        goal: Any,
+        names: Sequence[str],
+        topic: str,
+        silence_s: float,
+        objection: Callable[[], str] = str,
+    ) -> None:
+        self._objection = objection
+        self._node = node
+        self._client = client
+        self._goal = goal
+        self._names = names
+        self._silence_s = silence_s
+        self._angles = np.full(len(names), math.nan)
+        self._stamp = None
+        self._measured = threading.Condition()
+        self._measured_s = self._watched_s = -math.inf
+        self._beats = node.create_publisher(Empty, ARM_HEARTBEAT, NEWEST)
+        self._states = node.create_subscription(JointState, topic, self._keep_joints, NEWEST)
+        node.create_subscription(Empty, WATCHDOG_HEARTBEAT, self._hear_watchdog, NEWEST)
+
+    def problem(self) -> str | None:
+        now_s = time.monotonic()
+        if objection := self._objection():
+            return objection
+        if now_s - self._measured_s > self._silence_s:
+            return f"no angles of {self._names[0]} and the rest come on {self._states.topic_name}"
+        if not self._client.server_is_ready():
+            return "nothing serves the action that the parameter `controller` names"
+        if now_s - self._watched_s > self._silence_s:
+            return "the watchdog is not running, or does not see the controller"
+        return None
+
+    def joints(self) -> Array:
+        return self._angles
+
+    def await_joints(self) -> bool:
+        with self._measured:
+            return self._measured.wait(self._silence_s)
+
+    def send(self, trajectory: Trajectory) -> RemoteMotion:
+        goal = self._goal(trajectory=trajectory_message(self._names, trajectory))
+        return RemoteMotion(Call(self._node, self._client, goal))
+
+    def keep_alive(self) -> None:
+        self._beats.publish(Empty())
+
+    def _keep_joints(self, message: JointState) -> None:
+        """An old state that is sent again says nothing new of the arm."""
+        if message.header.stamp != self._stamp and (angles := angles_from(message, self._names)) is not None:
+            with self._measured:
+                self._angles, self._stamp = angles, message.header.stamp
+                self._measured_s = time.monotonic()
+                self._measured.notify_all()
+
+    def _hear_watchdog(self, _: Empty) -> None:
+        self._watched_s = time.monotonic()

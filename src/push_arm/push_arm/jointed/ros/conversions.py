@@ -1,0 +1,48 @@
+"""Joint trajectories to and from messages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rclpy.duration import Duration
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from push_arm.jointed.trajectory import Trajectory
+from push_core.pose import Array
+from push_core.ros.conversions import time_from
+
+
+def trajectory_message(names: Sequence[str], trajectory: Trajectory) -> JointTrajectory:
+    """With no stamp, which starts it at once."""
+    speeds = trajectory.speeds_rad_s
+    points = [
+        JointTrajectoryPoint(
+            positions=trajectory.angles_rad[index].tolist(),
+            velocities=[] if speeds is None else speeds[index].tolist(),
+            time_from_start=Duration(seconds=time_s).to_msg(),
+        )
+        for index, time_s in enumerate(trajectory.times_s.tolist())
+    ]
+    return JointTrajectory(joint_names=list(names), points=points)
+
+
+def trajectory_from(names: Sequence[str], message: JointTrajectory) -> Trajectory:
+    """In the order of `names`. Raises `ValueError` unless there are points, each with just those joints."""
+    points = message.points
+    if sorted(message.joint_names) != sorted(names):
+        raise ValueError(f"the joints are {message.joint_names}, not {list(names)}")
+    if not points:
+        raise ValueError("there are no points")
+    shape, order = (len(points), len(names)), [message.joint_names.index(name) for name in names]
+    times_s = np.array([time_from(point.time_from_start) for point in points])
+    angles = np.reshape([point.positions for point in points], shape)[:, order]
+    if not points[0].velocities:
+        return Trajectory(times_s, angles)
+    return Trajectory(times_s, angles, np.reshape([point.velocities for point in points], shape)[:, order])
+
+
+def angles_from(message: JointState, names: Sequence[str]) -> Array | None:
+    """None unless the message has a finite angle for each of these joints, as a gripper's has not."""
+    known = dict(zip(message.name, message.position, strict=False))
+    angles = np.array([known.get(name, np.nan) for name in names])
+    return angles if np.isfinite(angles).all() else None

@@ -1,0 +1,167 @@
+"""The node of a jointed arm: pushes, parking, and a fault that stays until someone clears it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from push_msgs.action import Home
+from push_msgs.msg import ArmStatus
+from rclpy.action import ActionClient
+from std_srvs.srv import Trigger
+
+from push_arm import Unplannable
+from push_arm.franka.ros.driver_link import DriverLink
+from push_arm.franka.session import DriverError
+from push_arm.jointed.arm import JointArm, MotionPlanner
+from push_arm.jointed.drive import Drive
+from push_arm.jointed.kinematics import Chain
+from push_arm.jointed.ros.controller import RemoteController
+from push_arm.jointed.ros.parameters import ArmParameters
+from push_arm.jointed.ros.tip_server import MoveTipServer
+from push_arm.ros.server import ExecutePushServer
+from push_core import ErrorCode, InputError, PushError, Scene
+from push_core.ros.actions import Job, JobServer
+from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
+from push_core.ros.node import LATCHED, PushNode
+from push_core.ros.services import serve_slowly
+from push_core.waiting import wait_until
+
+_GETTING_READY_S = 10.0
+
+
+class ArmNode(PushNode[ArmParameters]):
+    """`action` is the controller's type, `FollowJointTrajectory`."""
+
+    def __init__(self, action: Any, make_planner: Callable[[ArmParameters, Scene], MotionPlanner]) -> None:
+        super().__init__("moveit_arm", ArmParameters)
+        settings = self.settings
+        scene = settings.load_scene()
+        chain = Chain(settings.description(scene))
+        if len(settings.home) != len(chain.names):
+            raise InputError(f"home has {len(settings.home)} angles; give one for each of {chain.names}")
+        client = ActionClient(self, action, settings.controller)
+        silence_s = settings.silence_timeout_s
+        self._driver = DriverLink(self, silence_s, self._note_loss) if settings.use_driver else None
+        self._controller = RemoteController(
+            self, client, action.Goal, chain.names, settings.joint_states, silence_s, self._objection
+        )
+        self._drive = Drive(chain, self._controller, settings.controller_timeout_s)
+        self._arm = JointArm(scene, chain, make_planner(settings, scene), self._drive, settings.lag_s2)
+        self._obstacles = scene.obstacles
+        self._fault = ""
+        self._statuses = self.create_publisher(ArmStatus, "arm_status", LATCHED)
+        self.follow_scene(self._keep_obstacles)
+        self._settled = threading.Event()
+        self._worker = ThreadPoolExecutor(1)
+        serve_slowly(self, Trigger, "recover", self._worker, self._recover)
+        self._homing = JobServer(self, Home, "home", self._go_home)
+        self._pushes = ExecutePushServer(self, scene, self._arm, self._guard)
+        self._showing = MoveTipServer(self, self._arm, self._pushes, lambda: self._obstacles)
+        publish_diagnostics(self, self._assess)
+        self._report()
+        self._starting = self.create_timer(0.0, self._start)
+
+    def wind_down(self) -> bool:
+        is_at_rest = all([self._pushes.wind_down(), self._homing.wind_down(), self._showing.wind_down()])
+        return self._driver.wind_down(is_at_rest) if self._driver else is_at_rest
+
+    def _keep_obstacles(self, scene: Scene) -> None:
+        """A push brings its own obstacles, and whoever sent it stops it if they change."""
+        known, self._obstacles = self._obstacles, scene.obstacles
+        if not set(scene.obstacles) <= set(known):
+            self._homing.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way home; ask again")
+            self._showing.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way; ask again")
+
+    def _objection(self) -> str:
+        return self._driver.problems().first if self._driver else ""
+
+    def _note_loss(self, cause: str) -> None:
+        """A stop between two pushes must end the goal too, or it would go on after the recovery."""
+        if self._settled.is_set() and not self._fault:
+            self._fault = cause
+            self._report()
+
+    def _start(self) -> None:
+        self._starting.cancel()
+        self._worker.submit(self._engage)
+
+    def _engage(self) -> str:
+        """Have the robot's driver hand the arm to the controller. Gives the reason if it does not."""
+        self._settled.clear()
+        try:
+            if self._driver:
+                self._driver.engage()
+                self.get_logger().info("the controller holds the arm")
+        except DriverError as error:
+            self._fault = self._fault or str(error)
+            self._report()
+            return str(error)
+        finally:
+            self._settled.set()
+        return ""
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        stops = self._drive.stops
+        wait_until(lambda: self._settled.is_set() or self._drive.stops != stops, _GETTING_READY_S)
+        if self._fault:
+            raise PushError(ErrorCode.ARM_FAULT, f"an earlier fault awaits `push recover`: {self._fault}")
+        if not self._settled.is_set():
+            code = ErrorCode.ARM_FAULT if self._drive.stops == stops else ErrorCode.CANCELED
+            raise PushError(code, "the robot is not ready yet; ask again once `push check` passes")
+        try:
+            self._drive.at_rest()
+            yield
+        except Unplannable:
+            raise
+        except PushError as error:
+            if error.code is not ErrorCode.ARM_FAULT:
+                raise
+            self._fault = error.message
+            if self._driver and (cause := self._driver.cause()):
+                self._fault = cause
+            raise PushError(error.code, self._fault) from None
+        except Exception as error:
+            self._fault = repr(error)
+            raise
+        finally:
+            self._report()
+
+    def _report(self) -> None:
+        if self._fault:
+            self.get_logger().error(f"{self._fault}; nothing will move until `push recover`")
+        self._statuses.publish(
+            ArmStatus(fault=self._fault, motion_time=self._drive.motion_s, planning_time=self._arm.planning_s)
+        )
+
+    def _assess(self) -> dict[str, Health]:
+        problem = self._controller.problem()
+        level = ERROR if self._fault else WARN if problem else OK
+        totals = {"motion_s": self._drive.motion_s, "planning_s": self._arm.planning_s}
+        parts = self._driver.health() if self._driver else {}
+        return {"arm": Health(level, self._fault or problem or "ready", totals), **parts}
+
+    def _go_home(self, job: Job) -> Home.Result:
+        try:
+            with self._pushes.in_charge(job):
+                self._arm.park(np.array(self.settings.home), self._obstacles, job.check)
+        except Unplannable as reason:
+            message = f"there is no safe way home: {reason}; guide the arm clear by hand"
+            return Home.Result(error_code=int(ErrorCode.UNREACHABLE), error_msg=message)
+        except PushError as error:
+            return Home.Result(**job.failure(error))
+        return Home.Result()
+
+    def _recover(self, _: Trigger.Request) -> Trigger.Response:
+        """Moves nothing."""
+        problem: str | None = "it is still at work" if self._pushes.busy else self._engage()
+        if not problem and not wait_until(lambda: not self._controller.problem(), _GETTING_READY_S):
+            problem = self._controller.problem()
+        if problem:
+            return Trigger.Response(message=f"the arm cannot recover: {problem}")
+        fault, self._fault = self._fault, ""
+        self._report()
+        return Trigger.Response(success=True, message=f"Cleared: {fault}" if fault else "There was no fault")

@@ -1,0 +1,90 @@
+"""The names and files of the robot, which default to the profile of the scene's `robot.model`."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+from ament_index_python import PackageNotFoundError, get_package_share_directory
+from pydantic import Field, model_validator
+
+from push_arm.jointed.description import HOME_RAD, semantics, with_stick
+from push_arm.models.profiles import profile_of
+from push_core import InputError, Scene
+from push_core.files.documents import read_limited
+from push_core.ros.node import SceneParameters
+
+_MAX_DESCRIPTION_BYTES = 5_000_000
+_PACKAGE_URL = re.compile(r"package://(\w+)")
+
+
+class ControllerParameters(SceneParameters):
+    controller: str = Field(description="The trajectory controller's action.")
+
+    @classmethod
+    def for_scene(cls, scene: Scene) -> Self:
+        """The defaults for this scene's robot."""
+        return cls.model_validate(cls._defaults(scene))
+
+    @classmethod
+    def _defaults(cls, scene: Scene) -> dict[str, Any]:
+        return {key: value for key, value in asdict(profile_of(scene)).items() if key in cls.model_fields}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return cls._defaults(SceneParameters(scene=given.get("scene", "")).load_scene()) | given
+
+
+class RobotParameters(ControllerParameters):
+    urdf: str = Field(description="The robot's description without the stick: a path or a package URL.")
+    srdf: str = Field(description="Says which pairs of links cannot collide: a path or a package URL.")
+    flange: str = Field(description="The link that carries the stick or the hand.")
+    joint_states: str = Field(description="A topic that falls silent when the robot does.")
+
+    def description(self, scene: Scene) -> str:
+        return with_stick(_read(self.urdf), scene, self.flange)
+
+    def semantics(self, scene: Scene) -> str:
+        return semantics(_read(self.srdf), self.description(scene))
+
+
+class ArmParameters(RobotParameters):
+    home: list[float] = Field(list(HOME_RAD), description="Joint angles to park at, with the stick upright.")
+    joint_acceleration: float = Field(gt=0, description="The most that a plan may ask, in rad/s².")
+    lag_s2: float = Field(ge=0, description="Metres that the tip trails its plan for each m/s²; slows it.")
+    use_driver: bool = Field(
+        False, description="Move only while the node `franka` says that the robot is ready."
+    )
+    silence_timeout_s: float = Field(
+        0.5, gt=0, description="How long joint states, watchdog or `franka` may be silent."
+    )
+    controller_timeout_s: float = Field(2.0, gt=0, description="How late the controller may answer.")
+
+
+def robot_description(scene: Scene) -> str:
+    """The URDF of the scene's robot, with the stick. Its root link is `table`."""
+    return RobotParameters.for_scene(scene).description(scene)
+
+
+def with_paths(text: str) -> str:
+    """The text with a path for each package URL."""
+    try:
+        return _PACKAGE_URL.sub(lambda url: get_package_share_directory(url[1]), text)
+    except PackageNotFoundError as error:
+        name = error.args[0].split(",")[0]
+        raise InputError(
+            f"{name}; the arm needs a full ROS 2 with MoveIt and its description, see docs/arm.md"
+        ) from None
+
+
+def _read(url: str) -> str:
+    path = Path(with_paths(url))
+    if path.suffix != ".xacro":
+        return read_limited(path, _MAX_DESCRIPTION_BYTES).decode()
+    import xacro  # Plain XML needs no full ROS.
+
+    try:
+        return xacro.process_file(str(path)).toxml()
+    except xacro.XacroException as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,1 @@
+"""Benchmarks with a jointed arm in the loop."""

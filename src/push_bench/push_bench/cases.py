@@ -1,0 +1,123 @@
+"""The seeded tasks that benchmarks are made of."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from push_controller import PathGoal, PoseGoal
+from push_core import Footprint, Pose2D, Scene
+from push_core.pose import rotate, wrap
+from push_core.scene.region import WorkingRegion
+from push_core.scene.schema import Prism
+from push_sim.data.recipes import paper_world
+from push_sim.physics import Physics
+
+EPISODES = 300
+NEAR_M = ((0.05, 0.15), (0.15, 0.20))
+FAR_M = ((0.10, 0.20), (0.20, 0.30))
+TURNS_DEG = ((0, 30), (30, 60), (60, 90))
+_REPEATS = 5
+_EDGE_ROOM_M = 0.01
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One episode. `label` is its category or shape."""
+
+    scene: Scene
+    physics: Physics
+    start: Pose2D
+    goal: PoseGoal | PathGoal
+    seed: int
+    label: str
+
+    def with_max_push(self, max_push_m: float) -> "Case":
+        return replace(
+            self, scene=self.scene.replace(pusher={**dict(self.scene.pusher), "max_push": max_push_m})
+        )
+
+
+def paper_cases(seed: int, count: int | None = None, distances_m: Sequence[Range] = NEAR_M) -> list[Case]:
+    """Section 4.1: six categories of distance and turn, each task repeated with five boxes from Table 1."""
+    categories = [(distance, turn) for distance in distances_m for turn in TURNS_DEG]
+    cases = []
+    for number in range(count or EPISODES):
+        category, task = number % len(categories), number // len(categories) // _REPEATS
+        rng = np.random.default_rng([seed, 1, number])
+        start, target = _task(
+            np.random.default_rng([seed, 2, category, task]), Scene.example(), *categories[category]
+        )
+        cases.append(
+            Case(*paper_world(rng), start, PoseGoal(target), int(rng.integers(2**31)), str(category + 1))
+        )
+    return cases
+
+
+def far_cases(seed: int, count: int | None = None) -> list[Case]:
+    """The paper's boxes, 20 to 30 cm from the goal and turned any way."""
+    cases = []
+    for number in range(count or EPISODES):
+        rng = np.random.default_rng([seed, 3, number])
+        scene, physics = paper_world(rng)
+        start, target = _task(rng, scene, (0.20, 0.30), (0, 180))
+        cases.append(Case(scene, physics, start, PoseGoal(target), int(rng.integers(2**31)), "far"))
+    return cases
+
+
+def physics_cases(seed: int, count: int | None = None) -> list[Case]:
+    """The paper's tasks with the mass off centre and frictions and masses far outside Table 1."""
+    cases = []
+    for number, case in enumerate(paper_cases(seed, count)):
+        rng = np.random.default_rng([seed, 4, number])
+        x, y = rotate([0.02 * math.sqrt(rng.uniform()), 0.0], rng.uniform(0, math.tau))
+        table, pusher = rng.uniform(0.15, 1.0, 2)
+        cases.append(
+            replace(case, physics=Physics(rng.uniform(0.1, 1.5), table, pusher, centre_of_mass_m=(x, y)))
+        )
+    return cases
+
+
+def _prism(outline_cm: str, height_m: float) -> Prism:
+    return Prism.of(Footprint.polygon(np.array(outline_cm.split(), float).reshape(-1, 2) / 100), height_m)
+
+
+SHAPES = {
+    "T": _prism("-2 -9  2 -9  2 2  7 2  7 6  -7 6  -7 2  -2 2", 0.04),
+    "L": _prism("0 0  14 0  14 4  4 4  4 11  0 11", 0.04),
+    "cross": _prism("-2 -7  2 -7  2 -2  7 -2  7 2  2 2  2 7  -2 7  -2 2  -7 2  -7 -2  -2 -2", 0.03),
+    "bar": Prism(box=(0.20, 0.04), height=0.03),
+    "triangle": _prism("0 0  15 0  0 12", 0.02),
+    "disc": Prism(disc=0.055, height=0.03),
+    "small box": Prism(box=(0.06, 0.05), height=0.03),
+    "large box": Prism(box=(0.24, 0.18), height=0.08),
+}
+
+
+def shape_cases(seed: int, count: int | None = None) -> list[Case]:
+    """`SHAPES` in turn, over the paper's distances and turned any way."""
+    cases = []
+    for number in range(count or 38 * len(SHAPES)):
+        rng = np.random.default_rng([seed, 5, number])
+        name = list(SHAPES)[number % len(SHAPES)]
+        scene, physics = paper_world(rng)
+        scene = scene.replace(object=SHAPES[name])
+        start, target = _task(rng, scene, NEAR_M[rng.integers(2)], (0, 180))
+        cases.append(Case(scene, physics, start, PoseGoal(target), int(rng.integers(2**31)), name))
+    return cases
+
+
+def _task(
+    rng: np.random.Generator, scene: Scene, distance_m: Range, turn_deg: Range
+) -> tuple[Pose2D, Pose2D]:
+    """A start and a target in the working region. Distance and turn are drawn first, so stay uniform."""
+    distance, turn = rng.uniform(*distance_m), math.radians(rng.uniform(*turn_deg)) * rng.choice([-1, 1])
+    region = WorkingRegion(scene)
+    while True:
+        start = rng.uniform([-0.1, -0.1, -math.pi], [0.1, 0.1, math.pi])
+        target = [*start[:2] + rotate([distance, 0.0], rng.uniform(0, math.tau)), wrap(start[2] + turn)]
+        if np.min(list(region.margins(np.array([start, target])).values())) > _EDGE_ROOM_M:
+            return Pose2D.of(start), Pose2D.of(target)

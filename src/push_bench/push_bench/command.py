@@ -1,0 +1,89 @@
+"""`push bench`."""
+
+import importlib
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic_core import to_json
+
+from push_bench.report import Options, Report
+from push_core import InputError
+from push_tools import options
+from push_tools.output import notes, print_json, print_table
+
+SUITES = {
+    "models": "planning.models:table_2",
+    "paper": "planning.paper:reproduce",
+    "pushes": "planning.pushes:all_rows",
+    "categories-5cm": "planning.pushes:categories_5cm",
+    "categories": "planning.pushes:categories",
+    "fine": "planning.pushes:fine",
+    "far": "planning.pushes:far",
+    "physics": "planning.pushes:physics",
+    "shapes": "planning.pushes:shapes",
+    "mujoco": "planning.pushes:mujoco",
+    "paths": "planning.tasks:paths",
+    "obstacles": "planning.tasks:obstacles",
+    "traps": "planning.tasks:traps",
+    "routes": "planning.tasks:routes",
+    "speed": "planning.speed:compare",
+    "scaling": "scaling.suite:tenfold",
+    "tuning": "planning.tuning:gains",
+    "real-pushes": "planning.models:real_pushes",
+    "tracking": "perception.tracking:accuracy",
+    "camera-loop": "perception.camera_loop:closed_loop",
+    "arm": "arm.episodes:episodes",
+    "calibration": "calibration.suite:cells",
+    "arm-stops": "arm.stops:stopping",
+    "rehearsal": "arm.rehearsal:goals_and_faults",
+    "faults": "faults.suite:inject",
+    "soak": "faults.soak:soak",
+    "real-frames": "perception.real_frames:detection",
+}
+
+
+def bench(
+    suite: Annotated[str, typer.Argument(help=f"One of: {', '.join(SUITES)}.")],
+    count: Annotated[
+        int | None, typer.Option("--count", "--episodes", min=1, help="Episodes or frames a row.")
+    ] = None,
+    seed: options.Seed = 0,
+    model: options.Model = None,
+    data: Annotated[
+        Path | None, typer.Option(exists=True, help="Folder of real data, for the real-* suites.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="Folder for the JSON file and the plots.")] = Path("out/bench"),
+    thorough: Annotated[
+        bool,
+        typer.Option("--thorough", help="Run every planner on every path or obstacle scene, not on a few."),
+    ] = False,
+    scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a seeded benchmark, and write its tables, JSON and plots."""
+    if suite not in SUITES:
+        raise InputError(f"no suite is named {suite!r}; choose from {', '.join(SUITES)}")
+    out.mkdir(parents=True, exist_ok=True)
+    module, function = SUITES[suite].split(":")
+    run = getattr(importlib.import_module(f"push_bench.{module}"), function)
+    report: Report = run(Options(seed, count, model, data, scheduler, thorough))
+
+    content = {"suite": suite, "seed": seed, "sections": report.sections}
+    (out / f"{suite}.json").write_bytes(to_json(content, indent=2, inf_nan_mode="null"))
+    for name, figure in report.plots.items():
+        figure.savefig(out / f"{name}.png", dpi=110)
+    if as_json:
+        print_json(content)
+    else:
+        for section in report.sections:
+            print_table(
+                section.title, list(section.rows[0]), [list(map(_cell, row.values())) for row in section.rows]
+            )
+    notes.print(f"Saved in {out}")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return "" if value is None else str(value)

@@ -1,0 +1,93 @@
+"""`push bench soak`: goal after goal on the graph of `push up`, with each node's memory."""
+
+import os
+import resource
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from push_bench.faults.poses import FAR_M, NEAR_M, pose_near
+from push_bench.faults.trial import miss_of
+from push_bench.report import Options, Report, Section
+from push_bringup.graphs.nodes import Overrides, SimulatedGraph
+from push_bringup.supervisor import Supervisor
+from push_controller import PoseGoal
+from push_core.ros.domains import private_graph
+from push_tools import ros_setup
+from push_tools.output import notes, progress
+
+_GOALS = 1000
+_WAIT_S = 15.0
+_TENTHS = 10
+
+
+@dataclass(frozen=True)
+class Served:
+    """`failure` is empty if the goal was truly reached. `memory_mb` is each node's resident size after it."""
+
+    pushes: int
+    failure: str
+    memory_mb: dict[str, float]
+
+
+def soak(options: Options) -> Report:
+    """Ctrl-C reports the goals that are done."""
+    ros_setup.prepare_ros()
+    count, served = options.count or _GOALS, list[Served]()
+    with suppress(KeyboardInterrupt), closing(serve_goals(count, options.seed, options.model)) as goals:
+        try:
+            for each in progress(goals, "goals", count):
+                served.append(each)
+        except OSError as error:  # A dead or silent node ends the row, and must not take the report along.
+            served.append(Served(0, str(error), served[-1].memory_mb if served else {}))
+    if len(served) < count:
+        notes.print(f"Stopped after {len(served)} of {count} goals.")
+    return report_of(served)
+
+
+def serve_goals(
+    count: int, seed: int, model: str | None = None, overrides: Overrides | None = None
+) -> Generator[Served, None, None]:
+    from push_bench.faults.ros.live_truth import LiveTruth
+    from push_core.ros.spinning import spinning_node
+    from push_tools.ros.client import GoalClient
+
+    namespace, environment = private_graph()
+    os.environ.update(environment)
+    nodes = SimulatedGraph(model=model, seed=seed, speed=0, overrides=overrides or {}).nodes()
+    rng = np.random.default_rng(seed)
+    with Supervisor(nodes, namespace) as graph, spinning_node(namespace) as node:
+        client, truth = GoalClient(node, graph.check), LiveTruth(node)
+        client.await_graph()
+        for _ in range(count):
+            target = pose_near(truth.pose, (NEAR_M[0], FAR_M[1]), rng)
+            done = client.send(PoseGoal(target), None, lambda _: None, _WAIT_S)
+            if client.was_interrupted:
+                raise KeyboardInterrupt
+            if not done.reached:
+                failure = f"{done.error_code.name}: {done.error_msg}"
+            elif failure := miss_of(truth.pose_now(), target):
+                failure = f"a false success: {failure}"
+            memory_mb = {name: _resident_mb(process.pid) for name, process in graph.processes.items()}
+            yield Served(done.pushes, failure, memory_mb)
+
+
+def report_of(served: Sequence[Served]) -> Report:
+    failures = [{"goal": n, "failure": each.failure} for n, each in enumerate(served, 1) if each.failure]
+    totals = {"goals": len(served), "failed": len(failures), "pushes": sum(each.pushes for each in served)}
+    marks = sorted({len(served) * tenth // _TENTHS for tenth in range(1, _TENTHS + 1)} - {0})
+    tables: dict[str, list[dict[str, Any]]] = {
+        f"Goals in a row, at a load average of {os.getloadavg()[2]:.1f}": [totals],
+        "Resident memory (MB)": [{"after goal": mark, **served[mark - 1].memory_mb} for mark in marks],
+        "Each failure": failures,
+    }
+    return Report([Section(title, rows) for title, rows in tables.items() if rows])
+
+
+def _resident_mb(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text(encoding="ascii").split()[1])
+    return pages * resource.getpagesize() / 1e6

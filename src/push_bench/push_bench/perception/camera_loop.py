@@ -1,0 +1,62 @@
+"""The paper's episodes seen only through the simulated Kinect, sound and flawed."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+from push_bench.cases import Case, paper_cases
+from push_bench.episodes import Trial, run_trial, summary
+from push_bench.report import Options, Report, Section
+from push_core import ErrorCode, Scene
+from push_perception.camera import scene_camera
+from push_sim.kinect.camera import Flaws
+from push_sim.kinect.observer import CameraObserver
+from push_tools.parallel import run_jobs
+
+
+@dataclass(frozen=True)
+class Rig:
+    """The camera's flaws, the calibration error that the scene owns up to, and the hand in view."""
+
+    flaws: Flaws | None = None
+    error_m: float = 0.0
+    hand: str = "holder"
+
+
+_MISPLACED = Flaws(shift_m=0.001, turn_rad=math.radians(0.1))
+RIGS = {
+    "sound": Rig(),
+    "depth warped by 3 mm": Rig(Flaws(warp_m=0.003)),
+    "pose off by 1 mm and 0.1°": Rig(_MISPLACED),
+    "the same, camera.error 0.6 mm": Rig(_MISPLACED, 0.0006),
+    "sound, under a Franka's wrist": Rig(hand="flange"),
+}
+
+
+def closed_loop(options: Options) -> Report:
+    """All episodes with the sound camera, and the first third with each other rig."""
+    cases, rows = paper_cases(options.seed, options.count), []
+    for name, rig in RIGS.items():
+        chosen = cases if rig == Rig() else cases[: math.ceil(len(cases) / 3)]
+        trials = run_jobs(partial(_trial, rig, options.model), chosen, name, options.scheduler)
+        claimed_m = [trial.errors[-1][0] for trial in trials if trial.code is ErrorCode.NONE]
+        codes = [trial.code.name for trial in trials if trial.code is not ErrorCode.NONE]
+        rows.append(
+            {
+                "camera": name,
+                **summary(trials),
+                "worst claimed mm": 1000 * max(claimed_m, default=math.nan),
+                "gave up": ", ".join(f"{codes.count(code)} {code}" for code in sorted(set(codes))),
+            }
+        )
+    return Report([Section("The default preset to 3 mm and 2°, by the simulator's truth", rows)])
+
+
+def _trial(rig: Rig, model: str | None, case: Case) -> Trial:
+    camera = {**dict(scene_camera(Scene.example())), "error": rig.error_m}
+    case = replace(case, scene=case.scene.replace(camera=camera))
+    # The goal's yaw is for one of the box's look-alike ends, so the tracker is told which to start with.
+    observer = partial(
+        CameraObserver, seed=case.seed, flaws=rig.flaws, hand=rig.hand, start_yaw=case.start.yaw
+    )
+    return run_trial(case, model=model, observer=observer)

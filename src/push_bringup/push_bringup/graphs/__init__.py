@@ -1,0 +1,1 @@
+"""Which nodes make up each graph, and with what parameters."""

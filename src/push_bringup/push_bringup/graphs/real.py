@@ -1,0 +1,98 @@
+"""The table of nodes for a real cell, and what must hold before any of them starts."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from push_bringup.graphs.cameras import CAMERAS
+from push_bringup.graphs.franka_nodes import SERVER_WITH_ARM, real_arm_nodes
+from push_bringup.graphs.nodes import NodeSpec, Overrides, with_overrides
+from push_controller.planning.presets import preset_named
+from push_core import InputError, Scene
+
+CONTROLLERS = Path(__file__).parents[1] / "fr3_controllers.yaml"
+_GUIDE = "see docs/robot.md"
+_DRIVER = "install franka_ros2 for Jazzy as an underlay, and source it before setup.bash"
+_PACKAGES = {
+    "franka_bringup": _DRIVER,
+    "franka_description": _DRIVER,
+    "joint_trajectory_controller": "install ros-jazzy-joint-trajectory-controller",
+}
+
+
+@dataclass(frozen=True)
+class RealGraph:
+    """`camera` is one of `CAMERAS`, or else the depth images are already published on `depth_topic`."""
+
+    scene: Path
+    robot_ip: str
+    camera: str = "kinect"
+    depth_topic: str = ""
+    confirm: bool = True
+    calibrate: bool = False
+    controllers: Path = CONTROLLERS
+    preset: str = "default"
+    model: str | None = None
+    costs: Sequence[str] = ()
+    record: Path | None = None
+    overrides: Overrides = field(default_factory=dict)
+
+    def check(self, is_installed: Callable[[str], bool]) -> Scene:
+        """The scene, or an `InputError` that names all that is missing."""
+        scene, packages = Scene.load(self.scene), dict(_PACKAGES)
+        if driver := CAMERAS.get(self.camera):
+            packages[driver.package] = f"{driver.remedy}, or choose another `camera`"
+        problems = [
+            f"{name} is not installed; {fix}" for name, fix in packages.items() if not is_installed(name)
+        ]
+        if not self.robot_ip.strip():
+            problems.append("robot_ip is empty; give the address at which the robot's Desk opens")
+        if not self.controllers.is_file():
+            problems.append(f"{self.controllers} does not exist; leave `controllers` out for our own")
+        if scene.robot is None:
+            problems.append(f"{self.scene} has no robot section; copy the one of the example fr3.yaml")
+        elif scene.robot.model != "fr3":
+            problems.append(
+                f"{self.scene} has a {scene.robot.model}, for which Jazzy has no driver; use an fr3"
+            )
+        if not (self.calibrate or scene.is_calibrated):
+            problems.append(
+                f"{self.scene} is not calibrated, as it lacks robot.calibrated or camera.error; "
+                "launch with calibrate:=true, and run `push calibrate`"
+            )
+        if problems:
+            raise InputError("\n".join(["nothing was started:", *problems, _GUIDE]))
+        return scene
+
+    def nodes(self, namespace: str) -> list[NodeSpec]:
+        """In the order of starting. For calibration, only those that leave the arm free to be guided."""
+        where, driver = {"scene": str(self.scene)}, CAMERAS.get(self.camera)
+        source = driver.depth_topic if driver else self.depth_topic
+        nodes = [
+            NodeSpec(
+                "push_arm", "franka", {**where, "command": self._driver(namespace)}, "franka.ros.franka_ros2"
+            ),
+            NodeSpec("push_bringup", "depth_relay", {"source": source}, "ros.depth_relay"),
+        ]
+        if self.calibrate:
+            return with_overrides(nodes, {node.name: self.overrides.get(node.name, {}) for node in nodes})
+        model = {"model": self.model or preset_named(self.preset).model}
+        server = {**where, **model, **SERVER_WITH_ARM, "preset": self.preset, "confirm": self.confirm}
+        nodes += [
+            NodeSpec("push_dynamics", "dynamics_server", model),
+            NodeSpec("push_perception", "tracker", {**where, "reliable": True, "real_camera": True}),
+            *real_arm_nodes(self.scene),
+            *(
+                [NodeSpec("push_recording", "recorder", {"bag": str(self.record), **where}, "ros.recorder")]
+                if self.record
+                else []
+            ),
+            NodeSpec("push_controller", "push_server", {**server, "cost": ",".join(self.costs)}),
+        ]
+        return with_overrides(nodes, self.overrides)
+
+    def _driver(self, namespace: str) -> str:
+        words = ["ros2", "launch", "push_bringup", "driver.launch.py", f"robot_ip:={self.robot_ip.strip()}"]
+        words.append(f"controllers:={self.controllers}")
+        return shlex.join(words + ([f"namespace:={name}"] if (name := namespace.strip("/")) else []))

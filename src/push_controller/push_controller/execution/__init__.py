@@ -1,0 +1,1 @@
+"""The closed loop that looks, plans and pushes."""

@@ -1,0 +1,47 @@
+"""A person's go-ahead for each push."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from push_controller.planning.outcomes import lever_m, outline_shift_m
+from push_core import ErrorCode, Estimate, Footprint, PushError
+from push_core.waiting import Interrupt, wait_until
+
+_MOVED_M = 0.002
+_NOISE_SIGMAS = 3.0
+_MOST_NOISE_M = 0.004  # A push starts 1 cm from the object, whatever the camera's doubts.
+
+
+class Confirmation:
+    """A go-ahead counts only for the push that is waiting when it comes. None is kept for later."""
+
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        self._waiting: threading.Event | None = None
+
+    def give(self) -> bool:
+        """From any thread. Whether a push was waiting."""
+        if (waiting := self._waiting) is None or waiting.is_set():
+            return False
+        waiting.set()
+        return True
+
+    def wait(self, show: Callable[[], None], interrupt: Interrupt) -> None:
+        """Call `show` once a go-ahead can be taken, and return when it has come. Or raise `CANCELED`."""
+        self._waiting = waiting = threading.Event()
+        try:
+            show()
+            if not wait_until(waiting.is_set, self._timeout_s, interrupt):
+                message = f"nobody confirmed the push within {self._timeout_s:g} s; use `push confirm`"
+                raise PushError(ErrorCode.CANCELED, message)
+        finally:
+            self._waiting = None
+
+
+def has_moved(footprint: Footprint, before: Estimate, after: Estimate) -> bool:
+    """Whether some point of the object lies farther from where it was than noise explains."""
+    shift_m = outline_shift_m(footprint, before.pose, after.pose)
+    noise_m = np.sqrt(np.diag(before.covariance + after.covariance) @ [1, 1, lever_m(footprint) ** 2])
+    return bool(shift_m > np.clip(_NOISE_SIGMAS * noise_m, _MOVED_M, _MOST_NOISE_M))

@@ -1,0 +1,68 @@
+"""The loop's `Event` as the fields of a `PushEvent`, for `push_server` and for recording without ROS."""
+
+from collections.abc import Callable
+from typing import Any
+
+from push_controller.execution.loop import Event
+from push_core import Pose2D, Push
+
+EVENT_VERSION = 1
+_MAX_SAMPLED = 64
+
+Build = Callable[..., Any]
+"""Makes a message from its type, as in `push_msgs/msg/Push`, and its fields."""
+
+
+def build_time(build: Build, time_s: float) -> Any:
+    sec, nanosec = divmod(round(time_s * 1e9), 10**9)
+    return build("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec)
+
+
+def build_pose(build: Build, pose: Pose2D) -> Any:
+    return build("push_msgs/msg/PlanarPose", **Pose2D.of(pose)._asdict())
+
+
+def _build_push(build: Build, push: Push) -> Any:
+    (start_x, start_y), (end_x, end_y) = push.start, push.end
+    return build("push_msgs/msg/Push", start_x=start_x, start_y=start_y, end_x=end_x, end_y=end_y)
+
+
+def event_fields(event: Event, build: Build, epoch_s: float = 0.0) -> dict[str, Any]:
+    """All that the loop knows, which leaves header, goal and set-up. `epoch_s` is added to its stamps."""
+    fields: dict[str, Any] = {
+        "version": EVENT_VERSION,
+        "phase": event.phase.value,
+        "pushes": event.pushes,
+        "position_error": float(event.position_error),
+        "yaw_error": float(event.yaw_error),
+        "error_code": int(event.error_code),
+        "error_msg": event.error_msg,
+    }
+    if estimate := event.estimate:
+        fields |= {
+            "has_estimate": True,
+            "pose": build_pose(build, estimate.pose),
+            "covariance": estimate.covariance.astype(float).ravel().tolist(),
+            "pose_stamp": build_time(build, epoch_s + estimate.stamp_s),
+        }
+    if plan := event.plan:
+        fields |= {
+            "has_plan": True,
+            "planned_from": build_pose(build, plan.pose),
+            "planned": _build_push(build, plan.push),
+            "later": [_build_push(build, push) for push in plan.later],
+            "predicted": build_pose(build, plan.predicted),
+            "predicted_std": plan.predicted_std.tolist(),
+            "cost_names": list(plan.costs),
+            "cost_shares": [float(share) for share in plan.costs.values()],
+            "planning_time": event.planning_s,
+            "sampled": plan.sampled[:: len(plan.sampled) // _MAX_SAMPLED + 1].ravel().tolist(),
+        }
+    if execution := event.execution:
+        fields |= {
+            "has_execution": True,
+            "measured": _build_push(build, execution.push),
+            "ended": build_time(build, epoch_s + execution.ended_s),
+            "travel": float(execution.travel_m),
+        }
+    return fields

@@ -1,0 +1,1 @@
+"""The tasks that the planner can be given."""

@@ -1,0 +1,1 @@
+"""The default strategy: MPPI over sequences of pushes."""

@@ -1,0 +1,136 @@
+"""The default preset's objective, in units of one push."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from push_controller.goals.goal import Aim, sensing_margins
+from push_controller.planning.problem import Problem
+from push_controller.planning.rollout import Rollout
+from push_core import Pose2D
+from push_core.pose import Array, from_frame, pose_errors, wrap
+
+_TURNING_RADII = 2.0
+_STABLE_RADII = 2.5
+_MILESTONE_PUSHES = 2.0
+_LOST_PUSHES = 1000.0
+
+
+class Remaining:
+    """A rough measure of the work between a pose and the aim.
+
+    `milestone` is what sequences are steered to: the aim itself, or a pose on the route to it.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.aim = self.milestone = aim = problem.aim
+        footprint, self._route = problem.contacts.footprint, problem.route
+        if self._route and self._route.pushes(np.array(problem.start.pose)) > _MILESTONE_PUSHES + 1:
+            ahead = Pose2D.of(self._route.poses_from(problem.start.pose, _MILESTONE_PUSHES)[-1])
+            self.milestone = Aim(ahead, 0.005, math.inf if footprint.is_disc else 0.05)
+        # About how far the tip goes to turn the object by a radian, and before it slips off.
+        self.metres_per_rad = _TURNING_RADII * footprint.gyration_radius_m * self.milestone.has_yaw
+        self._push_m = min(problem.max_push_m, _STABLE_RADII * footprint.gyration_radius_m)
+        self._anchor = footprint.centroid * self.milestone.has_yaw
+        self._target = np.array(aim.target)
+        self.gap_m = problem.contacts.gap_m
+
+    def coordinates(self, poses: Array) -> Array:
+        """(..., 3) poses in a space where distance is about the tip's travel, whatever the object's frame."""
+        return np.concatenate([self._anchors(poses), self.metres_per_rad * poses[..., 2:]], axis=-1)
+
+    def _anchors(self, poses: Array) -> Array:
+        return from_frame(poses, self._anchor) if self._anchor.any() else poses[..., :2]
+
+    def metres(self, poses: Array, target: Array) -> Array:
+        offsets = self._anchors(poses) - self._anchors(target)
+        turning_m = self.metres_per_rad * wrap(poses[..., 2] - target[2])
+        return np.sqrt(offsets[..., 0] ** 2 + offsets[..., 1] ** 2 + turning_m**2)
+
+    def direct_pushes(self, poses: Array, target: Array) -> Array:
+        return self.metres(poses, target) / self._push_m
+
+    def pushes(self, poses: Array) -> Array:
+        """From (..., 3) poses to the aim, by the route if there is one."""
+        if self._route is None:
+            return self.direct_pushes(poses, self._target)
+        by_route = np.minimum(self._route.pushes(poses), _LOST_PUSHES)
+        if self.milestone is not self.aim:
+            return by_route
+        # The route's cells are too coarse to guide the last centimetres.
+        direct = self.direct_pushes(poses, self._target)
+        return direct + np.maximum(by_route - direct, 0.0) * np.minimum((4 * direct) ** 2, 1.0)
+
+
+@dataclass(frozen=True)
+class ExpectedPushes:
+    """The sequence's pushes, and those that will be needed after it if it misses.
+
+    Every push is planned afresh, so only the last one's error decides whether it hits. An earlier one's
+    error costs up to `upset_pushes`, as far as the pushes after it are too short to absorb it. `trust`
+    scales the predicted miss, for drafts that are yet to be refined. `std_scale` allows for the model's
+    spread being that of all objects, most of which are harder than the usual one.
+    """
+
+    remaining: Remaining
+    trust: float = 1.0
+    std_scale: float = 0.7
+    absorbed_per_m: float = 0.35
+    upset_pushes: float = 0.5
+
+    def __call__(self, rollout: Rollout) -> Array:
+        aim, covariance, ends = self.remaining.aim, rollout.start.covariance, rollout.poses[:, -1]
+        counts, variances = rollout.active.sum(axis=1), (self.std_scale * rollout.prediction.stds) ** 2
+        position_var, yaw_var = variances[..., 0] + variances[..., 1], variances[..., 2]
+        last = np.arange(len(counts)), counts - 1
+        position_std = np.sqrt(position_var[last] + covariance[0, 0] + covariance[1, 1] + 1e-8)
+        margin_m, margin_rad = sensing_margins(covariance)
+        trust = self.trust if self.remaining.milestone is aim else 1.0
+        distance_m, angle_rad = (trust * errors for errors in pose_errors(ends, aim.target))
+
+        room_m = max(aim.position_tolerance_m - margin_m, 0.1 * aim.position_tolerance_m)
+        hit = _chance_within(room_m, distance_m, position_std)
+        miss_size = np.hypot(distance_m, position_std) / room_m
+        if aim.has_yaw:
+            room_rad = max(aim.yaw_tolerance_rad - margin_rad, 0.1 * aim.yaw_tolerance_rad)
+            yaw_std = np.sqrt(yaw_var[last] + covariance[2, 2] + 1e-6)
+            hit *= _chance_within(room_rad, angle_rad, yaw_std)
+            miss_size = np.hypot(miss_size, np.hypot(angle_rad, yaw_std) / room_rad)
+        after_miss = _pushes_after_miss(miss_size, trust * self.remaining.pushes(ends))
+
+        errors = (position_var + self.remaining.metres_per_rad**2 * yaw_var)[:, :-1] * rollout.active[:, 1:]
+        engaged_m = np.maximum(rollout.strokes_m - self.remaining.gap_m, 0.0)
+        later_m = engaged_m[:, :0:-1].cumsum(axis=1)[:, ::-1]
+        upsets = (errors / (errors + (self.absorbed_per_m * later_m + room_m) ** 2)).sum(axis=1)
+        return counts + self.upset_pushes * upsets + (1 - hit) * after_miss
+
+
+def _pushes_after_miss(tolerances: Array, full_pushes: Array) -> Array:
+    """How many pushes it takes from so many tolerances, and so many full pushes, away.
+
+    Fitted to closed-loop runs: one push mends a miss of up to three tolerances, each further push gains a
+    factor, and far away the distance itself counts.
+    """
+    return 1 + 0.13 * np.log1p((tolerances / 2.8) ** 4) + 1.4 * full_pushes**2 / (full_pushes + 0.8)
+
+
+def _chance_within(room: float, error: Array | float, std: Array) -> Array:
+    """Logistic and not normal, because a model's errors have long tails."""
+    scale = std * math.sqrt(3) / math.pi
+    return expit((room - error) / scale) - expit((-room - error) / scale)
+
+
+@dataclass(frozen=True)
+class TipTravel:
+    """The tip's way over the table, between pushes and in them."""
+
+    pushes_per_m: float = 0.25
+
+    def __call__(self, rollout: Rollout) -> Array:
+        starts, ends = rollout.pushes[..., :2], rollout.pushes[..., 2:]
+        first = starts[:, :1] if rollout.tip is None else np.broadcast_to(rollout.tip, (len(starts), 1, 2))
+        hops = starts - np.concatenate([first, ends[:, :-1]], axis=1)
+        travel_m = (np.hypot(hops[..., 0], hops[..., 1]) + rollout.strokes_m) * rollout.active
+        return self.pushes_per_m * travel_m.sum(axis=1)

@@ -1,0 +1,174 @@
+"""The default strategy: MPPI over sequences of different pushes, around several modes at once."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import softmax
+
+from push_controller.mppi.costs import ExpectedPushes, Remaining, TipTravel
+from push_controller.mppi.drafts import MAX_ANGLE_RAD, Library, draft_sequences
+from push_controller.mppi.steering import PROBES, Modes, measure_slopes, misses
+from push_controller.planning.plan import Plan
+from push_controller.planning.problem import Problem, plan_of
+from push_controller.planning.rollout import Rollout, cost_terms
+from push_core.pose import Array
+
+_SHORTEST_PUSH_M = 0.0003
+_BREACH_PUSHES = 1.0
+_BREACH_PUSHES_PER_M = 100.0
+_FORBIDDEN_PUSHES = 1e11  # Above any cost, so that every allowed sequence beats every other.
+_MOST_OF_ONE_LENGTH = 0.55
+
+
+@dataclass(frozen=True)
+class Round:
+    """One iteration: how many modes go on, with how many random samples each and how much noise.
+
+    They are chosen with their miss scaled by `trust`, since the rounds to come will shrink it.
+    """
+
+    modes: int
+    trust: float
+    samples: int
+    noise: float
+
+
+@dataclass(frozen=True)
+class Effort:
+    library_size: int
+    beam_width: int
+    drafts: int
+    rounds: tuple[Round, ...]
+
+
+_QUICK = Effort(440, 300, 32, (Round(12, 0.7, 6, 0.7), Round(5, 1.0, 18, 0.5), Round(3, 1.0, 16, 0.25)))
+_THOROUGH = Effort(700, 600, 56, (Round(20, 0.7, 6, 0.7), Round(8, 1.0, 20, 0.5), Round(4, 1.0, 24, 0.25)))
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """(M, S, H, 3) actions, rolled out and scored. Each mode comes first, then its three probes."""
+
+    actions: Array
+    scales: Array
+    rollout: Rollout
+    terms: dict[str, Array]
+    totals: Array
+    allowed: Array
+
+    @classmethod
+    def of(cls, problem: Problem, remaining: Remaining, sampled: Array) -> "_Batch":
+        scales = _noise_scales(problem, sampled[:, 0])
+        probes = sampled[:, :1] + PROBES[:, None] * scales[:, None]
+        actions = np.concatenate([sampled[:, :1], probes, sampled[:, 1:]], axis=1)
+        rollout, breaches_m = _roll_out(problem, actions.reshape(-1, *actions.shape[2:]))
+        terms = _terms(problem, ExpectedPushes(remaining), rollout)
+        return cls(
+            actions, scales, rollout, terms, sum(terms.values()) + _penalty(breaches_m), breaches_m[:, 0] == 0
+        )
+
+    def modes(self, remaining: Remaining, stage: Round, temperature_pushes: float) -> Modes:
+        """MPPI's update of each mode, for the most promising."""
+        totals, shape = self.totals, self.actions.shape[:2]
+        if stage.trust < 1:
+            hopeful = ExpectedPushes(remaining, stage.trust)(self.rollout)
+            totals = totals - self.terms[ExpectedPushes.__name__] + hopeful
+        totals = totals.reshape(shape)
+        weights = softmax(-totals / temperature_pushes, axis=1)
+        miss = misses(self.rollout.poses[:, -1], remaining.milestone).reshape(*shape, 3)
+        return Modes(
+            np.einsum("ms,mshi->mhi", weights, self.actions),
+            np.einsum("ms,msi->mi", weights, miss),
+            measure_slopes(self.rollout, remaining.milestone, self.scales * PROBES.diagonal()),
+        )[np.argsort(totals.min(axis=1))[: stage.modes]]
+
+
+@dataclass
+class SequenceMppi:
+    """Averaging pushes from different sides of an object means nothing, so each mode has its own mean."""
+
+    horizon: int = 5
+    temperature_pushes: float = 0.02
+    draft_trust: float = 0.6
+    _unused: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
+
+    def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
+        remaining = Remaining(problem)
+        # Obstacles and further costs leave fewer good sequences, which take longer to find.
+        effort = _THOROUGH if problem.limits.has_fixtures or problem.aim.costs or problem.costs else _QUICK
+        sampled = self._drafts(problem, remaining, effort, rng)[:, None]
+        if not len(sampled):
+            return None
+        batches = [_Batch.of(problem, remaining, sampled)]
+        for stage in effort.rounds:
+            modes = batches[-1].modes(remaining, stage, self.temperature_pushes)
+            noise = stage.noise * rng.standard_normal(
+                (len(modes.actions), 1 + stage.samples, *sampled.shape[2:])
+            )
+            noise[:, 0] = 0
+            low = np.array([-np.inf, -MAX_ANGLE_RAD, min(_SHORTEST_PUSH_M, problem.max_push_m)])
+            high = np.array([np.inf, MAX_ANGLE_RAD, problem.max_push_m])
+            sampled = modes.steer(noise, _noise_scales(problem, modes.actions), low, high)
+            batches.append(_Batch.of(problem, remaining, sampled))
+
+        # The answer is the best sequence that was rolled out and checked, never a mean that was not.
+        best = min(batches, key=lambda batch: batch.totals.min())
+        index = int(best.totals.argmin())
+        if not best.allowed[index]:
+            return None
+        actions = best.actions.reshape(-1, *sampled.shape[2:])[index, 1:]
+        self._unused = actions[actions[:, 2] > 0]
+        considered = np.vstack([batch.rollout.pushes[:: batch.actions.shape[1], 0] for batch in batches])
+        return replace(plan_of(best.rollout, best.terms, index), sampled=considered)
+
+    def _drafts(
+        self, problem: Problem, remaining: Remaining, effort: Effort, rng: np.random.Generator
+    ) -> Array:
+        """(M, H, 3) actions to start from: the best drafts of each length, and the rest of the last plan."""
+        library = Library.draw(problem, remaining, effort.library_size, rng)
+        sequences = draft_sequences(problem, remaining, library, self.horizon, effort.beam_width, rng)
+        if not len(sequences):
+            return np.zeros((0, 1, 3))
+        rollout = library.rollout(problem, sequences)
+        terms = _terms(problem, ExpectedPushes(remaining, self.draft_trust), rollout)
+        order = np.argsort(sum(terms.values()) + _penalty(problem.shortfall_m(rollout)))
+        # The best length may prove out of reach once refined, so it does not get every place.
+        lengths = rollout.active.sum(axis=1)[order]
+        of_each_length = (lengths[:, None] == np.arange(self.horizon + 1)).cumsum(axis=0)
+        kept = order[of_each_length[np.arange(len(order)), lengths] <= _MOST_OF_ONE_LENGTH * effort.drafts]
+        actions = library.actions[sequences[kept[: effort.drafts]]]
+        warm = np.zeros((1, *actions.shape[1:]))
+        warm[0, : len(self._unused)] = self._unused[: actions.shape[1]]
+        actions = np.vstack([actions, warm]) if len(self._unused) else actions
+        return actions[:, : (actions[..., 2] > 0).sum(axis=1).max()]
+
+
+def _terms(problem: Problem, expected_pushes: ExpectedPushes, rollout: Rollout) -> dict[str, Array]:
+    return cost_terms([expected_pushes, TipTravel(), *problem.aim.costs, *problem.costs], rollout)
+
+
+def _noise_scales(problem: Problem, actions: Array) -> Array:
+    """The usual change to each of (..., 3) actions; none for padding."""
+    scales = np.empty_like(actions)
+    scales[..., 0], scales[..., 1] = 0.12 * problem.contacts.footprint.gyration_radius_m, 0.12
+    scales[..., 2] = 0.12 * actions[..., 2] + 0.001
+    return scales * (actions[..., 2:] > 0)
+
+
+def _roll_out(problem: Problem, actions: Array) -> tuple[Rollout, Array]:
+    """The rollout of (K, H, 3) actions, and by how many metres each push breaks a limit or cannot be made."""
+    real = actions[..., 2] > 0
+    chosen = actions[real]
+    pushes, impossible = np.zeros((*real.shape, 4)), np.zeros(real.shape)
+    pushes[real] = made = problem.contacts.pushes(chosen)
+    impossible[real] = 0.01 * ~problem.contacts.are_possible(chosen, made) + np.maximum(
+        chosen[:, 2] - problem.max_push_m, 0
+    )
+    rollout = problem.predict(pushes)
+    return rollout, problem.shortfall_m(rollout) + impossible
+
+
+def _penalty(breaches_m: Array) -> Array:
+    """Later pushes may bend a limit a little, since they will be planned again; the first may not."""
+    later = _BREACH_PUSHES * np.tanh(breaches_m / 0.002) + _BREACH_PUSHES_PER_M * breaches_m
+    return later.sum(axis=1) + _FORBIDDEN_PUSHES * (breaches_m[:, 0] > 0)

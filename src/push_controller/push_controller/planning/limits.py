@@ -1,0 +1,118 @@
+"""The hard limits on a push, with the model's and the sensor's uncertainty counted."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from push_controller.goals.goal import CONFIDENCE_SIGMAS, outline_margin_m
+from push_controller.planning.rollout import Rollout
+from push_core import ErrorCode, Footprint, InputError, Pose2D, Push, PushError, Scene
+from push_core.geometry.clearance import Fixtures
+from push_core.pose import Array
+from push_core.scene.region import WorkingRegion
+
+OBSTACLE = "an obstacle"
+_LEEWAY_M = 0.002
+_YAWS_TRIED = 36
+_FAR_M = 0.08
+_REJECTED_RADIUS_M = 0.015
+_TURN_PER_SYMMETRY = 0.4
+
+
+def fixtures_of(scene: Scene, up_to_m: float = 0.0) -> Fixtures:
+    """The obstacles, and the keep-out boxes that reach down to the object or to a greater height."""
+    placed: list[tuple[Footprint, Sequence[float]]] = [
+        (obstacle.footprint, obstacle.pose) for obstacle in scene.obstacles
+    ]
+    for box in scene.robot.keep_out if scene.robot else ():
+        bottom_m = box.position[2] - box.size[2] / 2
+        if -box.size[2] < bottom_m < max(scene.object.height, up_to_m):
+            placed.append((Footprint.box(*box.size[:2]), (*box.position[:2], 0.0)))
+    return Fixtures(placed)
+
+
+class Limits:
+    """Keeps the object in the working region, and object and tip the scene's clearance from obstacles."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._region = WorkingRegion(scene)
+        self._fixtures = fixtures_of(scene)
+        stick_m = scene.tip_height_m + scene.robot.stick.length if scene.robot else 0.0
+        self._tip_fixtures = fixtures_of(scene, stick_m)
+        self.has_fixtures = len(self._tip_fixtures) > 0
+
+    def room(self, poses: Array, enough_m: float = _FAR_M) -> dict[str, Array]:
+        """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`."""
+        room = {f"the edge of the {name}": margin for name, margin in self._region.margins(poses).items()}
+        if self.has_fixtures:
+            scene = self._scene
+            gaps_m = self._fixtures.from_footprint(scene.object.footprint, poses, enough_m + scene.clearance)
+            room[OBSTACLE] = gaps_m - scene.clearance
+        return room
+
+    def tip_room(self, pushes: Array) -> Array:
+        """Likewise for the tip along (..., 4) pushes."""
+        scene = self._scene
+        return self._tip_fixtures.from_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
+
+    def shortfalls(self, rollout: Rollout, rejected: Sequence[Push]) -> dict[str, Array]:
+        """By how many metres each of (K, H) pushes breaks each limit; zero where it keeps it."""
+        footprint, covariance = self._scene.object.footprint, rollout.start.covariance
+        radius_m = 0.0 if footprint.is_disc else footprint.outer_radius_m
+        sensing_m = outline_margin_m(footprint, covariance)
+        along = rollout.sweep.shape[2]
+        straying_m = CONFIDENCE_SIGMAS * np.sqrt(rollout.prediction.stds**2 @ [1.0, 1.0, radius_m**2])
+        straying_m = straying_m[..., None] * (np.arange(1, along + 1) / along)
+
+        shortfalls = {}
+        now = self.room(np.array(rollout.start.pose))
+        for name, room_m in self.room(rollout.sweep).items():
+            # An object that is already at a limit could never leave if every push had to be sure not to
+            # close in. It may make those that are not expected to, and at worst use a little of the gap.
+            now_m = float(now[name])
+            leeway_m = min(_LEEWAY_M, (now_m + self._scene.clearance) / 3) if name == OBSTACLE else _LEEWAY_M
+            needed_m = np.maximum(min(sensing_m, now_m), min(sensing_m, now_m - leeway_m) + straying_m)
+            shortfalls[name] = (needed_m - room_m).max(axis=-1)
+        if self.has_fixtures:
+            shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)
+        if footprint.symmetry > 1 and covariance.any():
+            most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
+            turns_rad = np.abs(rollout.prediction.motions[..., 2])
+            shortfalls["the turn that a tracker can follow"] = (turns_rad - most_rad) * radius_m
+        if rejected:
+            offsets = rollout.pushes[:, 0, None, :2] - [push.start for push in rejected]
+            shortfalls["the arm"] = near = np.zeros(rollout.active.shape)
+            near[:, 0] = _REJECTED_RADIUS_M - np.linalg.norm(offsets, axis=-1).min(axis=1)
+        return {name: np.maximum(values, 0.0) * rollout.active for name, values in shortfalls.items()}
+
+
+def check_destinations(scene: Scene, poses: Array, any_yaw: bool) -> None:
+    """Raise `UNREACHABLE` unless the object may be at each of (N, 3) poses, or there at some yaw."""
+    turns = np.outer(np.arange(_YAWS_TRIED if any_yaw else 1) * math.tau / _YAWS_TRIED, [0, 0, 1])
+    room = Limits(scene).room(poses[:, None] + turns, enough_m=0.0)
+    rooms_m = np.array(list(room.values()))
+    least_m = rooms_m.min(axis=0)
+    for index in np.flatnonzero(least_m.max(axis=1) < -1e-9)[:1]:
+        at_best_yaw_m = rooms_m[:, index, least_m[index].argmax()]
+        name, room_m = next(pair for pair in zip(room, at_best_yaw_m, strict=True) if pair[1] < -1e-9)
+        if name != OBSTACLE:
+            half_x, half_y = np.array(scene.table.size) / 2
+            how = f"{-room_m:.3f} m over {name} (the table spans x = ±{half_x:g} m, y = ±{half_y:g} m)"
+        elif room_m > -scene.clearance:
+            how = f"nearer to {name} than the clearance of {scene.clearance:g} m"
+        else:
+            how = f"inside {name}"
+        x, y, _ = poses[index]
+        raise PushError(ErrorCode.UNREACHABLE, f"at ({x:.4g}, {y:.4g}) the object would be {how}")
+
+
+def check_start(scene: Scene, pose: Pose2D) -> None:
+    """Raise `InputError` unless a simulated object can be put down at this pose."""
+    if not np.isfinite(pose).all() or WorkingRegion(scene).margins(np.array(pose))["table"] < 0:
+        raise InputError(f"the start {tuple(pose)} is not wholly on the table; give metres and radians")
+    if fixtures_of(scene).from_footprint(scene.object.footprint, np.array(pose), _FAR_M) <= 0:
+        raise InputError(
+            f"at the start {tuple(pose)} the object overlaps an obstacle; choose another --start"
+        )

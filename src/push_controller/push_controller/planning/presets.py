@@ -1,0 +1,43 @@
+"""The named controllers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from push_controller.mppi.strategy import SequenceMppi
+from push_controller.paper.strategies import Basic, Improved
+from push_controller.planning.problem import Strategy
+from push_core import InputError
+
+_NARROW_RAD = math.radians(5)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A strategy, its usual model, how many pushes may pass without progress, and whether it plans routes."""
+
+    strategy: Callable[[], Strategy]
+    model: str
+    patience: int = 50
+    routes: bool = False
+    boxes_only: bool = True
+
+
+PRESETS = {
+    "default": Preset(SequenceMppi, "default", patience=12, routes=True, boxes_only=False),
+    "paper-basic": Preset(Basic, "paper-basic"),
+    "paper-basic-eq7": Preset(partial(Basic, robot_travel=True), "paper-basic"),
+    "paper-improved": Preset(Improved, "paper-improved"),
+    "paper-improved-eq7": Preset(partial(Improved, robot_travel=True), "paper-improved"),
+    "paper-improved-narrow": Preset(partial(Improved, cone_rad=_NARROW_RAD), "paper-improved"),
+    "paper-improved-narrow-eq7": Preset(
+        partial(Improved, robot_travel=True, cone_rad=_NARROW_RAD), "paper-improved"
+    ),
+}
+
+
+def preset_named(name: str) -> Preset:
+    if name not in PRESETS:
+        raise InputError(f"no preset is named {name!r}; choose from {', '.join(PRESETS)}")
+    return PRESETS[name]

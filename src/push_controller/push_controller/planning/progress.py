@@ -1,0 +1,60 @@
+"""Noticing that pushing has stopped helping."""
+
+import math
+
+import numpy as np
+
+from push_controller.goals.goal import Aim
+from push_controller.planning.route import Route
+from push_core import Footprint, Pose2D
+from push_core.pose import pose_errors
+
+_LEAST_GAIN_SHARE = 0.1
+_ENOUGH_GAIN_M = 0.005
+_ROUTE_M_PER_PUSH = 0.03
+_UNMOVED_M = 0.002
+_STUCK_PUSHES = 3
+_MAX_FRESH_STARTS = 3
+
+
+class Progress:
+    """Stalled means `patience` pushes with no new best distance, or a few that moved nothing."""
+
+    def __init__(self, patience: int, footprint: Footprint) -> None:
+        self.patience = patience
+        self._metres_per_rad = footprint.outer_radius_m
+        self._best_m = math.inf
+        self._best_at = 0
+        self._unmoved = 0
+        self._fresh_starts = 0
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._unmoved >= _STUCK_PUSHES
+
+    @property
+    def futile_pushes(self) -> int:
+        """How many it took to call it a stall."""
+        return _STUCK_PUSHES if self.is_stuck else self.patience
+
+    def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
+        """A push did not do what pushes do: the object stayed put, or was moved by hand."""
+        distance_m, angle_rad = pose_errors(before, after)
+        if distance_m + self._metres_per_rad * angle_rad < _UNMOVED_M:
+            self._unmoved += 1
+        elif self._fresh_starts < _MAX_FRESH_STARTS:
+            self._fresh_starts += 1
+            self.start_afresh()
+
+    def has_stalled(self, pushes: int, aim: Aim, pose: Pose2D, route: Route | None) -> bool:
+        distance_m, angle_rad = aim.errors(pose)
+        left_m = distance_m + self._metres_per_rad * angle_rad
+        if route:  # A route may lead away from the target for a long time.
+            left_m = 0.2 * left_m + _ROUTE_M_PER_PUSH * float(route.pushes(np.array(pose)))
+        if left_m < self._best_m - min(_LEAST_GAIN_SHARE * left_m, _ENOUGH_GAIN_M):
+            self._best_m, self._best_at, self._unmoved = left_m, pushes, 0
+        return self.is_stuck or pushes - self._best_at >= self.patience
+
+    def start_afresh(self) -> None:
+        """Forget the best so far, since the way to the goal has changed."""
+        self._best_m = math.inf

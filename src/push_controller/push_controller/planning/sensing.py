@@ -1,0 +1,61 @@
+"""What the planner may conclude from an observation."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from push_controller.goals.goal import Aim, outline_margin_m, sensing_margins
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core.geometry.contacts import Contacts
+from push_core.pose import Array, from_frame
+
+_MAX_OUTLINE_MARGIN_M = 0.025
+_LEAST_ROOM = 1.2  # A tolerance needs this multiple of the sensing margin to leave something to aim at.
+
+
+def checked_estimate(scene: Scene, pose: Pose2D | None, covariance: ArrayLike | None) -> Estimate:
+    """The observation, no surer than the camera's calibration allows, or `PushError`."""
+    if pose is None or np.shape(pose) != (3,) or not np.isfinite(pose).all():
+        raise PushError(ErrorCode.OBJECT_LOST, f"the object's pose should be x, y and yaw, but is {pose}")
+    x, y = from_frame(pose, scene.object.footprint.centroid)
+    if abs(x) > scene.table.size[0] / 2 or abs(y) > scene.table.size[1] / 2:
+        raise PushError(ErrorCode.OBJECT_LOST, f"the object is off the table, at ({x:.3f}, {y:.3f})")
+    matrix = np.zeros((3, 3)) if covariance is None else np.array(covariance, dtype=float)
+    if matrix.shape == (3, 3) and scene.object.footprint.is_disc:
+        matrix[2] = matrix[:, 2] = 0.0
+    if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or (matrix.diagonal() < 0).any():
+        raise PushError(
+            ErrorCode.CAMERA_FAULT, "the covariance must be a finite 3 x 3 matrix over x, y and yaw"
+        )
+    calibration_m = scene.camera.error if scene.camera else 0.0
+    matrix[[0, 1], [0, 1]] = np.maximum(matrix.diagonal()[:2], calibration_m**2)
+    return Estimate(Pose2D.of(pose), matrix)
+
+
+def safe_contacts(contacts: Contacts, covariance: Array) -> Contacts:
+    """Contacts whose starts are clear of the object wherever it truly is, or `CAMERA_FAULT`."""
+    margin_m = outline_margin_m(contacts.footprint, covariance)
+    if margin_m > _MAX_OUTLINE_MARGIN_M:
+        raise PushError(
+            ErrorCode.CAMERA_FAULT,
+            f"the object's outline is known only to {margin_m * 1000:.0f} mm,"
+            " too roughly to put the tip beside it",
+        )
+    return contacts.allowing_for(margin_m)
+
+
+def check_confirmable(aim: Aim, covariance: Array, code: ErrorCode = ErrorCode.INVALID_GOAL) -> None:
+    """Raise `code` if success could never be told from failure with observations like this."""
+    finest_m, finest_rad = _LEAST_ROOM * np.array(sensing_margins(covariance))
+    if aim.position_tolerance_m < finest_m:
+        asked, finest = f"{aim.position_tolerance_m * 1000:.2g} mm", f"{math.ceil(finest_m * 1e4) / 10:g} mm"
+    elif aim.yaw_tolerance_rad < finest_rad:
+        asked = f"{math.degrees(aim.yaw_tolerance_rad):.2g}°"
+        finest = f"{math.ceil(math.degrees(finest_rad) * 100) / 100:g}°"
+    else:
+        return
+    raise PushError(
+        code,
+        f"a tolerance of {asked} is finer than the camera can confirm; the finest is {finest}",
+    )

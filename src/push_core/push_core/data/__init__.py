@@ -1,0 +1,1 @@
+"""Recorded pushes: episodes, data sets and push tables."""

@@ -1,0 +1,34 @@
+"""Recorded pushes on one object and one surface."""
+
+from dataclasses import dataclass
+
+from push_core.geometry.footprint import Footprint
+from push_core.pose import Array, motion_between
+from push_core.push import pushes_into_frame, stroke_lengths
+
+COLUMNS = ("x", "y", "yaw", "start_x", "start_y", "end_x", "end_y", "next_x", "next_y", "next_yaw")
+
+
+@dataclass(frozen=True)
+class Episode:
+    """`rows` is (N, 10) in time order, with `COLUMNS` in the table frame."""
+
+    footprint: Footprint
+    pusher_radius_m: float
+    rows: Array
+
+    @property
+    def pushes(self) -> Array:
+        """(N, 4), each in the object's frame before that push."""
+        return pushes_into_frame(self.rows[:, :3], self.rows[:, 3:7])
+
+    @property
+    def motions(self) -> Array:
+        """(N, 3), likewise."""
+        return motion_between(self.rows[:, :3], self.rows[:, 7:])
+
+    @property
+    def travels_m(self) -> Array:
+        """(N,): how far the tip went after first contact."""
+        pushes = self.pushes
+        return stroke_lengths(pushes) - self.footprint.free_travels(pushes, self.pusher_radius_m)

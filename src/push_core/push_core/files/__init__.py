@@ -1,0 +1,1 @@
+"""Reading users' YAML and CSV files, with refusals that name the cause."""

@@ -1,0 +1,1 @@
+"""Outlines, their distances to each other, and where a push touches one."""

@@ -1,0 +1,1 @@
+"""The default model, which adapts to the object from the pushes so far."""

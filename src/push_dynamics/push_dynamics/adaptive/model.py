@@ -1,0 +1,97 @@
+"""The default model: a limit surface fitted to the pushes so far, and a network that corrects it."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from push_core.pose import Array, rotate
+from push_dynamics.adaptive.features import FEATURES, describe_pushes
+from push_dynamics.adaptive.identify import FITTED, Belief, Prior, identify
+from push_dynamics.analytic import limit_surface
+from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction, Query
+from push_dynamics.layers import Standardise, one_thread
+from push_dynamics.storage import Card
+
+_WIDTH = 64
+_CORRECTION_PER_TRAVEL = 0.1
+_LEAST_TRAVEL = 0.05
+_STD_PER_MEAN_ERROR = 1.25
+_FEATURE_LIMIT = 5.0
+
+
+class Corrector(nn.Module):
+    """From a push's features to the slider's error along three axes. It also holds the learned prior."""
+
+    prior: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("prior", torch.zeros(2, FITTED, dtype=torch.float64))
+        self.standardise = Standardise(FEATURES)
+        self.layers = nn.Sequential(
+            *(nn.Linear(FEATURES, _WIDTH), nn.SiLU()),
+            *(nn.Linear(_WIDTH, _WIDTH), nn.SiLU()),
+            *(nn.Linear(_WIDTH, _WIDTH), nn.SiLU()),
+            nn.Linear(_WIDTH, 6),
+        )
+
+    def forward(self, features: Tensor, engaged: Tensor) -> tuple[Tensor, Tensor]:
+        """The median error and the mean distance from it, each (M, 3). `engaged` is (M, 1)."""
+        out = self.layers(self.standardise(features).clamp(-_FEATURE_LIMIT, _FEATURE_LIMIT))
+        spread = (engaged + _LEAST_TRAVEL) * out[:, 3:].clamp(-7, 3).exp()
+        return _CORRECTION_PER_TRAVEL * engaged * out[:, :3], _CORRECTION_PER_TRAVEL * spread
+
+
+class AdaptiveModel:
+    def __init__(self, card: Card, network: Corrector) -> None:
+        self._info = card.info(network)
+        self.card = card
+        self.network = network
+        mean, std = network.prior.numpy()
+        self.prior = Prior(mean, std, card.tuned_offset_m, card.tuned_count)
+        self._last_belief: tuple[object, Belief] | None = None
+
+    def describe(self) -> ModelInfo:
+        return self._info
+
+    def rollout(self, query: Query) -> Prediction:
+        footprint, radius_m, belief = query.footprint, query.pusher_radius_m, self._belief(query)
+        everything = query.pushes.reshape(-1, 4)
+        real = np.flatnonzero((everything[:, 0] != everything[:, 2]) | (everything[:, 1] != everything[:, 3]))
+        pushes = everything[real]
+        records, paths = limit_surface.slide(footprint, radius_m, belief.parameters, pushes, query.along)
+        features, axes = describe_pushes(
+            footprint, radius_m, belief, np.zeros(len(real), int), pushes, records
+        )
+        with one_thread(), torch.inference_mode():
+            engaged = torch.from_numpy(records[:, limit_surface.ENGAGED, None].astype(np.float32))
+            errors, spreads = (part.numpy() for part in self.network(torch.from_numpy(features), engaged))
+        correction = np.einsum("mi,mij->mj", errors, axes)
+        motions = records[:, limit_surface.MOTION] + correction
+        paths += correction[:, None] * (np.arange(1, query.along + 1) / max(query.along, 1))[:, None]
+
+        lever = rotate(footprint.centroid, motions[:, 2] + np.pi / 2)
+        axes[..., :2] = axes[..., :2] * footprint.gyration_radius_m - axes[..., 2:] * lever[:, None]
+        stds = _STD_PER_MEAN_ERROR * np.sqrt(np.einsum("mi,mij->mj", spreads**2, axes**2))
+
+        def scattered(values: Array) -> Array:
+            full = np.zeros((len(everything), *values.shape[1:]))
+            full[real] = values
+            return full.reshape(*query.pushes.shape[:2], *values.shape[1:])
+
+        motions, paths = (
+            limit_surface.from_centroid(footprint, motions),
+            limit_surface.from_centroid(footprint, paths),
+        )
+        return Prediction(scattered(motions), scattered(stds), scattered(paths))
+
+    def _belief(self, query: Query) -> Belief:
+        """Every call of one plan has the same history, so the last fit is kept."""
+        history = History(query.history.pushes[-MAX_HISTORY:], query.history.motions[-MAX_HISTORY:])
+        key = (query.footprint, query.pusher_radius_m, history.pushes.tobytes(), history.motions.tobytes())
+        last = self._last_belief
+        if last is None or last[0] != key:
+            uses = np.ones((1, len(history.pushes)), bool)
+            belief = identify(query.footprint, query.pusher_radius_m, history, uses, self.prior)
+            self._last_belief = last = key, belief
+        return last[1]

@@ -1,0 +1,1 @@
+"""Quasi-static pushing with an ellipsoidal limit surface."""

@@ -1,1 +1,0 @@
-"""Training the shipped architectures on data sets."""

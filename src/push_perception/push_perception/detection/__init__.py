@@ -1,0 +1,1 @@
+"""Measuring an unknown table and the objects on it from one frame."""

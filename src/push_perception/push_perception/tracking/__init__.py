@@ -1,0 +1,1 @@
+"""Following a known object from one depth image to the next."""

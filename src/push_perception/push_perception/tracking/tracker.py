@@ -1,0 +1,116 @@
+"""The object's pose from one depth image after another."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core.pose import Array, rotate, wrap
+from push_perception.camera import Intrinsics, View, calibration_covariance, scene_camera
+from push_perception.tracking.choice import choose, continues
+from push_perception.tracking.fit import Fit, fit_pose
+from push_perception.tracking.height_map import Blind, Relief, Tabletop
+from push_perception.tracking.search import Search, obstacle_region
+from push_perception.tracking.template import Template
+
+_FINEST_PIXEL_M = 0.0009
+_UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
+
+
+class Tracker:
+    """Finds the scene's object and follows it. `problem` says why the last update gave None.
+
+    Of the yaws that look alike, the first estimate has the one nearest to `start_yaw`.
+    """
+
+    def __init__(self, scene: Scene, intrinsics: Intrinsics, start_yaw: float = 0.0) -> None:
+        self.intrinsics = intrinsics
+        self.problem: PushError | None = None
+        self._scene = scene
+        self._last: Fit | None = None
+        self._yaw = 0.0 if scene.object.footprint.is_disc else start_yaw
+        self._prepare()
+
+    @property
+    def scene(self) -> Scene:
+        return self._scene
+
+    @scene.setter
+    def scene(self, scene: Scene) -> None:
+        scene_camera(scene)
+        if scene.object != self._scene.object:
+            self._last, self._yaw = None, 0.0
+        changed, self._scene = scene != self._scene, scene
+        if changed:
+            self._prepare()
+
+    def _prepare(self) -> None:
+        scene, camera = self._scene, scene_camera(self._scene)
+        pixel_m = math.hypot(*camera.position) / min(self.intrinsics.fx, self.intrinsics.fy)
+        self._stride = max(math.ceil(_FINEST_PIXEL_M / pixel_m), 1)
+        self._view = View.of(camera.matrix, self.intrinsics.strided(self._stride))
+        self._table: Tabletop | None = None
+        self._template = Template.of(scene.object.footprint, scene.object.height, pixel_m * self._stride)
+        self._obstacles = obstacle_region(scene)
+        self._search = Search(scene, self._template, self._obstacles)
+
+    def update(self, depth_m: ArrayLike, stamp_s: float = 0.0) -> Estimate | None:
+        """The pose in an (H, W) image of metres, 0 or NaN where unknown; None if the object is not seen.
+
+        Raises `CAMERA_FAULT` if the image does not show the scene's table where it should be.
+        """
+        try:
+            relief = self._relief(np.asarray(depth_m))
+            fit = self._follow(relief) or self._find(relief)
+        except PushError as problem:
+            self.problem = problem
+            if isinstance(problem, Blind) or problem.code is ErrorCode.OBJECT_LOST:
+                self.problem = PushError(problem.code, problem.message)
+                return None
+            raise
+        self.problem, self._last = None, fit
+        return self._estimate(fit, relief, stamp_s)
+
+    def _relief(self, depth_m: Array) -> Relief:
+        if depth_m.ndim != 2:
+            raise PushError(ErrorCode.CAMERA_FAULT, f"a depth image is (H, W), not {depth_m.shape}")
+        rows, columns = depth_m.shape
+        if not self.intrinsics.suits(depth_m.shape):
+            raise PushError(
+                ErrorCode.CAMERA_FAULT, f"{self.intrinsics} is not for a {columns} x {rows} image"
+            )
+        depth_m = np.require(depth_m[:: self._stride, :: self._stride], np.float32, ["C", "W"])
+        if self._table is None or self._table.shape != depth_m.shape:
+            self._table = Tabletop(self._scene.table.size, self._view, depth_m.shape)
+        return self._table.relief(depth_m)
+
+    def _follow(self, relief: Relief) -> Fit | None:
+        """The fit from the last pose, if that is enough."""
+        last = self._last
+        if last is None or self.problem is not None:
+            return None
+        fit = fit_pose(self._template, relief, last.pose, self._obstacles)
+        return fit if fit and continues(self._template, fit, last) else None
+
+    def _find(self, relief: Relief) -> Fit:
+        starts = self._search.candidates(relief)
+        fits = [fit for start in starts if (fit := fit_pose(self._template, relief, start, self._obstacles))]
+        return choose(self._template, fits, self._last)
+
+    def _estimate(self, fit: Fit, relief: Relief, stamp_s: float) -> Estimate:
+        footprint = self._scene.object.footprint
+        calibration = calibration_covariance(self._scene)
+        covariance = fit.covariance + calibration
+        # Three sigma must cover what a skewed table may mean, unless the stated calibration error does.
+        drift_m = relief.drift_m(fit.pose[0], fit.pose[1], fit.height_m)
+        excess = max(1 / 9 - calibration[0, 0] / (drift_m @ drift_m + 1e-18), 0)
+        covariance[:2, :2] += excess * np.outer(drift_m, drift_m)
+        if footprint.is_disc:
+            covariance[2] = covariance[:, 2] = (0, 0, _UNKNOWN_YAW_VARIANCE)
+        else:
+            order = footprint.symmetry
+            self._yaw = float(wrap(self._yaw + wrap((fit.pose[2] - self._yaw) * order) / order))
+        arm = -rotate(footprint.centroid, self._yaw)
+        lever = np.array([[1, 0, -arm[1]], [0, 1, arm[0]], [0, 0, 1]])
+        return Estimate(Pose2D.of([*(fit.pose[:2] + arm), self._yaw]), lever @ covariance @ lever.T, stamp_s)

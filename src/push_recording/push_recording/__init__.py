@@ -1,0 +1,1 @@
+"""Recording goals to bags, replaying them and analysing them."""

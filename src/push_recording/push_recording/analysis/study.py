@@ -1,0 +1,131 @@
+"""The recordings under analysis, in groups that are compared side by side."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from push_controller import Phase
+from push_controller.execution.results import errors_text
+from push_core import ErrorCode, Pose2D, PushError
+from push_core.pose import pose_errors
+from push_recording.analysis.statistics import Errors
+from push_recording.analysis.what_if import Alternative
+from push_recording.bags.goals import RecordedGoal, Step
+from push_recording.bags.reader import Recording
+
+UNKNOWN: Errors = (math.nan, math.nan)
+_REFUSALS = (ErrorCode.INVALID_GOAL, ErrorCode.UNREACHABLE, ErrorCode.UNSUPPORTED_OBJECT)
+_DOING = {Phase.OBSERVING: "looking", Phase.PLANNING: "planning", Phase.CONFIRMING: "awaiting a confirm"}
+
+
+@dataclass
+class Case:
+    """The `number`th goal of a bag. `group` is the bag's letter, and the goal's label if it has one."""
+
+    bag: str
+    group: str
+    number: int
+    goal: RecordedGoal
+    alternatives: Mapping[int, Alternative] = field(default_factory=dict)
+
+    @property
+    def outcome(self) -> str:
+        result = self.goal.result
+        return "no result" if result is None else "reached" if result.reached else result.error_code.name
+
+    @cached_property
+    def errors(self) -> dict[int, Errors]:
+        """What was left to go, by the count of pushes."""
+        return {pushes: look.errors for pushes, look in self.goal.looks.items()}
+
+    @property
+    def final_errors(self) -> Errors:
+        """Unknown if a push came after the last look."""
+        goal = self.goal
+        return UNKNOWN if goal.last_phase is Phase.PUSHING else self.errors.get(goal.pushes, UNKNOWN)
+
+    @cached_property
+    def true_errors(self) -> Errors:
+        """By the simulator, for a pose or for a path that was followed to its end."""
+        goal, pose = self.goal, self.goal.true_pose
+        if pose is None or (len(goal.waypoints) and not goal.reached):
+            return UNKNOWN
+        try:
+            return goal.end_goal().aim(goal.scene, pose, None).errors(pose)
+        except PushError:
+            return UNKNOWN
+
+    @property
+    def is_false_success(self) -> bool:
+        true, allowed = self.true_errors, self.goal.tolerances
+        return self.goal.reached and (true[0] > allowed[0] or true[1] > allowed[1])
+
+    def miss(self, step: Step, predicted: Pose2D | None) -> Errors:
+        """How far a prediction lay from the pose that was then seen."""
+        if step.after is None or predicted is None:
+            return UNKNOWN
+        distance_m, angle_rad = pose_errors(step.after, predicted)
+        return float(distance_m), math.nan if self.goal.scene.object.footprint.is_disc else float(angle_rad)
+
+    def diagnosis(self) -> list[str]:
+        """What the recording shows about a goal that was not reached, or only seemed to be."""
+        goal, result, errors = self.goal, self.goal.result, self.errors
+        if self.is_false_success:
+            return [
+                f"It was reported as reached, but the object truly lay {errors_text(*self.true_errors)} off."
+            ]
+        if goal.reached:
+            return []
+        if result and not errors and result.error_code in _REFUSALS:
+            return ["It was refused before anything moved."]
+        doing = _DOING.get(goal.last_phase, f"making push {goal.pushes + 1}")
+        done = f"{goal.pushes} push{'' if goal.pushes == 1 else 'es'}"
+        facts = [f"{'It' if result else 'The recording'} ended while {doing}, with {done} made."]
+        if not errors:
+            return [*facts, "The object had not been seen."]
+        facts.append(f"The object was last seen {errors_text(*errors[max(errors)])} from the goal.")
+        if (nearest := min(errors, key=errors.__getitem__)) != max(errors):
+            when = f"after push {nearest}" if nearest else "at the start"
+            facts.append(f"It was nearest {when}: {errors_text(*errors[nearest])}.")
+        misses = {n: self.miss(step, step.predicted)[0] for n, step in goal.steps.items() if step.after}
+        if misses:
+            worst = max(misses, key=misses.__getitem__)
+            facts.append(f"The model missed most at push {worst}, by {misses[worst] * 1000:.1f} mm.")
+        if goal.refused_pushes:
+            facts.append(f"Pushes that the arm refused: {goal.refused_pushes}.")
+        return facts
+
+
+class Study:
+    """`what_if` describes the alternative, if one was asked about."""
+
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        self.recordings = {_letters(index): recording for index, recording in enumerate(recordings)}
+        self.what_if = ""
+        self.cases: list[Case] = []
+        for letter, recording in self.recordings.items():
+            several = len({goal.namespace for goal in recording.goals}) > 1
+            for number, goal in enumerate(recording.goals, 1):
+                group = " ".join(filter(None, [letter, goal.namespace * several, goal.label]))
+                group = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", group)  # A terminal would obey them.
+                self.cases.append(Case(str(recording.path), group, number, goal))
+        self.groups: dict[str, list[Case]] = defaultdict(list)
+        for case in sorted(self.cases, key=lambda case: case.group):
+            self.groups[case.group].append(case)
+
+    @property
+    def what_if_warning(self) -> str:
+        """Empty if the alternative predicted every push."""
+        others = [other for case in self.cases for other in case.alternatives.values()]
+        if not (reasons := [other.remark for other in others if other.predicted is None]):
+            return ""
+        why = "; ".join(dict.fromkeys(reasons))
+        return f"The what-if figures leave out {len(reasons)} of {len(others)} pushes: {why}"
+
+
+def _letters(index: int) -> str:
+    """A, B, ... Z, AA, AB, ..."""
+    return (_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)

@@ -1,0 +1,61 @@
+"""What another model or preset would have predicted and chosen at each recorded pose."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from push_controller import PushPlanner
+from push_controller.planning.presets import preset_named
+from push_controller.planning.user_costs import load_cost
+from push_core import Pose2D, Push, PushError
+from push_core.pose import compose
+from push_core.push import pushes_into_frame
+from push_dynamics import Dynamics, Query, load_model
+from push_recording.bags.goals import RecordedGoal
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """The outcome it predicts for the recorded push, and the push it would have made, or why none."""
+
+    predicted: Pose2D | None
+    chosen: Push | None
+    remark: str = ""
+
+
+class WhatIf:
+    """With only a preset the model is that preset's, and with only a model the preset is the recorded one.
+
+    Cost terms named in a bag are code, so they are never loaded from there; `costs` gives them.
+    """
+
+    def __init__(self, preset: str | None, model: str | None, costs: list[str]) -> None:
+        self._preset = preset
+        self._model = model or (preset_named(preset).model if preset else None)
+        self._costs = [load_cost(name) for name in costs]
+        self._load = cache(load_model)
+        parts = {"preset": preset, "model": self._model, "costs": ", ".join(costs)}
+        self.description = ", ".join(f"{name} {value}" for name, value in parts.items() if value)
+
+    def alternatives(self, goal: RecordedGoal) -> dict[int, Alternative]:
+        """By the push's number. The planner learns from the recorded pushes, as the recorded one did."""
+        if not goal.steps:
+            return {}
+        scene, preset = goal.scene, self._preset or goal.preset
+        model: Dynamics = self._load(self._model or goal.model)
+        try:
+            planner = PushPlanner(scene, goal.as_goal(), preset, goal.seed, model, self._costs, 2**31)
+        except PushError as error:
+            return dict.fromkeys(goal.steps, Alternative(None, None, str(error)))
+        found, executed = {}, None
+        for number, step in sorted(goal.steps.items()):
+            look = goal.looks.get(number - 1)
+            try:
+                chosen = planner.next_push(step.before, look.estimate.covariance if look else None, executed)
+                remark = "" if chosen else "it would have stopped here"
+            except PushError as error:
+                chosen, remark = None, str(error)
+            push = pushes_into_frame(step.before, step.planned.array)
+            query = Query(scene.object.footprint, scene.contact_radius_m, planner.history, push[None, None])
+            predicted = Pose2D.of(compose(step.before, model.rollout(query).motions[0, 0]))
+            found[number], executed = Alternative(predicted, chosen, remark), step.measured
+        return found

@@ -1,0 +1,54 @@
+"""Recorded pushes as material for a model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from push_controller.planning.outcomes import is_plausible
+from push_core import InputError, Scene
+from push_core.data.episodes import Episode
+from push_core.pose import motion_between
+from push_core.push import pushes_into_frame
+from push_recording.bags.goals import Step, distinct
+from push_recording.bags.reader import Recording
+
+
+def episodes_of(recordings: Sequence[Recording]) -> tuple[Scene, list[Episode], int]:
+    """The first goal's scene, an episode of the measured pushes of each goal, and how many were left out.
+
+    A goal that is in two bags counts once. A push is left out if the object was not seen after it, or was
+    also moved by hand. Raises `InputError` if the bags hold different objects, or no push.
+    """
+    paths = {goal.id: recording.path for recording in recordings for goal in recording.goals}
+    first: tuple[Path, Scene] | None = None
+    episodes, left_out = [], 0
+    for goal in distinct(goal for recording in recordings for goal in recording.goals):
+        path, scene = paths[goal.id], goal.scene
+        rows = [
+            [*step.before, *step.measured.array, *step.after]
+            for step in goal.steps.values()
+            if step.after and _is_the_push_alone(scene, step)
+        ]
+        left_out += len(goal.steps) - len(rows)
+        if not rows:
+            continue
+        first = first or (path, scene)
+        if not are_pushed_alike(scene, first[1]):
+            where = f"{first[0]} and {path} hold" if path != first[0] else f"{path} holds"
+            raise InputError(f"{where} different objects or pushers; give recordings of one")
+        episodes.append(Episode(scene.object.footprint, scene.contact_radius_m, np.array(rows)))
+    if first is None:
+        names = ", ".join(str(recording.path) for recording in recordings)
+        raise InputError(f"{names}: no push was made and seen to its end")
+    return first[1], episodes, left_out
+
+
+def are_pushed_alike(one: Scene, other: Scene) -> bool:
+    return (one.object, one.contact_radius_m) == (other.object, other.contact_radius_m)
+
+
+def _is_the_push_alone(scene: Scene, step: Step) -> bool:
+    push = pushes_into_frame(step.before, step.measured.array)
+    motion, expected = motion_between(step.before, np.array([step.after, step.predicted]))
+    return is_plausible(scene.object.footprint, scene.contact_radius_m, push, motion, expected)

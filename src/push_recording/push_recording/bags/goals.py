@@ -1,0 +1,197 @@
+"""A goal as a recording shows it, pieced together from its events."""
+
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from push_controller import Event, PathGoal, Phase, PoseGoal
+from push_core import ErrorCode, Estimate, Pose2D, Push, Scene
+from push_core.pose import Array
+from push_recording.bags.messages import seconds
+
+
+@dataclass(frozen=True)
+class Look:
+    """The object at rest, and its distance and angle from the goal."""
+
+    estimate: Estimate
+    errors: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One measured push. `after` is None if the object was not seen again.
+
+    A disc's yaw cannot be seen, so here, as in the planner, the predicted one stands in for it.
+    """
+
+    before: Pose2D
+    planned: Push
+    predicted: Pose2D
+    planning_s: float
+    measured: Push
+    travel_m: float
+    after: Pose2D | None
+
+
+@lru_cache(maxsize=64)
+def _scene(text: str) -> Scene:
+    return Scene.parse(text, "the recorded scene")
+
+
+@dataclass
+class RecordedGoal:
+    """`looks` and `steps` are keyed by the count of completed pushes. `result` is None if none was recorded.
+
+    It began at `started_s` by the server's clock, and at `recorded_s` by the recorder's.
+    `variances` are of position and yaw within each look, and `true_pose` is the simulator's at the end.
+    """
+
+    id: str
+    namespace: str
+    label: str
+    recorded_s: float
+    started_s: float
+    target: Pose2D
+    waypoints: Array
+    tolerances: tuple[float, float]
+    ignore_yaw: bool
+    any_symmetric_yaw: bool
+    preset: str
+    seed: int
+    model: str
+    costs: tuple[str, ...]
+    model_identity: str = ""
+    scene_yaml: str = ""
+    pushes: int = 0
+    refused_pushes: int = 0
+    looks: dict[int, Look] = field(default_factory=dict)
+    steps: dict[int, Step] = field(default_factory=dict)
+    seconds_in: dict[Phase, float] = field(default_factory=lambda: defaultdict(float))
+    last_phase: Phase = Phase.OBSERVING
+    last_stamp_s: float = math.nan
+    result: Event | None = None
+    variances: list[tuple[float, float]] = field(default_factory=list)
+    true_pose: Pose2D | None = None
+
+    @classmethod
+    def starting_with(cls, event: Any, namespace: str, label: str, recorded_s: float) -> "RecordedGoal":
+        return cls(
+            id=goal_id(event),
+            namespace=namespace,
+            label=label,
+            recorded_s=recorded_s,
+            started_s=seconds(event.header.stamp),
+            target=_pose(event.target),
+            waypoints=np.array(event.waypoints).reshape(-1, 3),
+            tolerances=(event.position_tolerance, event.yaw_tolerance),
+            ignore_yaw=event.ignore_yaw,
+            any_symmetric_yaw=event.any_symmetric_yaw,
+            preset=event.preset,
+            seed=event.seed,
+            model=event.model,
+            costs=tuple(event.costs),
+        )
+
+    @property
+    def scene(self) -> Scene:
+        """As it was last in this goal."""
+        return _scene(self.scene_yaml)
+
+    @property
+    def reached(self) -> bool:
+        return self.result is not None and self.result.reached
+
+    @property
+    def noise(self) -> tuple[float, float]:
+        """The standard deviation of position and yaw between single frames of the resting object."""
+        position_m, yaw_rad = np.sqrt(np.mean(self.variances or [(math.nan, math.nan)], axis=0)).tolist()
+        return position_m, yaw_rad
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the result and every push are in the recording."""
+        return self.result is not None and len(self.steps) == self.pushes
+
+    def as_goal(self) -> PoseGoal | PathGoal:
+        """Raises `PushError` if it was a bad one."""
+        if len(self.waypoints):
+            return PathGoal(self.waypoints[:, : 2 if self.ignore_yaw else 3], *self.tolerances)
+        return self.end_goal()
+
+    def end_goal(self) -> PoseGoal:
+        """Of a path, only its last pose."""
+        return PoseGoal(self.target, *self.tolerances, self.ignore_yaw, self.any_symmetric_yaw)
+
+    def is_begun_again_by(self, event: Any) -> bool:
+        """Whether this event cannot be the next, and so belongs to another recording of the same goal."""
+        is_opening = event.phase == Phase.OBSERVING and not event.has_estimate
+        return self.result is not None or event.pushes < self.pushes or is_opening
+
+    def add(self, event: Any) -> None:
+        """Take in the goal's next `PushEvent`."""
+        phase, stamp_s = Phase(event.phase), seconds(event.header.stamp)
+        self.scene_yaml, self.pushes = sys.intern(event.scene), event.pushes
+        self.model_identity = event.model_identity or self.model_identity
+        if not math.isnan(self.last_stamp_s):
+            # A simulator's clock stands still while the planner works.
+            is_planned = self.last_phase is Phase.PLANNING and phase in (Phase.CONFIRMING, Phase.PUSHING)
+            spent_s = event.planning_time if is_planned else stamp_s - self.last_stamp_s
+            self.seconds_in[self.last_phase] += max(spent_s, 0.0)
+        if self.last_phase is Phase.PUSHING and phase is Phase.OBSERVING and not event.has_plan:
+            self.refused_pushes += 1
+
+        estimate = None
+        if event.has_estimate:
+            covariance = np.array(event.covariance).reshape(3, 3)
+            estimate = Estimate(_pose(event.pose), covariance, seconds(event.pose_stamp))
+        errors = (event.position_error, event.yaw_error)
+        is_stale = event.has_execution and seconds(event.pose_stamp) < seconds(event.ended)
+        is_fresh = phase is not Phase.OBSERVING and not is_stale
+        if estimate and is_fresh and (phase is Phase.PLANNING or event.pushes not in self.looks):
+            self.looks[event.pushes] = Look(estimate, errors)
+        if event.has_execution:
+            self.steps[event.pushes] = self._step(event, estimate.pose if estimate and is_fresh else None)
+        if phase is Phase.DONE:
+            code, message = ErrorCode(event.error_code), event.error_msg
+            self.result = Event(phase, event.pushes, estimate, *errors, error_code=code, error_msg=message)
+        else:
+            self.last_phase = phase
+        self.last_stamp_s = stamp_s
+
+    def _step(self, event: Any, after: Pose2D | None) -> Step:
+        if after and self.scene.object.footprint.is_disc:
+            after = after._replace(yaw=event.predicted.yaw)
+        return Step(
+            before=_pose(event.planned_from),
+            planned=_push(event.planned),
+            predicted=_pose(event.predicted),
+            planning_s=event.planning_time,
+            measured=_push(event.measured),
+            travel_m=event.travel,
+            after=after,
+        )
+
+
+def distinct(copies: Iterable[RecordedGoal]) -> list[RecordedGoal]:
+    """Each goal once, in time order: of one that was recorded several times, the fullest copy."""
+    ranked = sorted(copies, key=lambda goal: (len(goal.steps), goal.result is not None, bool(goal.label)))
+    return sorted({goal.id: goal for goal in ranked}.values(), key=lambda goal: goal.started_s)
+
+
+def goal_id(event: Any) -> str:
+    return bytes(event.goal_id.uuid).hex()
+
+
+def _pose(message: Any) -> Pose2D:
+    return Pose2D(message.x, message.y, message.yaw)
+
+
+def _push(message: Any) -> Push:
+    return Push((message.start_x, message.start_y), (message.end_x, message.end_y))

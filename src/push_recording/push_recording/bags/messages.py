@@ -1,0 +1,98 @@
+"""ROS messages without ROS: the recorded topics, and their types to and from CDR bytes."""
+
+import struct
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+EVENTS = "push_events"
+LABELS = "goal_label"
+POSES = "object_pose"
+STATUSES = "tracker_status"
+FRAMES = "depth/image_raw"
+CAMERA_INFO = "depth/camera_info"
+TRUE_POSES = "ground_truth/object_pose"
+TRUE_TIP = "ground_truth/tip"
+
+TOPICS = {
+    EVENTS: "push_msgs/msg/PushEvent",
+    LABELS: "std_msgs/msg/String",
+    POSES: "geometry_msgs/msg/PoseWithCovarianceStamped",
+    STATUSES: "push_msgs/msg/TrackerStatus",
+    FRAMES: "sensor_msgs/msg/Image",
+    CAMERA_INFO: "sensor_msgs/msg/CameraInfo",
+    TRUE_POSES: "geometry_msgs/msg/PoseStamped",
+    TRUE_TIP: "geometry_msgs/msg/PointStamped",
+    "scene": "std_msgs/msg/String",
+    "joint_states": "sensor_msgs/msg/JointState",
+}
+"""What is recorded and replayed, by name within the graph's namespace. None of it commands a motion."""
+LATCHED = ("scene",)
+SAME_STAMP_S = 1e-5  # Stamps pass through floats on their way to an event.
+
+
+def split_topic(topic: str, msgtype: str) -> tuple[str, str] | None:
+    """The namespace of a topic and its name in `TOPICS`, or None if it is not one of them."""
+    topic = "/" + topic.lstrip("/")
+    for name, expected in TOPICS.items():
+        if msgtype == expected and topic.endswith(f"/{name}"):
+            return topic.removesuffix(f"/{name}"), name
+    return None
+
+
+@cache
+def typestore() -> Typestore:
+    """Jazzy's types and this release's own."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    for file in (files("push_recording.bags") / "msg").iterdir():
+        name = f"push_msgs/msg/{file.name.removesuffix('.msg')}"
+        store.register(get_types_from_msg(file.read_text(encoding="utf-8"), name))
+    return store
+
+
+@cache
+def decoder(msgtype: str, definition: str = "") -> Callable[[bytes], Any]:
+    """Decodes by the definition that a bag gives, or by this release's if it gives none."""
+    if not definition:
+        return partial(typestore().deserialize_cdr, typename=msgtype)
+    store = get_typestore(Stores.EMPTY)
+    store.register(get_types_from_msg(definition, msgtype))
+    return partial(store.deserialize_cdr, typename=msgtype)
+
+
+def build(msgtype: str, /, **fields: Any) -> Any:
+    """A message in which, as in rclpy, fields that are left out are zero or empty."""
+    _, described = typestore().fielddefs[msgtype]
+    return typestore().types[msgtype](**{name: _value(kind, fields.get(name)) for name, kind in described})
+
+
+def encode(message: Any) -> bytes:
+    return bytes(typestore().serialize_cdr(message, message.__msgtype__))
+
+
+def stamp_of(data: bytes) -> float:
+    """Of a serialised message that begins with a header, without decoding the rest."""
+    sec, nanosec = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
+    return sec + nanosec * 1e-9
+
+
+def seconds(stamp: Any) -> float:
+    return stamp.sec + stamp.nanosec * 1e-9
+
+
+def _value(kind: Any, given: Any) -> Any:
+    node, detail = kind
+    if node == Nodetype.NAME:
+        return build(detail) if given is None else given
+    if node == Nodetype.BASE:
+        return given if given is not None else "" if detail[0] == "string" else 0
+    (item_node, item), length = detail
+    if item_node == Nodetype.NAME or item[0] == "string":
+        return list(given or ())
+    return np.zeros(length, item[0]) if given is None else np.asarray(given, item[0])

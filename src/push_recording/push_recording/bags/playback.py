@@ -1,0 +1,50 @@
+"""A bag's messages in the order and form in which they are replayed."""
+
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+from push_core import InputError
+from push_recording.bags.messages import TOPICS, build, encode
+from push_recording.bags.reader import decode, read_recording
+from push_recording.bags.storage import Bag
+
+NAMESPACE = "replay"
+"""The last part of every replay's namespace, which keeps old poses and scenes from live nodes."""
+_LEAD_S = 0.2
+
+
+class Playback:
+    """From the `first_goal`th goal on, and of that goal's namespace only. Raises `InputError`."""
+
+    def __init__(self, path: Path, first_goal: int = 1) -> None:
+        recording = read_recording(path)
+        if not 1 <= first_goal <= len(recording.goals):
+            raise InputError(f"{path} has goals 1 to {len(recording.goals)}, and no goal {first_goal}")
+        self._path = path
+        self._first = recording.goals[first_goal - 1]
+        self.scene = self._first.scene
+        self.flaws = recording.flaws
+
+    def __iter__(self) -> Iterator[tuple[str, float, bytes]]:
+        """Each message's name in `TOPICS`, its time, and its bytes by this release's definitions.
+
+        `scene` is left out, as every event holds the scene of its time.
+        """
+        for topic, time_s, data in Bag(self._path).messages(TOPICS.keys() - {"scene"}):
+            if topic.namespace != self._first.namespace or time_s < self._first.recorded_s - _LEAD_S:
+                continue
+            if not TOPICS[topic.name].startswith("push_msgs/"):
+                yield topic.name, time_s, data
+            elif (message := decode(topic, data)) is not None:
+                yield topic.name, time_s, encode(_renewed(message))
+
+
+def _renewed(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_renewed(item) for item in value]
+    if not is_dataclass(value):
+        return value
+    known = {field.name: _renewed(getattr(value, field.name)) for field in fields(value)}
+    return build(known.pop("__msgtype__"), **known)

@@ -1,0 +1,137 @@
+"""`player`: publishes a recording, and draws it as `push_server` did. It has no client and no server."""
+
+import math
+import time
+from pathlib import Path
+
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+from push_msgs.msg import PushEvent, TrackerStatus
+from pydantic import Field
+from rclpy.serialization import deserialize_message
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+
+from push_controller.execution.pose_stream import PoseStream
+from push_controller.ros.displays import Displays
+from push_core import Estimate, InputError, Scene
+from push_core.ros.conversions import estimate_from, pose_from, time_message
+from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_recording.bags.messages import EVENTS, FRAMES, POSES, STATUSES, TOPICS, TRUE_POSES
+from push_recording.bags.playback import NAMESPACE, Playback
+from push_recording.ros.subscriptions import message_class, qos_of
+
+_TICK_S = 0.02
+_SETTLE_S = 2.0  # For discovery before the first message, and for the eye before a loop's next.
+_LONGEST_GAP_S = 2.0
+_TRACKER_S = 60.0  # Its first frame may compile kernels.
+_UNTRACKED_S = 0.3
+
+
+class PlayerParameters(SceneParameters):
+    scene: str = Field("", description="Scene file; empty for the recorded scenes.")
+    bag: str = Field("", description="The recording.")
+    goal: int = Field(1, ge=1, description="The goal to begin at.")
+    rate: float = Field(1.0, gt=0, description="Recorded seconds for each real one.")
+    loop: bool = Field(False, description="Begin again at the end.")
+    track: bool = Field(False, description="Leave object_pose to a tracker, and wait for it at each frame.")
+    await_viewer: bool = Field(False, description="Begin only once markers has a subscriber.")
+
+
+class Player(PushNode[PlayerParameters]):
+    def __init__(self) -> None:
+        super().__init__("player", PlayerParameters)
+        settings = self.settings
+        if not self.get_namespace().endswith(f"/{NAMESPACE}"):
+            raise InputError(f"the player's namespace must end in /{NAMESPACE}, away from any live graph")
+        self._playback = Playback(Path(settings.bag), settings.goal)
+        for flaw in self._playback.flaws:
+            self.get_logger().warning(f"the bag is incomplete: {flaw}")
+        moved = {name: f"recorded/{name}" for name in (POSES, STATUSES) if settings.track}
+        self._outlets = {
+            name: self.create_publisher(message_class(msgtype), moved.get(name, name), qos_of(name))
+            for name, msgtype in TOPICS.items()
+        }
+        self._clock_outlet = self.create_publisher(Clock, "/clock", 1)
+        self._stream = PoseStream(lambda: self._bag_s)
+        self._displays = Displays(self, self._stream)
+        self._scene_yaml = ""
+        self._show_scene(settings.load_scene() if settings.scene else self._playback.scene)
+        self.create_subscription(PoseWithCovarianceStamped, POSES, self._see, 10)
+        self.create_subscription(TrackerStatus, STATUSES, self._go_on, 10)
+        self._begun = False
+        self._ticked_s = time.monotonic()
+        self._rewind()
+        self.create_timer(_TICK_S, self._tick)
+
+    def _rewind(self) -> None:
+        self._messages = iter(self._playback)
+        self._next = next(self._messages, None)
+        self._bag_s = self._next[1] if self._next else 0.0
+        self._tracked_s = -math.inf
+        self._paused_until_s = time.monotonic() + _SETTLE_S
+        self._stream.estimates.clear()
+
+    def _has_audience(self) -> bool:
+        readers = self.get_subscriptions_info_by_topic(self.resolve_topic_name(FRAMES))
+        has_tracker = any(reader.node_name == "tracker" for reader in readers)
+        has_viewer = self.count_subscribers("markers") > 0
+        return (has_tracker or not self.settings.track) and (has_viewer or not self.settings.await_viewer)
+
+    def _tick(self) -> None:
+        now_s = time.monotonic()
+        passed_s, self._ticked_s = now_s - self._ticked_s, now_s
+        if not self._begun:
+            self._begun, self._paused_until_s = self._has_audience(), now_s + _SETTLE_S
+        if now_s >= self._paused_until_s:
+            if self._next:
+                self._play_until(self._bag_s + min(passed_s, 5 * _TICK_S) * self.settings.rate)
+            elif self.settings.loop:
+                self._rewind()
+        self._clock_outlet.publish(Clock(clock=time_message(self._bag_s)))
+
+    def _play_until(self, due_s: float) -> None:
+        while self._next:
+            name, time_s, data = self._next
+            if time_s > due_s:
+                self._bag_s = max(due_s, time_s - _LONGEST_GAP_S)
+                return
+            self._bag_s = max(self._bag_s, time_s)
+            self._publish(name, data)
+            self._next = next(self._messages, None)
+            if name == FRAMES and self.settings.track and self._next:
+                self._paused_until_s = time.monotonic() + _TRACKER_S
+                return
+        self._paused_until_s = time.monotonic() + _SETTLE_S
+        self.get_logger().info("the recording has been played to its end")
+
+    def _publish(self, name: str, data: bytes) -> None:
+        self._outlets[name].publish(data)
+        if name == EVENTS:
+            event = deserialize_message(data, PushEvent)
+            if not self.settings.scene and event.scene != self._scene_yaml:
+                self._show_scene(Scene.parse(event.scene))
+                self._scene_yaml = event.scene
+            self._displays.show_event(event)
+        elif name == TRUE_POSES and not self.settings.track and self._bag_s - self._tracked_s > _UNTRACKED_S:
+            # A run in one process has no tracked pose while the tip moves.
+            pose = pose_from(deserialize_message(data, PoseStamped).pose)
+            self._stream.add(Estimate(pose, stamp_s=self._bag_s))
+
+    def _show_scene(self, scene: Scene) -> None:
+        self._outlets["scene"].publish(String(data=scene.to_yaml()))
+        self._displays.show_scene(scene)
+
+    def _see(self, message: PoseWithCovarianceStamped) -> None:
+        try:
+            self._stream.add(estimate_from(message))
+            self._tracked_s = self._bag_s
+        except ValueError as error:
+            self.get_logger().warning(f"object_pose: {error}", once=True)
+
+    def _go_on(self, _: TrackerStatus) -> None:
+        if self.settings.track and self._next:
+            self._paused_until_s = 0.0
+
+
+def main() -> None:
+    run_node(Player)

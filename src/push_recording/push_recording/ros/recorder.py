@@ -1,0 +1,57 @@
+"""`recorder`: writes a graph's goals, poses and depth frames to a bag."""
+
+import time
+from pathlib import Path
+
+from pydantic import Field
+
+from push_core import InputError
+from push_core.ros.diagnostics import ERROR, OK, Health, publish_diagnostics
+from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_recording.bags.messages import TOPICS, build, encode
+from push_recording.bags.writer import BagWriter
+from push_recording.ros.subscriptions import Subscriptions
+
+_LINGER_S = 1.0  # The result of a goal that ends with the graph may still be on its way.
+_COMPLAINT_S = 1.0
+
+
+class RecorderParameters(SceneParameters):
+    bag: str = Field("", description="The folder to record to; it must not hold anything yet.")
+    all_frames: bool = Field(False, description="Keep every depth frame, not only those decided on.")
+
+
+class Recorder(PushNode[RecorderParameters]):
+    def __init__(self) -> None:
+        super().__init__("recorder", RecorderParameters)
+        if not self.settings.bag:
+            raise InputError("the recorder needs the parameter bag, the folder to record to")
+        scene = build(TOPICS["scene"], data=self.settings.load_scene().to_yaml())
+        self._bag = BagWriter(Path(self.settings.bag), self.get_namespace(), self.settings.all_frames)
+        self._closing_s: float | None = None
+        Subscriptions(self, self._bag).write("scene", encode(scene))
+        publish_diagnostics(self, self._assess)
+        self.create_timer(_COMPLAINT_S, self._complain)
+        self.get_logger().info(f"recording to {self.settings.bag}")
+
+    def wind_down(self) -> bool:
+        self._closing_s = self._closing_s or time.monotonic() + _LINGER_S
+        if time.monotonic() < self._closing_s:
+            return False
+        try:
+            self._bag.close()
+        except OSError as error:
+            raise SystemExit(str(error)) from None
+        return True
+
+    def _complain(self) -> None:
+        if self._bag.failure:
+            self.get_logger().error(self._bag.failure, throttle_duration_sec=60)
+
+    def _assess(self) -> dict[str, Health]:
+        failure = self._bag.failure
+        return {"bag": Health(ERROR if failure else OK, failure or "recording", {"goals": self._bag.results})}
+
+
+def main() -> None:
+    run_node(Recorder)

@@ -1,0 +1,1 @@
+"""What carries the tip in simulation: nothing at all, or a Franka."""

@@ -1,0 +1,48 @@
+"""The simulated Franka as a `Controller` in the same process. Waiting is what advances the simulation."""
+
+from push_arm.jointed.trajectory import Trajectory
+from push_core.pose import Array
+from push_sim.arm.franka import Franka, check_acceptable
+from push_sim.world import STEP_S
+
+
+class LocalController:
+    """It is also the `Motion` of the trajectory last sent."""
+
+    def __init__(self, franka: Franka) -> None:
+        self._franka = franka
+        self._rejection: str | None = None
+
+    def problem(self) -> None:
+        """The simulation is always ready."""
+
+    def keep_alive(self) -> None:
+        """No watchdog is needed, as nothing moves unless it is waited for."""
+
+    def joints(self) -> Array:
+        return self._franka.angles_rad
+
+    def await_joints(self) -> bool:
+        return True
+
+    def send(self, trajectory: Trajectory) -> "LocalController":
+        try:
+            check_acceptable(trajectory)
+        except ValueError as error:
+            self._rejection = f"the controller rejected the trajectory: {error}"
+        else:
+            self._rejection = None
+            self._franka.follow(trajectory)
+        return self
+
+    def wait(self, timeout_s: float) -> bool:
+        for _ in range(round(timeout_s / STEP_S)):
+            if self._franka.moving:
+                self._franka.step()
+        return not self._franka.moving
+
+    def cancel(self) -> None:
+        self._franka.hold()
+
+    def failure(self) -> str | None:
+        return self._rejection

@@ -1,0 +1,1 @@
+"""Collecting training data in simulation."""

@@ -1,0 +1,128 @@
+"""A simulated Kinect 360 that looks at the table from the scene's camera pose."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from push_arm.arm import Position
+from push_core import Footprint, Obstacle, Pose2D, Scene
+from push_core.pose import Array
+from push_core.scene.schema import Stick
+from push_perception import Intrinsics
+from push_perception.camera import View, scene_camera
+from push_sim.kinect.noise import DepthNoise
+from push_sim.kinect.raycast import draw_ball, draw_prism
+
+WIDTH, HEIGHT = 640, 480
+FRAME_PERIOD_S = 1 / 30
+_PRINCIPAL_POINT = (317.4, 234.3)
+_FAR_M = 10.0
+_FLOOR_M = -0.75
+_TABLE_THICKNESS_M = 0.04
+_STICK_RADIUS_M = 0.006
+HANDS = {
+    "holder": (Footprint.disc(0.025), 0.05),
+    "flange": (Footprint.disc(0.044), 0.10),
+    "hand": (Footprint.box(0.20, 0.06), 0.07),
+}
+"""The footprint and height of what holds the stick: a plain tool holder, a Franka's wrist, or its gripper."""
+
+
+@dataclass(frozen=True)
+class Flaws:
+    """What is wrong with a camera, unknown to the scene. Directions are drawn from the seed.
+
+    `warp_m` is the range of a smooth depth error across the table. The camera really stands `shift_m` and
+    `turn_rad` from its pose in the scene.
+    """
+
+    warp_m: float = 0.0
+    shift_m: float = 0.0
+    turn_rad: float = 0.0
+
+
+class Kinect:
+    """Renders VGA depth. `clutter` stands on the table but is not in the scene, which may be replaced.
+
+    `hand` is one of `HANDS`: by default the robot's mount, or the holder if the scene has no robot.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        seed: int = 0,
+        clutter: Sequence[Obstacle] = (),
+        flaws: Flaws | None = None,
+        hand: str | None = None,
+    ) -> None:
+        camera, flaws, rng = scene_camera(scene), flaws or Flaws(), np.random.default_rng(seed)
+        halves = zip(_PRINCIPAL_POINT, camera.field_of_view, strict=True)
+        focal_px = min(half_px / math.tan(angle / 2) for half_px, angle in halves)
+        self.scene = scene
+        self.intrinsics = Intrinsics(focal_px, focal_px, *_PRINCIPAL_POINT)
+        self.table_from_camera = pose = camera.matrix
+        shift, axis = (vector / np.linalg.norm(vector) for vector in rng.standard_normal((2, 3)))
+        pose[:3, 3] += flaws.shift_m * shift
+        pose[:3, :3] = Rotation.from_rotvec(flaws.turn_rad * axis).as_matrix() @ pose[:3, :3]
+        self._view = View.of(pose, self.intrinsics)
+        self._hand = HANDS[hand or (scene.robot.stick.mount if scene.robot else "holder")]
+        self._clutter = tuple(clutter)
+        self._noise = DepthNoise(self.intrinsics, rng)
+        self._drawn: Scene | None = None
+        self._warp_m = flaws.warp_m * self._unit_warp(rng) if flaws.warp_m else None
+
+    def set_clutter(self, clutter: Sequence[Obstacle]) -> None:
+        self._clutter, self._drawn = tuple(clutter), None
+
+    def render(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
+        """(480, 640) uint16 millimetres, 0 where unknown. Arguments are as for `ideal`."""
+        depth_m = self.ideal(object_pose, tip, extra_m)
+        if self._warp_m is not None:
+            depth_m += self._warp_m
+        return self._noise.apply(depth_m)
+
+    def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
+        """Exact float32 metres, leaving out the object, or the pusher and its hand, where given None.
+
+        `extra_m` is exact depth of anything else, seen from `table_from_camera`; 0, NaN or inf where empty.
+        """
+        scene, view = self.scene, self._view
+        if scene is not self._drawn:
+            self._background_m, self._drawn = self._bare_table(), scene
+            for prism in (*scene.obstacles, *self._clutter):
+                draw_prism(self._background_m, view, prism.footprint, prism.pose, 0.0, prism.height)
+        depth_m = self._background_m.copy()
+        if object_pose is not None:
+            draw_prism(depth_m, view, scene.object.footprint, object_pose, 0.0, scene.object.height)
+        if tip is not None:
+            x, y, z = tip
+            stick = scene.robot.stick if scene.robot else Stick()
+            hand, hand_height_m = self._hand
+            rod = Footprint.disc(min(_STICK_RADIUS_M, scene.pusher.radius))
+            draw_ball(depth_m, view, tip, scene.pusher.radius)
+            draw_prism(depth_m, view, rod, (x, y, 0.0), z, z + stick.length)
+            draw_prism(depth_m, view, hand, (x, y, 0.0), z + stick.length, z + stick.length + hand_height_m)
+        if extra_m is not None:
+            np.minimum(depth_m, extra_m, out=depth_m, where=extra_m > 0)
+        return depth_m
+
+    def _bare_table(self) -> Array:
+        view = self._view
+        v, u = np.ogrid[:HEIGHT, :WIDTH]
+        falls = np.maximum(-(view.rays[2, 0] * u + view.rays[2, 1] * v + view.rays[2, 2]), 1e-6)
+        depth_m = np.minimum((view.position[2] - _FLOOR_M) / falls, _FAR_M).astype(np.float32)
+        draw_prism(depth_m, view, Footprint.box(*self.scene.table.size), (0, 0, 0), -_TABLE_THICKNESS_M, 0.0)
+        return depth_m
+
+    def _unit_warp(self, rng: np.random.Generator) -> Array:
+        """A random cubic over the image, with mean 0 and range 1 on the table."""
+        points = self.intrinsics.points(self._bare_table()) @ self.table_from_camera[2, :3]
+        on_table = np.abs(points + self._view.position[2]) < 0.001
+        b, a = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
+        warp = np.zeros((HEIGHT, WIDTH))
+        for i in range(4):
+            warp += a**i * np.polyval(rng.standard_normal(4 - i), b)
+        return ((warp - warp[on_table].mean()) / np.ptp(warp[on_table])).astype(np.float32)

@@ -1,0 +1,73 @@
+"""The same cell in MuJoCo, to check the controller on physics that no model was trained on."""
+
+from collections.abc import Callable
+from typing import Self
+
+import mujoco
+import numpy as np
+
+from push_arm.arm import Position
+from push_core import Pose2D, Scene
+from push_sim.mujoco.bodies import add_prisms, pose_of, tilt_rad_of
+from push_sim.physics import Physics
+from push_sim.world import PARKED_HEIGHT_M, STEP_S
+
+_SUBSTEPS = 2
+_TIP_MASS_KG = 1e3
+
+
+class MujocoWorld:
+    """A `Simulation` with elliptic friction cones. Feet are not modelled."""
+
+    def __init__(self, scene: Scene, physics: Physics, start: Pose2D) -> None:
+        self.scene = scene
+        self.time_s = 0.0
+        self.on_step: list[Callable[[], None]] = []
+        self._tip: Position = (0.0, scene.table.size[1] / 2, scene.object.height + PARKED_HEIGHT_M)
+        spec = mujoco.MjSpec()
+        spec.option.timestep = STEP_S / _SUBSTEPS
+        spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+        spec.default.geom.solref = [0.005, 1.0]
+        # Of two geoms in contact, the one with the higher priority decides the friction.
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_PLANE,
+            size=[1, 1, 1],
+            priority=1,
+            friction=[physics.table_friction, 0, 0],
+        )
+        tip = spec.worldbody.add_body(gravcomp=1)
+        for axis in np.eye(3):
+            tip.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=axis)
+        tip.add_geom(
+            size=[scene.pusher.radius, 0, 0],
+            mass=_TIP_MASS_KG,
+            priority=2,
+            friction=[physics.pusher_friction, 0, 0],
+        )
+        add_prisms(spec, scene, physics, start)
+        self._model = spec.compile()
+        self._data = mujoco.MjData(self._model)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def object_pose(self) -> Pose2D:
+        return pose_of(self._data.qpos[3:])
+
+    def object_tilt_rad(self) -> float:
+        return tilt_rad_of(self._data.qpos[3:])
+
+    def tip(self) -> Position:
+        return self._tip
+
+    def step(self, tip: Position | None = None) -> None:
+        self._data.qpos[:3] = self._tip
+        self._data.qvel[:3] = np.subtract(tip or self._tip, self._tip) / STEP_S
+        mujoco.mj_step(self._model, self._data, _SUBSTEPS)
+        self._tip = tip or self._tip
+        self.time_s += STEP_S
+        for callback in self.on_step:
+            callback()

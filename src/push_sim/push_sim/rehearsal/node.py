@@ -1,0 +1,95 @@
+"""`rehearsal`: a simulated FR3 for Franka's own driver to connect to, and a Kinect that watches it."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from geometry_msgs.msg import PointStamped, PoseStamped
+from push_msgs.srv import PlaceObject
+from pydantic import Field
+from rclpy.node import Node
+from std_srvs.srv import SetBool, Trigger
+
+from push_arm.jointed.description import scene_robot
+from push_arm.jointed.kinematics import Chain
+from push_arm.jointed.ros.parameters import RobotParameters, with_paths
+from push_core import Estimate, InputError
+from push_core.ros.conversions import header_message, planar_from, point_message, stamped_message
+from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_sim.physics import Physics
+from push_sim.rehearsal.guiding import upright_at
+from push_sim.rehearsal.model import STEP_S, cell_model
+from push_sim.rehearsal.network import ADDRESS
+from push_sim.rehearsal.process import start_robot
+from push_sim.rehearsal.view import RehearsalKinect
+from push_sim.ros.senses import DepthCamera
+
+
+class RehearsalParameters(SceneParameters):
+    rate_hz: float = Field(15.0, ge=1, le=30, description="Of images and ground truth.")
+    control_rate_hz: Literal[1000, 500] = Field(
+        1000, description="Of the robot's states, which pace the driver. 500 spares a slow CPU."
+    )
+    seed: int = Field(0, ge=0, description="Seed of the camera's noise.")
+
+
+class Rehearsal(PushNode[RehearsalParameters]):
+    def __init__(self) -> None:
+        super().__init__("rehearsal", RehearsalParameters)
+        settings, physics = self.settings, Physics()
+        scene = settings.load_scene()
+        if scene_robot(scene).model != "fr3":
+            raise InputError("Franka's driver runs only the FR3; rehearse a scene whose robot.model is fr3")
+        names = RobotParameters.for_scene(scene)
+        urdf, flange = with_paths(names.description(scene)), names.flange
+        self._chain = Chain(urdf)
+        self._kinect = RehearsalKinect(scene, cell_model(scene, urdf, flange, physics), settings.seed)
+        steps_per_cycle = round(1 / (settings.control_rate_hz * STEP_S))
+        self._robot = robot = start_robot(scene, urdf, flange, physics, steps_per_cycle)
+        self._driver = Node("kinect", namespace="kinect", use_global_arguments=False)
+        self._camera = DepthCamera(self._driver, self._kinect)
+        self._true_poses = self.create_publisher(PoseStamped, "ground_truth/object_pose", 10)
+        self._true_tips = self.create_publisher(PointStamped, "ground_truth/tip", 10)
+        self.create_service(PlaceObject, "sim_bridge/place_object", self._place_object)
+        self.create_service(Trigger, "~/reflex", self._trip_reflex)
+        self._offer_switch("~/jam", robot.jam)
+        self._offer_switch("~/connection", robot.plug_in)
+        self._offer_switch("~/refuse_load", robot.refuse_load)
+        self.create_subscription(PointStamped, "~/guide", self._guide, 10)
+        self.create_timer(1 / settings.rate_hz, self._publish_frame)
+        self.get_logger().info(f"the robot is ready at {ADDRESS}")
+
+    def _publish_frame(self) -> None:
+        stamp_s = self.now_s()
+        pose, tip, self._kinect.angles_rad = self._robot.snapshot()
+        self._true_tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
+        if pose:
+            self._true_poses.publish(stamped_message(Estimate(pose, stamp_s=stamp_s)))
+        self._camera.publish(pose, tip, stamp_s)
+
+    def _offer_switch(self, name: str, switch: Callable[[bool], None]) -> None:
+        def serve(request: SetBool.Request, _: object) -> SetBool.Response:
+            switch(request.data)
+            return SetBool.Response(success=True)
+
+        self.create_service(SetBool, name, serve)
+
+    def _place_object(self, request: PlaceObject.Request, _: object) -> PlaceObject.Response:
+        try:
+            self._robot.place_object(planar_from(request.pose))
+        except InputError as error:
+            return PlaceObject.Response(message=str(error))
+        return PlaceObject.Response(success=True)
+
+    def _trip_reflex(self, *_: object) -> Trigger.Response:
+        self._robot.trip_reflex()
+        return Trigger.Response(success=True)
+
+    def _guide(self, message: PointStamped) -> None:
+        try:
+            self._robot.guide(upright_at(self._chain, (message.point.x, message.point.y, message.point.z)))
+        except InputError as error:
+            self.get_logger().error(str(error))
+
+
+def main() -> None:
+    run_node(Rehearsal)

@@ -1,0 +1,1 @@
+"""The parts of this package that need ROS."""

@@ -1,0 +1,1 @@
+"""`push check`: whether a cell is ready for a goal."""

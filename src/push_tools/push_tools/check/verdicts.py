@@ -1,0 +1,223 @@
+"""One verdict for each thing that a goal needs. A failure's message ends with its remedy."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim
+from push_controller.planning.limits import Limits
+from push_controller.planning.sensing import check_confirmable
+from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
+from push_core.scene.region import WorkingRegion
+from push_perception.camera import View, scene_camera
+from push_perception.tracking.height_map import Relief, Tabletop
+from push_tools.check import realtime
+from push_tools.check.evidence import ARM_PARTS, Evidence
+
+MIN_RATE_HZ = 5.0
+MAX_LAG_S = 1.0
+MAX_LEAD_S = 0.05
+_GRID_CELLS = 45
+_CALIBRATE = "launch with calibrate:=true and run `push calibrate`"
+_LAUNCH = "start the graph, with the same ROS_DOMAIN_ID and --namespace"
+
+
+class Status(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    """It cannot be judged until another failure is mended."""
+    NOT_APPLICABLE = "not applicable"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    message: str
+
+    @property
+    def passed(self) -> bool:
+        return self.status in (Status.OK, Status.NOT_APPLICABLE)
+
+
+_SIMULATED = Verdict(Status.NOT_APPLICABLE, "the arm is simulated")
+_EXACT_POSES = Verdict(Status.NOT_APPLICABLE, "the simulator gives the object's pose without a camera")
+_NO_IMAGE = Verdict(Status.UNKNOWN, "there is no depth image; mend the camera rate first")
+_NO_SCENE = Verdict(Status.UNKNOWN, "there is no scene; start the graph, or give --scene")
+
+
+def judge(evidence: Evidence, given: Scene | None, tolerance_m: float) -> dict[str, Verdict]:
+    """By name. `given` takes the place of the live scene, and goals will ask for `tolerance_m`."""
+    scene = given or evidence.live_scene
+    table = _table(evidence, scene)
+    blind = evidence.simulated and not evidence.has_camera and "tracker" not in evidence.nodes
+    return {
+        "scene": _scene(evidence, given),
+        "real-time kernel": _SIMULATED if evidence.simulated else _kernel(),
+        **{part: _arm_part(evidence, part) for part in ARM_PARTS},
+        "camera rate": _EXACT_POSES if blind else _camera_rate(evidence),
+        "table height": _EXACT_POSES if blind else _table_height(table),
+        "calibration": _EXACT_POSES if blind else _calibration(evidence, scene, table, tolerance_m),
+        "object seen": _object_seen(evidence),
+        "working region": _working_region(evidence, scene),
+    }
+
+
+def _ok(message: str) -> Verdict:
+    return Verdict(Status.OK, message)
+
+
+def _failed(message: str) -> Verdict:
+    return Verdict(Status.FAILED, message)
+
+
+def _scene(evidence: Evidence, given: Scene | None) -> Verdict:
+    if (live := evidence.live_scene) is None:
+        return _failed(f"push_server has published no {evidence.full_name('scene')}; {_LAUNCH}")
+    if stale := [key for key, value in given or () if key != "obstacles" and value != getattr(live, key)]:
+        return _failed(f"the graph's scene differs from the file in {', '.join(stale)}; restart the graph")
+    return _ok("the graph runs with this scene" if given else "taken from the graph")
+
+
+def _kernel() -> Verdict:
+    faults = []
+    if not realtime.has_realtime_kernel():
+        faults.append(f"{realtime.KERNEL_FLAG} does not hold 1; boot a PREEMPT_RT kernel")
+    if not realtime.may_take_top_priority():
+        faults.append(
+            "this user may not take real-time priority 99; allow `rtprio 99` in /etc/security/limits.conf "
+            "and log in again"
+        )
+    return _failed(". Also, ".join(faults)) if faults else _ok("PREEMPT_RT, and priority 99 is allowed")
+
+
+def _arm_part(evidence: Evidence, part: str) -> Verdict:
+    if report := evidence.arm.get(part):
+        return Verdict(Status.OK if report.ok else Status.FAILED, report.message)
+    name = evidence.full_name("moveit_arm")
+    if evidence.simulated and (evidence.arm or "moveit_arm" not in evidence.nodes):
+        return _SIMULATED
+    if evidence.arm:
+        return _failed(f"{name} watches no robot's driver; start it with real.launch.py")
+    if "moveit_arm" in evidence.nodes:
+        return _failed(f"{name} runs but reports nothing; let it finish starting, or see its log")
+    return _failed(f"{name} is not running; {_LAUNCH}")
+
+
+def _camera_rate(evidence: Evidence) -> Verdict:
+    topic = evidence.full_name("depth/image_raw")
+    if not evidence.has_camera:
+        return _failed(f"nothing publishes {topic}; {_LAUNCH}")
+    if not evidence.images:
+        return _failed(
+            f"no image came on {topic}; check the camera's power and cable, its driver's log, and the "
+            "launch's `camera` and `depth_topic`"
+        )
+    lag_s = min(image.heard_s - image.stamp_s for image in evidence.images)
+    if not -MAX_LEAD_S <= lag_s <= MAX_LAG_S:
+        return _failed(
+            f"images are stamped {abs(lag_s):.3g} s in the {'past' if lag_s > 0 else 'future'} (limits "
+            f"{MAX_LAG_S:g} s back and {MAX_LEAD_S:g} s ahead); have the driver stamp them with the "
+            "system's time, and synchronise the machines' clocks"
+        )
+    if (rate_hz := evidence.rate_hz(evidence.images)) < MIN_RATE_HZ:
+        return _failed(
+            f"{rate_hz:.1f} new images a second (at least {MIN_RATE_HZ:g}); give the camera a USB port of "
+            "its own, raise its frame rate, or close what keeps the processor busy"
+        )
+    return _ok(f"{rate_hz:.0f} images a second")
+
+
+def _table(evidence: Evidence, scene: Scene | None) -> Relief | Verdict:
+    """The last image, held to the tracker's own test of the table."""
+    if scene is None:
+        return _NO_SCENE
+    if (frame := evidence.frame) is None:
+        return _NO_IMAGE
+    if isinstance(frame, PushError):
+        return _failed(frame.message)
+    try:
+        view = View.of(scene_camera(scene).matrix, frame.intrinsics)
+        return Tabletop(scene.table.size, view, frame.depth_m.shape).relief(frame.depth_m)
+    except PushError as error:
+        return _failed(error.message)
+    except InputError as error:
+        return _failed(str(error))
+
+
+def _table_height(table: Relief | Verdict) -> Verdict:
+    if isinstance(table, Verdict):
+        return table
+    tilt_deg = math.degrees(math.hypot(*table.plane[:2]))
+    return _ok(f"{table.plane[2] * 1000:+.1f} mm from the scene's at its centre, tilted by {tilt_deg:.2f}°")
+
+
+def _calibration(
+    evidence: Evidence, scene: Scene | None, table: Relief | Verdict, tolerance_m: float
+) -> Verdict:
+    if scene is None:
+        return _NO_SCENE
+    error_m = scene.camera.error if scene.camera else 0.0
+    needs = {"robot.calibrated": scene.robot and scene.robot.calibrated, "camera.error": error_m}
+    if not evidence.simulated and (missing := [key for key, value in needs.items() if not value]):
+        return _failed(f"the scene has no {' and no '.join(missing)}; {_CALIBRATE}")
+    if table is _NO_IMAGE:
+        return _NO_IMAGE
+    if isinstance(table, Verdict):
+        return _failed(f"the table is not seen where the scene says; if anything was moved, {_CALIBRATE}")
+    # The tracker, too, widens its uncertainty to cover what a skewed table may mean.
+    drift_m = math.hypot(*table.drift_m(0.0, 0.0, scene.object.height))
+    spread_m = max(error_m, drift_m / CONFIDENCE_SIGMAS)
+    found = f"camera.error is {error_m * 1000:.2g} mm, and the table's skew may mean {drift_m * 1000:.1f} mm"
+    try:
+        check_confirmable(Aim(Pose2D(0, 0, 0), tolerance_m, math.inf), np.diag([spread_m, spread_m, 0]) ** 2)
+    except PushError as error:
+        return _failed(f"{found}: {error.message}; {_CALIBRATE}, or use a wider --position-tolerance")
+    return _ok(found)
+
+
+def _object_seen(evidence: Evidence) -> Verdict:
+    if (sighting := evidence.sighting) is None:
+        if "tracker" not in evidence.nodes:
+            return _failed(f"{evidence.full_name('tracker')} is not running; {_LAUNCH}")
+        if not evidence.images:
+            return _NO_IMAGE
+        return _failed("the tracker gets no images; set its `reliable` to false for a best-effort driver")
+    if isinstance(sighting, PushError):
+        if sighting.code is not ErrorCode.OBJECT_LOST:
+            return _failed(sighting.message)
+        return _failed(f"{sighting.message}; stand it in plain view, and check the scene's object")
+    if (rate_hz := evidence.rate_hz(evidence.poses)) < MIN_RATE_HZ:
+        return _failed(
+            f"{rate_hz:.1f} poses a second (at least {MIN_RATE_HZ:g}); stand the object in plain view, set "
+            "the tracker's `reliable` to true if it loses images, or close what keeps the processor busy"
+        )
+    return _ok(
+        f"at ({sighting.x:.3f}, {sighting.y:.3f}), yaw {sighting.yaw:.3f}, {rate_hz:.0f} times a second"
+    )
+
+
+def _working_region(evidence: Evidence, scene: Scene | None) -> Verdict:
+    if scene is None:
+        return _NO_SCENE
+    xs, ys = np.outer(scene.table.size, np.linspace(-0.5, 0.5, _GRID_CELLS))
+    poses = np.stack(np.meshgrid(xs, ys, [0.0, math.pi / 2]), axis=-1).reshape(-1, 3)
+    room_m = np.min(list(Limits(scene).room(poses).values()), axis=0)
+    if room_m.max() < 0:
+        return _failed(
+            "no place on the table is free, in view and within reach; check robot.base and the camera's "
+            "pose, or move them"
+        )
+    if not isinstance(pose := evidence.sighting, Pose2D):
+        return Verdict(Status.UNKNOWN, "the object's pose is unknown; have it seen first")
+    margins = WorkingRegion(scene).margins(np.array(pose))
+    margin_m, bound = min((float(margin), name) for name, margin in margins.items())
+    if margin_m < 0:
+        x, y, _ = poses[room_m.argmax()]
+        return _failed(
+            f"the object is {-margin_m * 1000:.0f} mm over the edge of the {bound}; "
+            f"move it by hand towards ({x:.2f}, {y:.2f})"
+        )
+    return _ok(f"the object is {margin_m * 1000:.0f} mm inside the edge of the {bound}")
