@@ -105,3 +105,17 @@ def test_the_working_region_is_bounded_by_table_view_and_reach():
     assert broken(0.385, -0.05, 0) == set()
     assert broken(0.385, -0.245, 0) == {"camera's view", "arm's reach"}
     assert "table" in broken(0.4, 0, 0)
+
+
+@pytest.mark.parametrize("origin", [(0.0, 0.0), (0.2, 0.0), (-0.05, 0.3)])
+def test_the_outlines_shift_and_its_spread_do_not_depend_on_the_frame(origin):
+    box, frame = Footprint.box(0.08, 0.06), (*origin, 0.0)
+    moved = Footprint.polygon(into_frame(frame, box.vertices))
+    before, after = (0.1, 0.0, 0.5), (0.1, 0.0, 0.6)
+    assert moved.shift_m(compose(before, frame), compose(after, frame)) == pytest.approx(0.1 * math.sin(0.05))
+    poses = compose(np.random.default_rng(0).normal(before, [0.001, 0.0005, 0.02], (4000, 3)), frame)
+    assert moved.shift_std_m(compose(before, frame), np.cov(poses.T)) == pytest.approx(0.002, rel=0.05)
+
+
+def test_a_disc_that_turns_has_not_moved():
+    assert Footprint.disc(0.05).shift_m((0, 0, 0), (0.003, 0.004, 2.0)) == pytest.approx(0.005)

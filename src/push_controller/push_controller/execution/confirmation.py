@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from push_controller.planning.outcomes import lever_m, outline_shift_m
 from push_core import ErrorCode, Estimate, Footprint, PushError
 from push_core.waiting import Interrupt, wait_until
 
@@ -42,6 +41,6 @@ class Confirmation:
 
 def has_moved(footprint: Footprint, before: Estimate, after: Estimate) -> bool:
     """Whether some point of the object lies farther from where it was than noise explains."""
-    shift_m = outline_shift_m(footprint, before.pose, after.pose)
-    noise_m = np.sqrt(np.diag(before.covariance + after.covariance) @ [1, 1, lever_m(footprint) ** 2])
+    shift_m = footprint.shift_m(before.pose, after.pose)
+    noise_m = footprint.shift_std_m(after.pose, before.covariance + after.covariance)
     return bool(shift_m > np.clip(_NOISE_SIGMAS * noise_m, _MOVED_M, _MOST_NOISE_M))

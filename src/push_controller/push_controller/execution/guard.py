@@ -6,7 +6,6 @@ from push_arm import Execution, Executor
 from push_arm.arm import Position
 from push_controller.execution.pose_stream import StreamObserver
 from push_controller.goals.goal import outline_margin_m
-from push_controller.planning.outcomes import outline_shift_m
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.waiting import Interrupt
 
@@ -40,8 +39,8 @@ class _Approach:
         if seen is None:
             return False
         footprint = self._scene.object.footprint
-        doubt_m = outline_margin_m(footprint, seen.covariance)
-        return outline_shift_m(footprint, self._planned, seen.pose) > _MOVED_M + doubt_m
+        doubt_m = outline_margin_m(footprint, seen)
+        return footprint.shift_m(self._planned, seen.pose) > _MOVED_M + doubt_m
 
 
 class GuardedExecutor:

@@ -21,11 +21,9 @@ def sensing_margins(covariance: Array) -> tuple[float, float]:
     return CONFIDENCE_SIGMAS * math.sqrt(position_variance), CONFIDENCE_SIGMAS * math.sqrt(covariance[2, 2])
 
 
-def outline_margin_m(footprint: Footprint, covariance: Array) -> float:
-    """Likewise for any point of the object's outline."""
-    position_m, yaw_rad = sensing_margins(covariance)
-    lever_m = 0.0 if footprint.is_disc else float(np.hypot(*footprint.vertices.T).max())
-    return position_m + yaw_rad * lever_m
+def outline_margin_m(footprint: Footprint, estimate: Estimate) -> float:
+    """How far any point of the true outline may lie from where the estimate puts it."""
+    return CONFIDENCE_SIGMAS * footprint.shift_std_m(estimate.pose, estimate.covariance)
 
 
 @dataclass(frozen=True)

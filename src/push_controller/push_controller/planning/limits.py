@@ -60,10 +60,11 @@ class Limits:
     def shortfalls(self, rollout: Rollout, rejected: Sequence[Push]) -> dict[str, Array]:
         """By how many metres each of (K, H) pushes breaks each limit; zero where it keeps it."""
         footprint, covariance = self._scene.object.footprint, rollout.start.covariance
-        radius_m = 0.0 if footprint.is_disc else footprint.outer_radius_m
-        sensing_m = outline_margin_m(footprint, covariance)
+        sensing_m = outline_margin_m(footprint, rollout.start)
         along = rollout.sweep.shape[2]
-        straying_m = CONFIDENCE_SIGMAS * np.sqrt(rollout.prediction.stds**2 @ [1.0, 1.0, radius_m**2])
+        straying_m = CONFIDENCE_SIGMAS * np.sqrt(
+            rollout.prediction.stds**2 @ [1.0, 1.0, footprint.lever_m**2]
+        )
         straying_m = straying_m[..., None] * (np.arange(1, along + 1) / along)
 
         shortfalls = {}
@@ -80,7 +81,7 @@ class Limits:
         if footprint.symmetry > 1 and covariance.any():
             most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
             turns_rad = np.abs(rollout.prediction.motions[..., 2])
-            shortfalls["the turn that a tracker can follow"] = (turns_rad - most_rad) * radius_m
+            shortfalls["the turn that a tracker can follow"] = (turns_rad - most_rad) * footprint.lever_m
         if rejected:
             offsets = rollout.pushes[:, 0, None, :2] - [push.start for push in rejected]
             shortfalls["the arm"] = near = np.zeros(rollout.active.shape)

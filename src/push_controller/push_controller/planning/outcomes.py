@@ -2,22 +2,12 @@
 
 import numpy as np
 
-from push_core import Footprint, Pose2D
-from push_core.pose import Array, from_frame, into_frame, pose_errors
+from push_core import Footprint
+from push_core.pose import Array, from_frame, into_frame
 from push_core.push import stroke_lengths
 
 _SENSING_M = 0.005
 _MODEL_SHARE = 0.6
-
-
-def lever_m(footprint: Footprint) -> float:
-    """How far the outline moves, at most, for each radian that the object turns."""
-    return 0.0 if footprint.is_disc else footprint.outer_radius_m
-
-
-def outline_shift_m(footprint: Footprint, before: Pose2D, after: Pose2D) -> float:
-    distance_m, angle_rad = pose_errors(before, after)
-    return float(distance_m + lever_m(footprint) * angle_rad)
 
 
 def is_plausible(

@@ -109,7 +109,7 @@ class PushPlanner:
             check_confirmable(aim, seen.covariance)
         elif aim.reached(Estimate(seen.pose)):  # Only the uncertainty stands in the way.
             check_confirmable(aim, seen.covariance, ErrorCode.CAMERA_FAULT)
-        contacts = safe_contacts(self._contacts, seen.covariance)
+        contacts = safe_contacts(self._contacts, seen)
         self._max_pushes = self._max_pushes or MAX_PUSHES + math.ceil(aim.beyond_m * _PUSHES_PER_M)
         if self.pushes >= self._max_pushes:
             raise PushError(

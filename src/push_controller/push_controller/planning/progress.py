@@ -7,7 +7,6 @@ import numpy as np
 from push_controller.goals.goal import Aim
 from push_controller.planning.route import Route
 from push_core import Footprint, Pose2D
-from push_core.pose import pose_errors
 
 _LEAST_GAIN_SHARE = 0.1
 _ENOUGH_GAIN_M = 0.005
@@ -22,7 +21,7 @@ class Progress:
 
     def __init__(self, patience: int, footprint: Footprint) -> None:
         self.patience = patience
-        self._metres_per_rad = footprint.outer_radius_m
+        self._footprint = footprint
         self._best_m = math.inf
         self._best_at = 0
         self._unmoved = 0
@@ -39,8 +38,7 @@ class Progress:
 
     def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
         """A push did not do what pushes do: the object stayed put, or was moved by hand."""
-        distance_m, angle_rad = pose_errors(before, after)
-        if distance_m + self._metres_per_rad * angle_rad < _UNMOVED_M:
+        if self._footprint.shift_m(before, after) < _UNMOVED_M:
             self._unmoved += 1
         elif self._fresh_starts < _MAX_FRESH_STARTS:
             self._fresh_starts += 1
@@ -48,7 +46,7 @@ class Progress:
 
     def has_stalled(self, pushes: int, aim: Aim, pose: Pose2D, route: Route | None) -> bool:
         distance_m, angle_rad = aim.errors(pose)
-        left_m = distance_m + self._metres_per_rad * angle_rad
+        left_m = distance_m + self._footprint.lever_m * angle_rad
         if route:  # A route may lead away from the target for a long time.
             left_m = 0.2 * left_m + _ROUTE_M_PER_PUSH * float(route.pushes(np.array(pose)))
         if left_m < self._best_m - min(_LEAST_GAIN_SHARE * left_m, _ENOUGH_GAIN_M):

@@ -33,9 +33,9 @@ def checked_estimate(scene: Scene, pose: Pose2D | None, covariance: ArrayLike | 
     return Estimate(Pose2D.of(pose), matrix)
 
 
-def safe_contacts(contacts: Contacts, covariance: Array) -> Contacts:
+def safe_contacts(contacts: Contacts, estimate: Estimate) -> Contacts:
     """Contacts whose starts are clear of the object wherever it truly is, or `CAMERA_FAULT`."""
-    margin_m = outline_margin_m(contacts.footprint, covariance)
+    margin_m = outline_margin_m(contacts.footprint, estimate)
     if margin_m > _MAX_OUTLINE_MARGIN_M:
         raise PushError(
             ErrorCode.CAMERA_FAULT,

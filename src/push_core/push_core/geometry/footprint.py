@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from push_core.geometry import kernels
-from push_core.pose import Array, Point, compose, from_frame, rotate
+from push_core.pose import Array, Point, Pose2D, compose, from_frame, rotate
 
 SYMMETRY_TOLERANCE_M = 0.003
 """Depth cannot tell apart outlines that differ by less than this."""
@@ -85,6 +85,11 @@ class Footprint:
         """From the centroid to the farthest point."""
         return float(np.linalg.norm(self.vertices - self.centroid, axis=1).max() + self.radius_m)
 
+    @property
+    def lever_m(self) -> float:
+        """The most that the outline moves for each radian of a turn about the centroid; 0 for a disc."""
+        return 0.0 if self.is_disc else self.outer_radius_m
+
     @cached_property
     def gyration_radius_m(self) -> float:
         """The root mean square distance of the area from its centroid."""
@@ -121,6 +126,20 @@ class Footprint:
         """The (symmetry, 3) poses that look like `pose`, itself first."""
         angles = np.arange(self.symmetry) * math.tau / self.symmetry
         return compose(pose, np.column_stack([self.centroid - rotate(self.centroid, angles), angles]))
+
+    def shift_m(self, before: ArrayLike, after: ArrayLike) -> float:
+        """How far the point of the outline that moved most has gone between two poses."""
+        steps = from_frame(after, self.hull) - from_frame(before, self.hull)
+        return float(np.linalg.norm(steps, axis=1).max())
+
+    def shift_std_m(self, pose: Pose2D, covariance: Array) -> float:
+        """A bound on the standard deviation of any point of the outline, given the pose's covariance.
+
+        It is std(centroid) + lever_m * std(yaw), so it does not depend on where the object's frame lies.
+        """
+        jacobian = np.column_stack([np.eye(2), rotate(self.centroid, pose[2] + math.pi / 2)])
+        centroid_variance = max(np.linalg.eigvalsh(jacobian @ covariance @ jacobian.T)[-1], 0.0)
+        return math.sqrt(centroid_variance) + self.lever_m * math.sqrt(covariance[2, 2])
 
     def placed(self, pose: ArrayLike) -> shapely.Polygon:
         """`shape` in the table frame."""
