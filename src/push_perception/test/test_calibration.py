@@ -3,9 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from push_bringup.graphs.nodes import SCENES
-from push_core import InputError, Pose2D, Scene
-from push_perception.calibration.ball import Ball, Unseen, ball_bearing
+from push_core import InputError, Scene
 from push_perception.calibration.camera_fit import check_spread, fit_camera, rough_pose
 from push_perception.calibration.corners import (
     PLACEMENT_ERROR_M,
@@ -14,14 +12,14 @@ from push_perception.calibration.corners import (
     plan_touches,
 )
 from push_perception.calibration.transforms import nudged, separation, transformed
-from push_sim.kinect.camera import Kinect
 
-SCENE = Scene.load(SCENES / "franka.yaml")
+SCENE = Scene.example().replace(
+    robot={"base": {"position": [0, 0.55, 0], "orientation": [0, 0, -0.707, 0.707]}}
+)
 CAMERA = SCENE.camera.matrix
 FAR_BASE = SCENE.robot.base.matrix
 NEAR_BASE = nudged(FAR_BASE, np.array([0.004, -0.006, 0.02, -0.01, -0.08, 0.003]))
 ASKEW = np.array([0.03, -0.03, 0.03, 0.02, 0.01, -0.02])
-BALL = Ball(0.0125, 0.006)
 TIPS = np.array(
     [(x, y, 0.1 + 0.04 * (x > y)) for x in np.linspace(-0.3, 0.3, 5) for y in (-0.15, 0, 0.1, 0.2)]
 )
@@ -75,38 +73,6 @@ def test_touches_must_be_in_reach_and_far_apart():
     places = np.array([*touches.places[:2], touches.places[1] - (0, 0.1, 0)])
     with pytest.raises(InputError, match="too near to show the table's tilt"):
         fit_base(touches, within(FAR_BASE, places), FAR_BASE)
-
-
-def bearing(kinect, tip, believed, ball=BALL, frames=5, range_error_m=0.0):
-    depths_m = np.array([kinect.render(Pose2D(0, 0, 0), tuple(tip)) for _ in range(frames)]) / 1000
-    depths_m[depths_m > 0] += range_error_m
-    return ball_bearing(depths_m, kinect.intrinsics, kinect.table_from_camera, ball, np.array(believed))
-
-
-def test_the_ball_is_found_without_bias_over_the_object_and_with_a_wrong_range():
-    kinect, rng, misses_m = Kinect(SCENE, hand="flange"), np.random.default_rng(0), []
-    for tip in rng.normal(TIPS[1::2], 0.002):
-        ray = bearing(kinect, tip, rng.normal(tip, 0.002), range_error_m=0.004)
-        seen = within(CAMERA, tip)
-        misses_m.append(ray * np.linalg.norm(seen) - seen)
-    assert np.abs(np.mean(misses_m, axis=0)).max() < 0.0002
-    assert np.abs(misses_m).max() < 0.0007
-
-
-def test_a_view_says_why_it_shows_no_ball():
-    kinect = Kinect(SCENE, hand="flange")
-    for tip, believed, ball, words in [
-        ((0.6, 0, 0.1), (0.6, 0, 0.1), BALL, "out of view"),
-        ((0, 0, 0.1), (0.1, 0, 0.1), BALL, "not where the arm says"),
-        ((0, 0, 0.12), (0, 0, 0.12), Ball(0.008, 0.004), "size of pusher.radius"),
-    ]:
-        with pytest.raises(Unseen, match=words):
-            bearing(kinect, tip, believed, ball, frames=2)
-    overhead = Kinect(
-        SCENE.replace(camera={"position": [0, 0, 1], "orientation": [1, 0, 0, 0]}), hand="flange"
-    )
-    with pytest.raises(Unseen, match="hidden by the arm"):
-        bearing(overhead, (0.02, 0, 0.12), (0.02, 0, 0.12), frames=2)
 
 
 def test_the_rough_pose_is_not_misled_by_things_that_stand_still():

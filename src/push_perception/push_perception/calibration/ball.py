@@ -28,8 +28,8 @@ _MIN_RIM_SHARE = 0.5
 _SIZES = (0.7, 1.3)
 
 
-class Unseen(Exception):
-    """Why a view does not show the ball well enough."""
+class BallNotSeen(Exception):
+    """A view does not show the ball well enough, for the reason that the message gives."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class Ball:
     rod_radius_m: float
 
 
-def ball_like(depth_m: Array, lens: Intrinsics, level_from_camera: Array, ball: Ball, z_m: float) -> Array:
+def ball_candidates(
+    depth_m: Array, lens: Intrinsics, level_from_camera: Array, ball: Ball, z_m: float
+) -> Array:
     """Rough (K, 3) centres of whatever is as wide as the ball at the height `z_m`.
 
     They are in the level frame, which has z up from the table, and any origin and heading.
@@ -59,7 +61,7 @@ def ball_like(depth_m: Array, lens: Intrinsics, level_from_camera: Array, ball: 
 def ball_bearing(
     frames_m: Array, lens: Intrinsics, table_from_camera: Array, ball: Ball, tip: Array
 ) -> Array:
-    """The unit ray to the ball's centre in the optical frame, from (N, H, W) frames; or `Unseen`.
+    """The unit ray to the ball's centre in the optical frame, from (N, H, W) frames; or `BallNotSeen`.
 
     The camera's pose need only place the ball's centre, `tip`, to a few millimetres.
     """
@@ -79,7 +81,9 @@ def ball_bearing(
     lower = (cover > 0.5) & (places_m[:, 1] < ball.radius_m + _SLACK_M)
     if np.count_nonzero(lower) < (ball.radius_m / pixel_m) ** 2:
         near = np.hypot(*places_m.T) < ball.radius_m
-        raise Unseen("hidden by the arm" if hidden[near].mean() > 0.3 else "not where the arm says it is")
+        raise BallNotSeen(
+            "hidden by the arm" if hidden[near].mean() > 0.3 else "not where the arm says it is"
+        )
 
     # The circle's centre and radius, the blur of its edge, and the share of frames that have depth inside it.
     circle = np.array([*np.median(places_m[lower], axis=0) / pixel_m, ball.radius_m / pixel_m, 1.0, 1.0])
@@ -92,12 +96,12 @@ def ball_bearing(
         rim = np.abs(np.hypot(*offsets_px.T) - ball.radius_m / pixel_m) < _RIM_PX
         used = rim & ~hidden & ((offsets_px[:, 1] < 0) | (np.abs(offsets_px[:, 0]) > rod_px))
         if used.sum() < _MIN_RIM_SHARE * rim.sum() or used.sum() < len(circle):
-            raise Unseen("hidden by the arm")
+            raise BallNotSeen("hidden by the arm")
         fit = least_squares(_misfits, circle, args=(places_px[used], cover[used]), method="lm")
         circle = fit.x
     size = circle[2] * pixel_m / ball.radius_m
     if not (_SIZES[0] < size < _SIZES[1] and math.sqrt(np.mean(fit.fun**2)) < _MAX_MISFIT * circle[4]):
-        raise Unseen("not round, or not of the size of pusher.radius")
+        raise BallNotSeen("not round, or not of the size of pusher.radius")
     ray = expected + pixel_m * circle[:2] @ axes
     return ray / np.linalg.norm(ray)
 
@@ -108,7 +112,7 @@ def _window(frames_m: Array, lens: Intrinsics, centre: Array, reach_m: float) ->
     reach_px = lens.fx * reach_m * np.linalg.norm(centre) / centre[2] ** 2
     rows, columns = frames_m.shape[1:]
     if not (centre[2] > 0 and reach_px < u < columns - 1 - reach_px and reach_px < v < rows - 1 - reach_px):
-        raise Unseen("out of view")
+        raise BallNotSeen("out of view")
     vs, us = np.mgrid[int(v - reach_px) : int(v + reach_px) + 1, int(u - reach_px) : int(u + reach_px) + 1]
     pixels = np.column_stack([us.ravel(), vs.ravel(), np.ones(us.size)])
     return pixels @ np.linalg.inv(lens.matrix).T, frames_m[:, vs.ravel(), us.ravel()]

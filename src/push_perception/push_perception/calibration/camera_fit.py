@@ -25,7 +25,7 @@ _ON_TABLE_M = 0.015
 _EDGE_ROOM_M = 0.03
 _MIN_TABLE_POINTS = 200
 _TABLE_WEIGHT = 0.6
-"""Of the whole table against one view: its depths share an error of a millimetre or more."""
+"""The weight of the whole table against one view. It is low because the table's depths share one error."""
 _TRACKER_SHARE = 0.6
 """How much of what the tracker tolerates of the table a fresh calibration may use up."""
 
@@ -74,7 +74,7 @@ def table_points(depth_m: Array, lens: Intrinsics, table_from_camera: Array, siz
 
 
 def fit_camera(rough: Array, tips: Array, bearings: Array, table: Array) -> CameraFit:
-    """From (N, 3) tips with the unit rays to them, and `table_points`."""
+    """Fit the camera to (N, 3) tips, the unit rays to them, and `table_points`."""
     pose = _fitted(rough, tips, bearings, table)
     misses_m = []
     for left_out in range(len(tips)):
@@ -92,7 +92,7 @@ def fit_camera(rough: Array, tips: Array, bearings: Array, table: Array) -> Came
 
 
 def _misses_m(table_from_camera: Array, tips: Array, bearings: Array) -> Array:
-    """From each tip to where its ray crosses its height, which is how the tracker places an edge."""
+    """The offset from each tip to where its ray crosses its height, as the tracker places an edge."""
     position, rays = table_from_camera[:3, 3], bearings @ table_from_camera[:3, :3].T
     return (position + rays * (tips[:, 2:] - position[2]) / rays[:, 2:] - tips)[:, :2]
 

@@ -7,7 +7,7 @@ from push_core.pose import Array
 
 
 def transformed(matrix: Array, points: Array) -> Array:
-    """Of (..., 3) points."""
+    """The (..., 3) points after the transform."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 

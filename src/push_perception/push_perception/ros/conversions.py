@@ -30,7 +30,7 @@ def intrinsics_from(info: CameraInfo, image: Image) -> Intrinsics:
 
 
 def cloud_message(header: Header, points: Array) -> PointCloud2:
-    """From (N, 3) points."""
+    """The cloud of (N, 3) points."""
     return PointCloud2(
         header=header,
         height=1,

@@ -14,7 +14,7 @@ from push_core.ros.node import PushNode, SceneParameters, run_node
 from push_perception import Tracker
 from push_perception.ros.conversions import depth_from, intrinsics_from
 from push_perception.ros.displays import Displays
-from push_perception.tracking.repeats import Repeats
+from push_perception.tracking.repeats import FrozenImageCheck
 
 
 class TrackerParameters(SceneParameters):
@@ -32,7 +32,7 @@ class TrackerNode(PushNode[TrackerParameters]):
             raise InputError("the tracker needs a scene with a camera section")
         self._info: CameraInfo | None = None
         self._tracker: Tracker | None = None
-        self._repeats = Repeats(self.settings.real_camera)
+        self._repeats = FrozenImageCheck(self.settings.real_camera)
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
         self._statuses = self.create_publisher(TrackerStatus, "tracker_status", 10)
         self._displays = Displays(self, self._scene)

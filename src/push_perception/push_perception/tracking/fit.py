@@ -9,7 +9,7 @@ from push_core.pose import Array, from_frame, rotate
 from push_perception.camera import look_up, project
 from push_perception.tracking import edges
 from push_perception.tracking.evidence import Evidence, along_rim, weigh
-from push_perception.tracking.height_map import Relief, robust_deviation
+from push_perception.tracking.height_map import HeightMap, robust_deviation
 from push_perception.tracking.template import Template
 
 _MAX_ROUNDS = 6
@@ -56,11 +56,13 @@ class _Measurements:
     jacobian: Array
 
 
-def fit_pose(template: Template, relief: Relief, start: Array, obstacles: shapely.Geometry) -> Fit | None:
+def fit_pose(
+    template: Template, height_map: HeightMap, start: Array, obstacles: shapely.Geometry
+) -> Fit | None:
     """Refine a pose that is within about a centimetre, or give None if too little is there."""
     pose, top_m = np.array(start, dtype=float), template.height_m
-    below_m, above_m = edges.top_band_m(top_m, relief.noise_m)
-    heights, view, radius_m = relief.heights_m, relief.view, template.footprint.outer_radius_m
+    below_m, above_m = edges.top_band_m(top_m, height_map.noise_m)
+    heights, view, radius_m = height_map.heights_m, height_map.view, template.footprint.outer_radius_m
     pixel_m = project(view, pose[0], pose[1], top_m)[2] / view.focal_px
     unknowns, moved_m = np.zeros(len(_PRIORS)), _START_ERROR_M
     for _ in range(_MAX_ROUNDS):
@@ -77,7 +79,7 @@ def fit_pose(template: Template, relief: Relief, start: Array, obstacles: shapel
         if moved_m < _START_ERROR_M and np.isin(scans[:, 0], (edges.MISSING, edges.OVERHANG)).mean() > 0.4:
             return None
         scans[:, 1] += _erosion_px(scans) * scans[:, 2] * scans[:, 3]
-        gate_m = 3 * max(relief.noise_m, pixel_m) + moved_m
+        gate_m = 3 * max(height_map.noise_m, pixel_m) + moved_m
         walls = edges.scan_walls(
             heights, view, rim, from_frame(pose, template.footprint.vertices), top_m, gate_m
         )
@@ -95,7 +97,9 @@ def fit_pose(template: Template, relief: Relief, start: Array, obstacles: shapel
     growths_px = np.clip(unknowns[_EDGE_GROWTHS], -_MAX_EDGE_GROWTH_PX, _MAX_EDGE_GROWTH_PX)
     scans[:, 1] -= scans[:, 2] * (scans[:, 3:5] @ growths_px)
     excused = shapely.contains_xy(obstacles, *(rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T)
-    hollow = look_up(heights, view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m) < top_m - 2 * relief.noise_m
+    hollow = (
+        look_up(heights, view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m) < top_m - 2 * height_map.noise_m
+    )
     evidence = weigh(
         rim, scans, walls, excused, hollow, float(on_top.mean()), float(np.mean(tops_m < -below_m))
     )

@@ -23,7 +23,7 @@ _MIN_NOISE_M = 0.0003
 _KINECT_NO_DISPARITY = 2047
 
 
-class Blind(PushError):
+class TableHidden(PushError):
     """The camera shows no table, for a reason that may pass."""
 
     def __init__(self, message: str) -> None:
@@ -31,7 +31,7 @@ class Blind(PushError):
 
 
 @dataclass(frozen=True)
-class Relief:
+class HeightMap:
     """One frame as (H, W) heights above the table, NaN where unknown.
 
     The table itself appeared at the height `plane @ (x, y, 1)`, which has been taken out along the rays.
@@ -43,7 +43,7 @@ class Relief:
     plane: Array
 
     def drift_m(self, x: float, y: float, z: float) -> Array:
-        """How far off a point is if the table appears askew because the camera moved, not its depth scale."""
+        """The (2,) error of a point's position, if the table appears tilted because the camera has moved."""
         offset = np.array([x, y]) - self.view.position[:2]
         below_m = self.view.position[2] - z
         return self.plane[:2] * below_m + offset * (self.plane @ (x, y, 1)) / self.view.position[2]
@@ -54,7 +54,7 @@ def robust_deviation(residuals: Array) -> float:
     return 1.4826 * float(np.median(np.abs(residuals)))
 
 
-class Tabletop:
+class ExpectedTable:
     """The table as one camera should see it in images of one shape."""
 
     def __init__(self, size_m: Point, view: View, shape: tuple[int, ...]) -> None:
@@ -75,12 +75,12 @@ class Tabletop:
         warp_terms = np.column_stack([np.ones_like(a), a, b, a * a, a * b, b * b])
         self._warp_terms = warp_terms * self._expected_m[:, None] * view.position[2]
 
-    def relief(self, depth_m: Array) -> Relief:
-        """Raises `Blind`, or another `CAMERA_FAULT` that will not pass by itself."""
+    def height_map(self, depth_m: Array) -> HeightMap:
+        """The frame as heights. Raises `TableHidden`, or another `CAMERA_FAULT`, which will not pass."""
         measured_m = depth_m[self._rows, self._columns].astype(float)
         valid = (measured_m > 0) & (measured_m < np.inf)
         if valid.mean() < _MIN_SHARE_SEEN:
-            raise Blind(f"only {valid.mean():.0%} of the table has depth; is the camera covered?")
+            raise TableHidden(f"only {valid.mean():.0%} of the table has depth; is the camera covered?")
         heights_m = np.where(valid, self._view.position[2] * (1 - measured_m / self._expected_m), np.inf)
         on_table = np.abs(heights_m) < _ON_TABLE_M
         for _ in range(4):
@@ -98,17 +98,17 @@ class Tabletop:
                 f"the table is tilted by {math.degrees(tilt_rad):.1f}° and {offset_m * 1000:+.0f} mm off "
                 f"(limits {math.degrees(MAX_TILT_RAD):g}° and {MAX_OFFSET_M * 1000:g} mm)"
             )
-        relief = Relief(_heights(depth_m, self._view, warp), self._view, noise_m, plane)
-        self._check_edges(relief)
-        return relief
+        height_map = HeightMap(_heights(depth_m, self._view, warp), self._view, noise_m, plane)
+        self._check_edges(height_map)
+        return height_map
 
-    def _check_edges(self, relief: Relief) -> None:
+    def _check_edges(self, height_map: HeightMap) -> None:
         """A camera that slid or panned sees the same plane, but looks past an edge."""
         along, short = np.linspace(-0.9, 0.9, 60), []
         for axis, sign in [(0, -1), (0, 1), (1, -1), (1, 1)]:
             points = np.outer(along, self._half_m)
             points[:, axis] = sign * (self._half_m[axis] - EDGE_MARGIN_M)
-            heights_m = look_up(relief.heights_m, self._view, points, 0.0)
+            heights_m = look_up(height_map.heights_m, self._view, points, 0.0)
             past = np.count_nonzero(heights_m < -2 * _ON_TABLE_M)
             if past >= max(10, 0.4 * np.count_nonzero(heights_m < _ON_TABLE_M)):
                 short.append("-+"[sign > 0] + "xy"[axis])
@@ -132,7 +132,7 @@ class Tabletop:
             return _fault(f"{found}: wrong units; depth is 16-bit millimetres or 32-bit metres")
         height_m = self._view.position[2] * (1 - ratio)
         if height_m > _COVER_HEIGHT_M:
-            return Blind(f"{found}; is the camera covered?")
+            return TableHidden(f"{found}; is the camera covered?")
         return _moved(found)
 
 

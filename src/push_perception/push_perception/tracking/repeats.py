@@ -11,10 +11,10 @@ _NOISY_IMAGES = 10
 _MAX_REPEATS = 3
 
 
-class Repeats:
-    """A real camera's images all differ by their noise. One that has shown no noise may repeat itself.
+class FrozenImageCheck:
+    """A real camera's images all differ by their noise, so only a noiseless simulator may repeat one.
 
-    With `is_real` it need not show any first, as a driver may have hung before the tracker started.
+    The check starts once noise was seen, or at once with `is_real`, as a driver may hang before we start.
     """
 
     def __init__(self, is_real: bool = False) -> None:

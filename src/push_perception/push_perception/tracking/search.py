@@ -10,7 +10,7 @@ from push_core import Scene
 from push_core.pose import Array, rotate, wrap
 from push_perception.camera import look_up
 from push_perception.tracking.edges import top_band_m
-from push_perception.tracking.height_map import Relief
+from push_perception.tracking.height_map import HeightMap
 from push_perception.tracking.template import Template
 
 _PROBES = 80
@@ -62,11 +62,11 @@ class Search:
             for probes in (inside, outside[footprint.distances(outside) > cell_m])
         )
 
-    def candidates(self, relief: Relief) -> list[Array]:
+    def candidates(self, height_map: HeightMap) -> list[Array]:
         """Distinct poses of the centroid, best first, each within about a cell of a match."""
         height_m = self._template.height_m
-        above_m = look_up(relief.heights_m, relief.view, self._cells, height_m) - height_m
-        below_m, over_m = top_band_m(height_m, relief.noise_m)
+        above_m = look_up(height_map.heights_m, height_map.view, self._cells, height_m) - height_m
+        below_m, over_m = top_band_m(height_m, height_map.noise_m)
         labels = np.full(len(above_m), _UNKNOWN, np.uint8)
         labels[above_m < over_m] = _TOP
         labels[above_m < -below_m] = _EMPTY

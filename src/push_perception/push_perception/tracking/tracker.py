@@ -10,7 +10,7 @@ from push_core.pose import Array, rotate, wrap
 from push_perception.camera import Intrinsics, View, calibration_covariance, scene_camera
 from push_perception.tracking.choice import choose, continues
 from push_perception.tracking.fit import Fit, fit_pose
-from push_perception.tracking.height_map import Blind, Relief, Tabletop
+from push_perception.tracking.height_map import ExpectedTable, HeightMap, TableHidden
 from push_perception.tracking.search import Search, obstacle_region
 from push_perception.tracking.template import Template
 
@@ -50,7 +50,7 @@ class Tracker:
         pixel_m = math.hypot(*camera.position) / min(self.intrinsics.fx, self.intrinsics.fy)
         self._stride = max(math.ceil(_FINEST_PIXEL_M / pixel_m), 1)
         self._view = View.of(camera.matrix, self.intrinsics.strided(self._stride))
-        self._table: Tabletop | None = None
+        self._table: ExpectedTable | None = None
         self._template = Template.of(scene.object.footprint, scene.object.height, pixel_m * self._stride)
         self._obstacles = obstacle_region(scene)
         self._search = Search(scene, self._template, self._obstacles)
@@ -61,18 +61,18 @@ class Tracker:
         Raises `CAMERA_FAULT` if the image does not show the scene's table where it should be.
         """
         try:
-            relief = self._relief(np.asarray(depth_m))
-            fit = self._follow(relief) or self._find(relief)
+            height_map = self._height_map(np.asarray(depth_m))
+            fit = self._follow(height_map) or self._find(height_map)
         except PushError as problem:
             self.problem = problem
-            if isinstance(problem, Blind) or problem.code is ErrorCode.OBJECT_LOST:
+            if isinstance(problem, TableHidden) or problem.code is ErrorCode.OBJECT_LOST:
                 self.problem = PushError(problem.code, problem.message)
                 return None
             raise
         self.problem, self._last = None, fit
-        return self._estimate(fit, relief, stamp_s)
+        return self._estimate(fit, height_map, stamp_s)
 
-    def _relief(self, depth_m: Array) -> Relief:
+    def _height_map(self, depth_m: Array) -> HeightMap:
         if depth_m.ndim != 2:
             raise PushError(ErrorCode.CAMERA_FAULT, f"a depth image is (H, W), not {depth_m.shape}")
         rows, columns = depth_m.shape
@@ -82,28 +82,30 @@ class Tracker:
             )
         depth_m = np.require(depth_m[:: self._stride, :: self._stride], np.float32, ["C", "W"])
         if self._table is None or self._table.shape != depth_m.shape:
-            self._table = Tabletop(self._scene.table.size, self._view, depth_m.shape)
-        return self._table.relief(depth_m)
+            self._table = ExpectedTable(self._scene.table.size, self._view, depth_m.shape)
+        return self._table.height_map(depth_m)
 
-    def _follow(self, relief: Relief) -> Fit | None:
+    def _follow(self, height_map: HeightMap) -> Fit | None:
         """The fit from the last pose, if that is enough."""
         last = self._last
         if last is None or self.problem is not None:
             return None
-        fit = fit_pose(self._template, relief, last.pose, self._obstacles)
+        fit = fit_pose(self._template, height_map, last.pose, self._obstacles)
         return fit if fit and continues(self._template, fit, last) else None
 
-    def _find(self, relief: Relief) -> Fit:
-        starts = self._search.candidates(relief)
-        fits = [fit for start in starts if (fit := fit_pose(self._template, relief, start, self._obstacles))]
+    def _find(self, height_map: HeightMap) -> Fit:
+        starts = self._search.candidates(height_map)
+        fits = [
+            fit for start in starts if (fit := fit_pose(self._template, height_map, start, self._obstacles))
+        ]
         return choose(self._template, fits, self._last)
 
-    def _estimate(self, fit: Fit, relief: Relief, stamp_s: float) -> Estimate:
+    def _estimate(self, fit: Fit, height_map: HeightMap, stamp_s: float) -> Estimate:
         footprint = self._scene.object.footprint
         calibration = calibration_covariance(self._scene)
         covariance = fit.covariance + calibration
         # Three sigma must cover what a skewed table may mean, unless the stated calibration error does.
-        drift_m = relief.drift_m(fit.pose[0], fit.pose[1], fit.height_m)
+        drift_m = height_map.drift_m(fit.pose[0], fit.pose[1], fit.height_m)
         excess = max(1 / 9 - calibration[0, 0] / (drift_m @ drift_m + 1e-18), 0)
         covariance[:2, :2] += excess * np.outer(drift_m, drift_m)
         if footprint.is_disc:

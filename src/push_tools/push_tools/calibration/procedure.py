@@ -18,7 +18,7 @@ from push_core.pose import Array
 from push_core.scene.editing import Changes, changed_scene
 from push_core.scene.schema import Camera
 from push_perception import Intrinsics
-from push_perception.calibration.ball import MIN_RADIUS_PX, Ball, Unseen, ball_bearing, ball_like
+from push_perception.calibration.ball import MIN_RADIUS_PX, Ball, BallNotSeen, ball_bearing, ball_candidates
 from push_perception.calibration.camera_fit import (
     CameraFit,
     check_spread,
@@ -30,7 +30,7 @@ from push_perception.calibration.corners import Touches, fit_base, placement_err
 from push_perception.calibration.transforms import transformed
 from push_perception.camera import View
 from push_perception.detection.plane import find_table
-from push_perception.tracking.height_map import Tabletop
+from push_perception.tracking.height_map import ExpectedTable
 from push_tools.calibration.cell import Cell, Mover, Person, Sample
 from push_tools.calibration.places import region_points, short_tour, spread_places
 
@@ -38,8 +38,8 @@ Progress = Callable[[Iterable[Array], str], Iterable[Array]]
 
 _SOMEWHERE = {"position": [0.01, 0.02, 0.03], "orientation": [0.1, 0.3, 0.3, 0.9]}
 SAMPLE_CHANGES = {"robot": {"base": _SOMEWHERE, "calibrated": True}, "camera": {**_SOMEWHERE, "error": 0.001}}
-"""Of the keys that every calibration writes."""
-_SCOUTS, _SCOUT_FRAMES = 16, 3
+"""An example of the keys that every calibration writes."""
+_SEARCH_VIEWS, _SEARCH_FRAMES = 16, 3
 _VIEWS, _VIEW_FRAMES = 24, 10
 _STRIDE = 3
 _PLANE_COLUMNS = 100
@@ -103,13 +103,13 @@ class Procedure:
         if keep_base and not scene_robot(self._scene).calibrated:
             raise InputError("the scene's base has never been calibrated, so it cannot be kept")
         touches = plan_touches(self._scene, self._base)
-        self._level_from_camera(self._cell.sample(_SCOUT_FRAMES))  # Before the user has done any work.
+        self._level_from_camera(self._cell.sample(_SEARCH_FRAMES))  # Before the user has done any work.
         base = {} if keep_base else self._touch(touches)
         self._scene = changed_scene(self._scene, base)
         self._get_go_ahead()
         with self._cell.arm(self._scene) as move:
-            rough = self._scout(move)
-            fit = self._show(move, rough)
+            rough = self._find_camera(move)
+            fit = self._measure_camera(move, rough)
         error_m = math.hypot(fit.error_m, placement_error_m(touches))
         camera = {**placement(fit.table_from_camera), "error": math.ceil(error_m * 1e5) / 1e5}
         if not (self._old_camera and self._old_camera.field_of_view == rough.field_of_view):
@@ -122,7 +122,7 @@ class Procedure:
         return scene_robot(self._scene).base.matrix
 
     def _tip(self, sample: Sample) -> Array:
-        """In the table frame, by the best base so far."""
+        """The measured tip in the table frame, by the best estimate of the base so far."""
         tips = transformed(self._base @ self._base_from_chain, self._chain.tips(sample.angles_rad))
         if not (moved_m := np.linalg.norm(np.ptp(tips, axis=0))) <= _MAX_MOTION_M:
             raise InputError(
@@ -170,7 +170,7 @@ class Procedure:
 
     def _level_from_camera(self, sample: Sample) -> Array:
         stride = sample.frames_m.shape[2] // _PLANE_COLUMNS + 1
-        depth_m = _steady(sample.frames_m[:, ::stride, ::stride])
+        depth_m = _median_depth(sample.frames_m[:, ::stride, ::stride])
         if (share := np.mean(depth_m > 0)) < 0.05:
             raise InputError(f"only {share:.0%} of the image has depth; is the camera covered, or too near?")
         level_from_camera = find_table(sample.lens.strided(stride).points(depth_m)[depth_m > 0])[0]
@@ -182,16 +182,16 @@ class Procedure:
             )
         return level_from_camera
 
-    def _scout(self, move: Mover) -> Camera:
+    def _find_camera(self, move: Mover) -> Camera:
         """The camera, roughly, from as few places as it takes."""
         level_from_camera, tips, candidates = None, [], []
-        places = self._progress(spread_places(self._scene, _SCOUTS), "Looking for the ball")
-        for tip, sample in self._views(move, places, _SCOUT_FRAMES):
+        places = self._progress(spread_places(self._scene, _SEARCH_VIEWS), "Looking for the ball")
+        for tip, sample in self._views(move, places, _SEARCH_FRAMES):
             if level_from_camera is None:
                 level_from_camera = self._level_from_camera(sample)
             tips.append(tip)
-            depth_m = _steady(sample.frames_m)
-            candidates.append(ball_like(depth_m, sample.lens, level_from_camera, self._ball, tip[2]))
+            depth_m = _median_depth(sample.frames_m)
+            candidates.append(ball_candidates(depth_m, sample.lens, level_from_camera, self._ball, tip[2]))
             if (rough := rough_pose(level_from_camera, tips, candidates)) is not None:
                 view = _field_of_view(sample.lens, depth_m.shape, self._old_camera)
                 return Camera(**placement(rough), field_of_view=view)
@@ -202,31 +202,33 @@ class Procedure:
             f"{len(tips)} places, but too few match the arm's; {_SIGHT}, and check pusher.radius"
         )
 
-    def _show(self, move: Mover, camera: Camera) -> CameraFit:
+    def _measure_camera(self, move: Mover, camera: Camera) -> CameraFit:
         scene, rough = self._scene.replace(camera=camera), camera.matrix
         self._skipped.clear()
         places = short_tour(spread_places(scene, _VIEWS), self._tip(self._cell.sample(0)))
-        tips, bearings, backdrops = [], [], []
+        tips, bearings, backgrounds = [], [], []
         for tip, sample in self._views(move, self._progress(places, "Measuring the ball"), _VIEW_FRAMES):
-            backdrops.append(sample.frames_m[0, ::_STRIDE, ::_STRIDE].copy())
+            backgrounds.append(sample.frames_m[0, ::_STRIDE, ::_STRIDE].copy())
             try:
                 bearings.append(ball_bearing(sample.frames_m, sample.lens, rough, self._ball, tip))
                 tips.append(tip)
-            except Unseen as reason:
+            except BallNotSeen as reason:
                 self._skipped[str(reason)] += 1
         try:
             check_spread(np.array(tips), region_points(scene))
         except InputError as error:
             flaws = "".join(f"; at {count} places it was {flaw}" for flaw, count in self._skipped.items())
             raise InputError(f"{error}{flaws}; {_SIGHT}") from None
-        bare_m, coarse = _steady(np.array(backdrops)), sample.lens.strided(_STRIDE)
+        bare_m, coarse = _median_depth(np.array(backgrounds)), sample.lens.strided(_STRIDE)
         table = table_points(bare_m, coarse, rough, scene.table.size)
         fit = fit_camera(rough, np.array(tips), np.array(bearings), table)
-        Tabletop(scene.table.size, View.of(fit.table_from_camera, coarse), bare_m.shape).relief(bare_m)
+        ExpectedTable(scene.table.size, View.of(fit.table_from_camera, coarse), bare_m.shape).height_map(
+            bare_m
+        )
         return fit
 
 
-def _steady(frames_m: Array) -> Array:
+def _median_depth(frames_m: Array) -> Array:
     """The middle one of each pixel's depths, which is unknown where half of them are."""
     return np.sort(frames_m, axis=0)[(len(frames_m) - 1) // 2]
 

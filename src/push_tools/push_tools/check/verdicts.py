@@ -12,7 +12,7 @@ from push_controller.planning.sensing import check_confirmable
 from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
 from push_core.scene.region import WorkingRegion
 from push_perception.camera import View, scene_camera
-from push_perception.tracking.height_map import Relief, Tabletop
+from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime
 from push_tools.check.evidence import ARM_PARTS, Evidence
 
@@ -130,7 +130,7 @@ def _camera_rate(evidence: Evidence) -> Verdict:
     return _ok(f"{rate_hz:.0f} images a second")
 
 
-def _table(evidence: Evidence, scene: Scene | None) -> Relief | Verdict:
+def _table(evidence: Evidence, scene: Scene | None) -> HeightMap | Verdict:
     """The last image, held to the tracker's own test of the table."""
     if scene is None:
         return _NO_SCENE
@@ -140,14 +140,14 @@ def _table(evidence: Evidence, scene: Scene | None) -> Relief | Verdict:
         return _failed(frame.message)
     try:
         view = View.of(scene_camera(scene).matrix, frame.intrinsics)
-        return Tabletop(scene.table.size, view, frame.depth_m.shape).relief(frame.depth_m)
+        return ExpectedTable(scene.table.size, view, frame.depth_m.shape).height_map(frame.depth_m)
     except PushError as error:
         return _failed(error.message)
     except InputError as error:
         return _failed(str(error))
 
 
-def _table_height(table: Relief | Verdict) -> Verdict:
+def _table_height(table: HeightMap | Verdict) -> Verdict:
     if isinstance(table, Verdict):
         return table
     tilt_deg = math.degrees(math.hypot(*table.plane[:2]))
@@ -155,7 +155,7 @@ def _table_height(table: Relief | Verdict) -> Verdict:
 
 
 def _calibration(
-    evidence: Evidence, scene: Scene | None, table: Relief | Verdict, tolerance_m: float
+    evidence: Evidence, scene: Scene | None, table: HeightMap | Verdict, tolerance_m: float
 ) -> Verdict:
     if scene is None:
         return _NO_SCENE
