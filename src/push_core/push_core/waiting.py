@@ -1,5 +1,6 @@
 """Waits that have a deadline and can be interrupted."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -9,6 +10,22 @@ Interrupt = Callable[[], None]
 POLL_S = 0.01
 STALL_S = 1.0
 """A longer gap between two polls is this process's own stall, for which nobody else is to blame."""
+
+
+class Silence:
+    """The age of the last heartbeat, or of any message that should keep coming. Any thread may call."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._heard_s = -math.inf
+
+    def hear(self, _message: object = None) -> None:
+        self._heard_s = self._clock()
+
+    @property
+    def age_s(self) -> float:
+        """The seconds since `hear` was last called, and infinity before that."""
+        return self._clock() - self._heard_s
 
 
 class Deadline:

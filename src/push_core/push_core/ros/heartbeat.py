@@ -1,6 +1,5 @@
 """Telling an action's live servers from frozen and killed ones, which discovery goes on listing."""
 
-import math
 import time
 import uuid
 from collections.abc import Callable, Iterable
@@ -9,6 +8,8 @@ from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 from unique_identifier_msgs.msg import UUID
+
+from push_core.waiting import Silence
 
 _PERIOD_S = 0.25
 _ALIVE_S = 1.0
@@ -28,20 +29,21 @@ def publish_heartbeat(node: Node, action: str, goals: Callable[[], Iterable[byte
 class Heartbeats:
     """What a client hears of an action's servers. One that publishes no heartbeat is taken to be alive."""
 
-    def __init__(self, node: Node, action: str) -> None:
+    def __init__(self, node: Node, action: str, clock: Callable[[], float] = time.monotonic) -> None:
         self._node = node
+        self._clock = clock
         self._action = node.resolve_topic_name(action)
-        self._beating, self._crowded_s = 0, -math.inf
-        self._beats: dict[str, tuple[float, str]] = {}
+        self._beating, self._newcomer = 0, Silence(clock)
+        self._beats: dict[str, tuple[Silence, str]] = {}
         node.create_subscription(String, f"{action}/heartbeat", self._hear, qos_profile_sensor_data)
 
     def live_servers(self) -> int:
-        """One of several that has just appeared counts until its beat is overdue."""
-        beating, now_s = self._count("heartbeat"), time.monotonic()
+        """A second server counts as alive from when it appears until its first beat is overdue."""
+        beating = self._count("heartbeat")
         if beating > max(self._beating, 1):
-            self._crowded_s = now_s
+            self._newcomer.hear()
         self._beating = beating
-        alive = beating if now_s - self._crowded_s < _ALIVE_S else min(len(self._recent()), beating)
+        alive = beating if self._newcomer.age_s < _ALIVE_S else min(len(self._recent()), beating)
         return max(self._count("_action/status") - beating, 0) + alive
 
     def is_served(self, goal_id: UUID) -> bool:
@@ -52,10 +54,11 @@ class Heartbeats:
     def _count(self, topic: str) -> int:
         return self._node.count_publishers(f"{self._action}/{topic}")
 
-    def _recent(self) -> dict[str, tuple[float, str]]:
-        since_s = time.monotonic() - _ALIVE_S
-        return {server: beat for server, beat in self._beats.items() if beat[0] > since_s}
+    def _recent(self) -> dict[str, tuple[Silence, str]]:
+        return {server: beat for server, beat in self._beats.items() if beat[0].age_s < _ALIVE_S}
 
     def _hear(self, beat: String) -> None:
         server, _, goals = beat.data.partition(" ")
-        self._beats = self._recent() | {server: (time.monotonic(), goals)}
+        silence = Silence(self._clock)
+        silence.hear()
+        self._beats = self._recent() | {server: (silence, goals)}

@@ -1,7 +1,5 @@
 """The `franka` node, as `moveit_arm` sees it."""
 
-import math
-import time
 from collections.abc import Callable
 
 from push_msgs.msg import DriverStatus
@@ -14,7 +12,7 @@ from push_arm.franka.session import DriverError, Problems
 from push_arm.jointed.ros.watchdog import NEWEST
 from push_core.ros.diagnostics import ERROR, OK, Health
 from push_core.ros.services import ask
-from push_core.waiting import wait_until
+from push_core.waiting import Silence, wait_until
 
 _ENGAGE_S = 150.0  # The driver may have to start again.
 _NOTICE_S = 1.5
@@ -29,17 +27,16 @@ class DriverLink:
         self._was_held = self._has_engaged = False
         self._node = node
         self._silence_s = silence_s
-        self._heard: tuple[float, Problems] = (-math.inf, Problems())
+        self._problems, self._silence = Problems(), Silence()
         self._closing = False
         self._release: Future | None = None
         self._engage = node.create_client(SetBool, ENGAGE)
         node.create_subscription(DriverStatus, DRIVER_STATUS, self._keep, NEWEST)
 
     def problems(self) -> Problems:
-        heard_s, problems = self._heard
-        if time.monotonic() - heard_s > self._silence_s:
+        if self._silence.age_s > self._silence_s:
             return Problems("the node `franka` is silent, so no force limit is watched; start real.launch.py")
-        return problems
+        return self._problems
 
     def health(self) -> dict[str, Health]:
         """Without the driver, nothing is known of the rest."""
@@ -80,7 +77,8 @@ class DriverLink:
 
     def _keep(self, status: DriverStatus) -> None:
         problems = Problems(status.driver, status.robot_mode, status.controller, status.searching)
-        self._heard = (time.monotonic(), problems)
+        self._problems = problems
+        self._silence.hear()
         if problems.has_let_go and self._was_held and not self._closing:
             self._on_loss(problems.first)
         if not problems.searching:

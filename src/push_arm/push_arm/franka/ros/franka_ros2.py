@@ -21,7 +21,7 @@ from push_arm.jointed.ros.watchdog import NEWEST
 from push_core.ros.actions import Call
 from push_core.ros.node import run_node
 from push_core.ros.services import ask
-from push_core.waiting import wait_until
+from push_core.waiting import Silence, wait_until
 
 # The reflex's torque thresholds, as the levers in metres at which its force would reach them.
 _JOINT_LEVERS_M = (0.9, 0.9, 0.8, 0.8, 0.6, 0.5, 0.4)
@@ -40,7 +40,8 @@ class FrankaRos2:
         self._controller = settings.controller.split("/")[-2]
         self._broadcasters = [settings.joint_broadcaster, settings.state_broadcaster]
         self._child: Child | None = None
-        self._state: tuple[float, RobotState | None] = (-math.inf, None)
+        self._state: RobotState | None = None
+        self._silence = Silence()
         services = {
             manager.ListControllers: f"{settings.controller_manager}/list_controllers",
             manager.LoadController: f"{settings.controller_manager}/load_controller",
@@ -76,8 +77,7 @@ class FrankaRos2:
         return self._child is not None and self._child.has_exited()
 
     def state(self) -> RobotState | None:
-        heard_s, state = self._state
-        return state if time.monotonic() - heard_s < self._settings.silence_timeout_s else None
+        return self._state if self._silence.age_s < self._settings.silence_timeout_s else None
 
     def wake(self) -> None:
         active = State(id=State.PRIMARY_STATE_ACTIVE, label="active")
@@ -120,7 +120,7 @@ class FrankaRos2:
     def _stop(self) -> None:
         if self._child:
             self._child.stop(_EXIT_S)
-            self._state = (-math.inf, None)
+            self._state = None
 
     def _has_started(self) -> bool:
         if self.has_exited():
@@ -137,8 +137,8 @@ class FrankaRos2:
         mode, force = Mode(message.robot_mode), message.o_f_ext_hat_k.wrench.force
         flags = [message.current_errors, message.last_motion_errors] if mode is Mode.REFLEX else []
         errors = {name for each in flags for name in each.get_fields_and_field_types() if getattr(each, name)}
-        state = RobotState(mode, tuple(sorted(errors)), math.hypot(force.x, force.y, force.z))
-        self._state = (time.monotonic(), state)
+        self._state = RobotState(mode, tuple(sorted(errors)), math.hypot(force.x, force.y, force.z))
+        self._silence.hear()
 
     def _controllers(self) -> dict[str, str]:
         return {each.name: each.state for each in self._ask(manager.ListControllers).controller}

@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from push_arm.jointed.ros.watchdog import ARM_HEARTBEAT, NEWEST, WATCHDOG_HEARTB
 from push_arm.jointed.trajectory import Trajectory
 from push_core.pose import Array
 from push_core.ros.actions import Call
+from push_core.waiting import Silence
 
 
 class RemoteMotion:
@@ -68,20 +68,19 @@ class RemoteController:
         self._angles = np.full(len(names), math.nan)
         self._stamp = None
         self._measured = threading.Condition()
-        self._measured_s = self._watched_s = -math.inf
+        self._joint_silence, self._watchdog_silence = Silence(), Silence()
         self._beats = node.create_publisher(Empty, ARM_HEARTBEAT, NEWEST)
         self._states = node.create_subscription(JointState, topic, self._keep_joints, NEWEST)
-        node.create_subscription(Empty, WATCHDOG_HEARTBEAT, self._hear_watchdog, NEWEST)
+        node.create_subscription(Empty, WATCHDOG_HEARTBEAT, self._watchdog_silence.hear, NEWEST)
 
     def problem(self) -> str | None:
-        now_s = time.monotonic()
         if objection := self._objection():
             return objection
-        if now_s - self._measured_s > self._silence_s:
+        if self._joint_silence.age_s > self._silence_s:
             return f"no angles of {self._names[0]} and the rest come on {self._states.topic_name}"
         if not self._client.server_is_ready():
             return "nothing serves the action that the parameter `controller` names"
-        if now_s - self._watched_s > self._silence_s:
+        if self._watchdog_silence.age_s > self._silence_s:
             return "the watchdog is not running, or does not see the controller"
         return None
 
@@ -104,8 +103,5 @@ class RemoteController:
         if message.header.stamp != self._stamp and (angles := angles_from(message, self._names)) is not None:
             with self._measured:
                 self._angles, self._stamp = angles, message.header.stamp
-                self._measured_s = time.monotonic()
+                self._joint_silence.hear()
                 self._measured.notify_all()
-
-    def _hear_watchdog(self, _: Empty) -> None:
-        self._watched_s = time.monotonic()

@@ -4,7 +4,6 @@ A controller's goal outlives its client. Every action cancels and reports its go
 process needs neither MoveIt nor control_msgs.
 """
 
-import time
 from functools import partial
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
@@ -16,6 +15,7 @@ from std_msgs.msg import Empty
 
 from push_arm.jointed.ros.parameters import ControllerParameters
 from push_core.ros.node import PushNode, run_node
+from push_core.waiting import Silence
 
 ARM_HEARTBEAT = "arm_heartbeat"
 WATCHDOG_HEARTBEAT = "watchdog_heartbeat"
@@ -35,7 +35,7 @@ class Watchdog(PushNode[WatchdogParameters]):
         action = f"{self.settings.controller}/_action"
         self._running: set[bytes] = set()
         self._overdue = False
-        self._due_s = 0.0
+        self._silence = Silence()
         self._cancel = self.create_client(CancelGoal, f"{action}/cancel_goal")
         self._beats = self.create_publisher(Empty, WATCHDOG_HEARTBEAT, NEWEST)
         self._checks = self.create_timer(_CHECK_S, self._check, autostart=False)
@@ -68,7 +68,8 @@ class Watchdog(PushNode[WatchdogParameters]):
             self._checks.reset()
 
     def _allow_more_time(self, _: Empty | None = None) -> None:
-        self._due_s, self._overdue = time.monotonic() + self.settings.timeout_s, False
+        self._silence.hear()
+        self._overdue = False
 
     def _check(self) -> None:
         """It takes two checks in a row: after a stall of this process, a heartbeat may wait unread."""
@@ -79,10 +80,10 @@ class Watchdog(PushNode[WatchdogParameters]):
             )
             self.get_logger().error(f"no {ARM_HEARTBEAT} for {self.settings.timeout_s:g} s; stopping the arm")
             self._allow_more_time()
-        self._overdue = time.monotonic() > self._due_s
+        self._overdue = self._silence.age_s > self.settings.timeout_s
 
     def _forget(self, goals: set[bytes], answer: Future) -> None:
-        """A controller that has been started again knows nothing of the goal that its forerunner had."""
+        """A controller that has been started again knows nothing of the goal that it had before."""
         if (response := answer.result()) and not response.goals_canceling and goals == self._running:
             self._hear_goals(GoalStatusArray())
 
