@@ -3,7 +3,7 @@ import pytest
 
 from push_core import Pose2D
 from push_core.pose import compose
-from push_core.push import pushes_into_frame, stroke_lengths
+from push_core.push import pushes_into_frame
 from push_dynamics.analytic import limit_surface
 
 
@@ -17,9 +17,7 @@ class Tabletop:
         footprint, radius = self.scene.object.footprint, self.scene.contact_radius_m
         local = pushes_into_frame(self.pose, push.array)
         assert footprint.distances(local[:2]) > radius + 0.004
-        assert (
-            stroke_lengths(local) - footprint.free_travels(local, radius) <= self.scene.pusher.max_push + 1e-4
-        )
+        assert footprint.contact_travels(local, radius) <= self.scene.pusher.max_push + 1e-4
         _, along = limit_surface.slide(
             footprint, radius, np.array([0.05, -0.05, 0.25, -1, 0, 0, 0]), local[None], 20
         )

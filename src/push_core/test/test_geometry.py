@@ -10,7 +10,6 @@ from push_core import Footprint, Scene
 from push_core.geometry.clearance import Fixtures
 from push_core.geometry.contacts import Contacts
 from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors, wrap
-from push_core.push import stroke_lengths
 from push_core.scene.region import WorkingRegion
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
@@ -62,7 +61,7 @@ def test_a_possible_push_starts_clear_and_runs_its_length_after_contact(footprin
     possible = contacts.are_possible(actions, pushes)
     assert possible.mean() > 0.8
     assert footprint.distances(pushes[possible, :2]).min() > 0.0125 + 0.005
-    engaged = stroke_lengths(pushes) - footprint.free_travels(pushes, 0.0125)
+    engaged = footprint.contact_travels(pushes, 0.0125)
     assert engaged[possible] == pytest.approx(actions[possible, 2], abs=1e-4)
 
 

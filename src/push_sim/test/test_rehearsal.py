@@ -11,8 +11,8 @@ from push_arm.jointed.kinematics import Chain
 from push_bringup.graphs.nodes import SCENES
 from push_core import InputError, Pose2D, Scene
 from push_core.waiting import wait_until
+from push_sim.arm.guiding import upright_at
 from push_sim.physics import Physics
-from push_sim.rehearsal.guiding import upright_at
 from push_sim.rehearsal.model import cell_model
 from push_sim.rehearsal.network import ADDRESS, check_isolated, interfaces_up
 from push_sim.rehearsal.reflexes import (

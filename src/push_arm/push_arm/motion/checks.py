@@ -23,7 +23,7 @@ def check_push(scene: Scene, push: Push, object_pose: Pose2D) -> None:
     footprint, local = scene.object.footprint, pushes_into_frame(object_pose, push.array)
     if footprint.distances(local[:2]) < scene.contact_radius_m + _MIN_START_GAP_M:
         raise Unplannable("the tip would come down on the object")
-    engaged_m = push.length_m - footprint.free_travels(local, scene.contact_radius_m)
+    engaged_m = footprint.contact_travels(local, scene.contact_radius_m)
     if engaged_m > scene.pusher.max_push + _ROUNDING_M:
         raise Unplannable(f"a push of {engaged_m:.3f} m exceeds max_push, {scene.pusher.max_push:g} m")
 

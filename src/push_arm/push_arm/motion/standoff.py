@@ -46,8 +46,8 @@ def sidestep(scene: Scene, push: Push, object_pose: Pose2D, tip: Position, high_
     robot, camera, footprint = scene.robot, scene.camera, scene.object.footprint
     if robot is None or camera is None:
         return None
-    free_m = footprint.free_travels(pushes_into_frame(object_pose, push.array), scene.contact_radius_m)
-    shift = np.subtract(push.end, push.start) * (1 - free_m / max(push.length_m, 1e-9))
+    engaged_m = footprint.contact_travels(pushes_into_frame(object_pose, push.array), scene.contact_radius_m)
+    shift = np.subtract(push.end, push.start) * engaged_m / max(push.length_m, 1e-9)
     rim = footprint.shape.exterior
     outline = [rim.interpolate(i / _SIGHT_LINES, normalized=True).coords[0] for i in range(_SIGHT_LINES)]
     marks = _at_height(from_frame(object_pose, np.array(outline)) + shift, scene.object.height)

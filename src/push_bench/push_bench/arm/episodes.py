@@ -117,7 +117,7 @@ def run_episode(case: Case, model: str | None = None, filmed: bool = False) -> E
             world.on_step.append(lambda: moments.append((franka.angles_rad, world.object_pose())))
         done = run_goal(planner, observer, ArmExecutor(scene, arm, lambda: world.time_s), events.append)
         distance_m, angle_rad = planner.errors(world.object_pose())
-    within = distance_m <= case.goal.position_tolerance_m and angle_rad <= case.goal.yaw_tolerance_rad
+        within = planner.is_within_tolerance(world.object_pose())
     refused = sum(event.phase is Phase.PUSHING for event in events) - done.pushes
     costs = (refused, drive.motion_s, arm.planning_s, arm.planning_cpu_s)
     return Episode(done, distance_m, angle_rad, within, *costs, franka.touches, moments)

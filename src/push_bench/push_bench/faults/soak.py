@@ -16,6 +16,7 @@ from push_bench.report import Options, Report, Section
 from push_bringup.graphs.nodes import Overrides, SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_controller import PoseGoal
+from push_core import Scene
 from push_core.ros.domains import private_graph
 from push_tools import ros_setup
 from push_tools.output import notes, progress
@@ -52,16 +53,16 @@ def soak(options: Options) -> Report:
 def serve_goals(
     count: int, seed: int, model: str | None = None, overrides: Overrides | None = None
 ) -> Generator[Served, None, None]:
-    from push_bench.faults.ros.live_truth import LiveTruth
     from push_core.ros.spinning import spinning_node
+    from push_sim.ros.truth import TruthListener
     from push_tools.ros.client import GoalClient
 
     namespace, environment = private_graph()
     os.environ.update(environment)
     nodes = SimulatedGraph(model=model, seed=seed, speed=0, overrides=overrides or {}).nodes()
-    rng = np.random.default_rng(seed)
+    rng, scene = np.random.default_rng(seed), Scene.example()
     with Supervisor(nodes, namespace) as graph, spinning_node(namespace) as node:
-        client, truth = GoalClient(node, graph.check), LiveTruth(node)
+        client, truth = GoalClient(node, graph.check), TruthListener(node, graph.check)
         client.await_graph()
         for _ in range(count):
             target = pose_near(truth.pose, (NEAR_M[0], FAR_M[1]), rng)
@@ -70,7 +71,7 @@ def serve_goals(
                 raise KeyboardInterrupt
             if not done.reached:
                 failure = f"{done.error_code.name}: {done.error_msg}"
-            elif failure := miss_of(truth.pose_now(), target):
+            elif failure := miss_of(truth.pose_now, scene, target):
                 failure = f"a false success: {failure}"
             memory_mb = {name: _resident_mb(process.pid) for name, process in graph.processes.items()}
             yield Served(done.pushes, failure, memory_mb)

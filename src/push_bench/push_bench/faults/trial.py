@@ -12,8 +12,8 @@ import numpy as np
 
 from push_bench.faults.poses import FAR_M, NEAR_M, free_pose_near, pose_near
 from push_controller import Phase, PoseGoal
-from push_core import ErrorCode, Pose2D
-from push_core.pose import pose_errors
+from push_controller.execution.results import errors_text
+from push_core import ErrorCode, Pose2D, PushError, Scene
 
 if TYPE_CHECKING:
     from push_bench.faults.ros.rig import Errand, Rig
@@ -76,7 +76,7 @@ class Trial:
         self.verdict.breaches.setdefault(breach, detail)
 
     def check_success(self, target: Pose2D) -> None:
-        if miss := miss_of(self.rig.truth.pose_now(), target):
+        if miss := miss_of(self.rig.truth.pose_now, self.rig.scene, target):
             self.note(Breach.FALSE_SUCCESS, miss)
 
 
@@ -113,14 +113,14 @@ class Kind:
         return 0.0 if has_no_model else math.inf
 
 
-def miss_of(truth: Pose2D | None, target: Pose2D) -> str:
-    """Empty if the object is truly within the default tolerances."""
-    if truth is None:
-        return "the object is not there"
-    goal, (distance_m, angle_rad) = PoseGoal(target), pose_errors(truth, target)
-    if distance_m <= goal.position_tolerance_m and angle_rad <= goal.yaw_tolerance_rad:
-        return ""
-    return f"{distance_m * 1000:.1f} mm and {math.degrees(angle_rad):.1f}° off"
+def miss_of(true_pose: Callable[[], Pose2D], scene: Scene, target: Pose2D) -> str:
+    """How the object misses a target; empty if it is truly within the default tolerances."""
+    try:
+        pose = true_pose()
+    except PushError as error:
+        return error.message
+    aim = PoseGoal(target).aim(scene, pose, None)
+    return "" if aim.is_within_tolerance(pose) else f"{errors_text(*aim.errors(pose))} off"
 
 
 def run_trial(rig: "Rig", kind: Kind, number: int) -> Verdict:

@@ -53,6 +53,10 @@ class Aim:
         distance_m, angle_rad = pose_errors(pose, self.target)
         return float(distance_m) + self.beyond_m, float(angle_rad) if self.has_yaw else 0.0
 
+    def is_within_tolerance(self, pose: Pose2D) -> bool:
+        """Whether the task is done at a pose that is known exactly, such as a simulator's."""
+        return self.reached(Estimate(pose))
+
     def reached(self, estimate: Estimate) -> bool:
         """Whether the task is done, wherever within its uncertainty the object truly is."""
         distance_m, angle_rad = np.add(self.errors(estimate.pose), sensing_margins(estimate.covariance))

@@ -11,7 +11,7 @@ from push_controller.planning.plan import Plan
 from push_controller.planning.problem import Problem, plan_of
 from push_controller.planning.rollout import Rollout, cost_terms
 from push_core.pose import Array
-from push_core.push import APPROACH_GAP_M, stroke_lengths
+from push_core.push import APPROACH_GAP_M
 
 _RESTARTS = 20
 _CONE_RAD = math.pi / 4
@@ -79,7 +79,7 @@ class Basic:
     def _can_make(problem: Problem, push: Array) -> bool:
         """A mean of pushes from different sides may start inside the object, or miss it."""
         footprint, radius_m = problem.contacts.footprint, problem.contacts.pusher_radius_m
-        engaged_m = stroke_lengths(push) - footprint.free_travels(push, radius_m)
+        engaged_m = footprint.contact_travels(push, radius_m)
         return bool(
             footprint.distances(push[:2]) > radius_m + problem.contacts.gap_m - APPROACH_GAP_M / 2
             and 0 < engaged_m <= problem.max_push_m

@@ -4,7 +4,6 @@ import numpy as np
 
 from push_core import Footprint
 from push_core.pose import Array, from_frame, into_frame
-from push_core.push import stroke_lengths
 
 _SENSING_M = 0.005
 _MODEL_SHARE = 0.6
@@ -18,7 +17,7 @@ def is_plausible(
     Whatever the friction, the tip cannot end inside the object, the object cannot run ahead of the tip
     that pushed it, and it cannot turn far from what was expected. Smaller knocks are left to the model.
     """
-    engaged_m = float(stroke_lengths(push) - footprint.free_travels(push, pusher_radius_m))
+    engaged_m = float(footprint.contact_travels(push, pusher_radius_m))
     gap_m, expected_gap_m = footprint.distances(into_frame([motion, expected], push[2:])) - pusher_radius_m
     if gap_m < -_SENSING_M or gap_m > 2 * max(expected_gap_m, 0.0) + _SENSING_M + 0.05 * engaged_m:
         return False

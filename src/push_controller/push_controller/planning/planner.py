@@ -18,7 +18,7 @@ from push_controller.planning.progress import Progress
 from push_controller.planning.rollout import Cost, name_of
 from push_controller.planning.route import Route
 from push_controller.planning.sensing import check_confirmable, checked_estimate, safe_contacts
-from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.geometry.contacts import Contacts
 from push_core.pose import Array, Point, motion_between
 from push_core.push import pushes_into_frame
@@ -86,6 +86,10 @@ class PushPlanner:
         """The distance in metres and the angle in radians that separate a pose from the goal."""
         return self.goal.aim(self.scene, pose, self._aim).errors(pose)
 
+    def is_within_tolerance(self, pose: Pose2D) -> bool:
+        """Whether the goal is met at a pose that is known exactly, such as a simulator's."""
+        return self.goal.aim(self.scene, pose, self._aim).is_within_tolerance(pose)
+
     def next_push(
         self, pose: Pose2D, covariance: ArrayLike | None = None, executed: Push | None = None
     ) -> Push | None:
@@ -107,7 +111,7 @@ class PushPlanner:
             return None
         if self.pushes == 0:
             check_confirmable(aim, seen.covariance)
-        elif aim.reached(Estimate(seen.pose)):  # Only the uncertainty stands in the way.
+        elif aim.is_within_tolerance(seen.pose):  # Only the uncertainty stands in the way.
             check_confirmable(aim, seen.covariance, ErrorCode.CAMERA_FAULT)
         contacts = safe_contacts(self._contacts, seen)
         self._max_pushes = self._max_pushes or MAX_PUSHES + math.ceil(aim.beyond_m * _PUSHES_PER_M)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from push_core.geometry.footprint import Footprint
 from push_core.pose import Array, motion_between
-from push_core.push import pushes_into_frame, stroke_lengths
+from push_core.push import pushes_into_frame
 
 COLUMNS = ("x", "y", "yaw", "start_x", "start_y", "end_x", "end_y", "next_x", "next_y", "next_yaw")
 
@@ -30,5 +30,4 @@ class Episode:
     @property
     def travels_m(self) -> Array:
         """(N,): how far the tip went after first contact."""
-        pushes = self.pushes
-        return stroke_lengths(pushes) - self.footprint.free_travels(pushes, self.pusher_radius_m)
+        return self.footprint.contact_travels(self.pushes, self.pusher_radius_m)

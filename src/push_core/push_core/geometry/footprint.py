@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from push_core.geometry import kernels
 from push_core.pose import Array, Point, Pose2D, compose, from_frame, rotate
+from push_core.push import stroke_lengths
 
 SYMMETRY_TOLERANCE_M = 0.003
 """Depth cannot tell apart outlines that differ by less than this."""
@@ -150,6 +151,10 @@ class Footprint:
         points = np.asarray(points, dtype=float)
         distances = kernels.signed_distances(self.vertices, np.ascontiguousarray(points.reshape(-1, 2)))
         return distances.reshape(points.shape[:-1]) - self.radius_m
+
+    def contact_travels(self, pushes: Array, pusher_radius_m: float) -> Array:
+        """How far the tip goes after its first contact, for (..., 4) pushes in the object's frame."""
+        return stroke_lengths(pushes) - self.free_travels(pushes, pusher_radius_m)
 
     def free_travels(self, pushes: Array, pusher_radius_m: float) -> Array:
         """How much of each of (..., 4) pushes comes before first contact; all of it, if it misses."""

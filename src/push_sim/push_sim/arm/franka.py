@@ -42,7 +42,6 @@ class Franka:
     def __init__(self, world: World, urdf: str) -> None:
         self.world = world
         self.chain = Chain(urdf)
-        self.angles_rad = np.array(HOME_RAD)
         self.touches: list[str] = []
         self._client = client = world.client
         self.body = load_robot(world, urdf, "collision")
@@ -62,13 +61,18 @@ class Franka:
         for index in range(-1, len(joints)):
             client.setCollisionFilterGroupMask(self.body, index, 0, 0)
         self._ahead: list[tuple[Array, list[float]]] = []
-        x, y, z = self.chain.tips(self.angles_rad).tolist()
-        world.place_tip((x, y, z))
-        self._pose()
+        self.place(np.array(HOME_RAD))
 
     @property
     def moving(self) -> bool:
         return bool(self._ahead)
+
+    def place(self, angles_rad: Array) -> None:
+        """Put the joints somewhere without passing through the space between."""
+        self.angles_rad = angles_rad
+        x, y, z = self.chain.tips(angles_rad).tolist()
+        self.world.place_tip((x, y, z))
+        self.hold()
 
     def follow(self, trajectory: Trajectory) -> None:
         """Drop any trajectory before, and start on an acceptable one from where the joints are."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from geometry_msgs.msg import PointStamped, PoseStamped
+from geometry_msgs.msg import PointStamped
 from push_msgs.srv import PlaceObject
 from pydantic import Field
 from rclpy.node import Node
@@ -12,16 +12,17 @@ from std_srvs.srv import SetBool, Trigger
 from push_arm.jointed.description import scene_robot
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.ros.parameters import RobotParameters, with_paths
-from push_core import Estimate, InputError
-from push_core.ros.conversions import header_message, planar_from, point_message, stamped_message
+from push_core import InputError
+from push_core.ros.conversions import planar_from
 from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_sim.arm.guiding import upright_at
 from push_sim.physics import Physics
-from push_sim.rehearsal.guiding import upright_at
 from push_sim.rehearsal.model import STEP_S, cell_model
 from push_sim.rehearsal.network import ADDRESS
 from push_sim.rehearsal.process import start_robot
 from push_sim.rehearsal.view import RehearsalKinect
 from push_sim.ros.senses import DepthCamera
+from push_sim.ros.truth import TruthPublisher
 
 
 class RehearsalParameters(SceneParameters):
@@ -47,8 +48,7 @@ class Rehearsal(PushNode[RehearsalParameters]):
         self._robot = robot = start_robot(scene, urdf, flange, physics, steps_per_cycle)
         self._driver = Node("kinect", namespace="kinect", use_global_arguments=False)
         self._camera = DepthCamera(self._driver, self._kinect)
-        self._true_poses = self.create_publisher(PoseStamped, "ground_truth/object_pose", 10)
-        self._true_tips = self.create_publisher(PointStamped, "ground_truth/tip", 10)
+        self._truth = TruthPublisher(self)
         self.create_service(PlaceObject, "sim_bridge/place_object", self._place_object)
         self.create_service(Trigger, "~/reflex", self._trip_reflex)
         self._offer_switch("~/jam", robot.jam)
@@ -61,9 +61,7 @@ class Rehearsal(PushNode[RehearsalParameters]):
     def _publish_frame(self) -> None:
         stamp_s = self.now_s()
         pose, tip, self._kinect.angles_rad = self._robot.snapshot()
-        self._true_tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
-        if pose:
-            self._true_poses.publish(stamped_message(Estimate(pose, stamp_s=stamp_s)))
+        self._truth.publish(pose, tip, stamp_s)
         self._camera.publish(pose, tip, stamp_s)
 
     def _offer_switch(self, name: str, switch: Callable[[bool], None]) -> None:

@@ -2,20 +2,16 @@
 
 import math
 
-from geometry_msgs.msg import PointStamped, PoseStamped
 from push_msgs.srv import PlaceObject, ReplaceObject
 from pydantic import Field
 from std_srvs.srv import SetBool, Trigger
 
 from push_arm.jointed.ros.parameters import RobotParameters, with_paths
 from push_arm.ros.server import ExecutePushServer
-from push_core import Estimate, InputError, Obstacle, Pose2D, Scene
+from push_core import InputError, Obstacle, Pose2D, Scene
 from push_core.ros.conversions import (
-    header_message,
     obstacle_from,
     planar_from,
-    point_message,
-    stamped_message,
 )
 from push_core.ros.node import PushNode, run_node
 from push_sim.arm.franka import Franka
@@ -26,6 +22,7 @@ from push_sim.kinect.camera import Kinect
 from push_sim.live import LiveWorld
 from push_sim.physics import Physics
 from push_sim.ros.senses import DepthCamera, ExactPose
+from push_sim.ros.truth import TruthPublisher
 from push_sim.world import World
 
 
@@ -60,8 +57,7 @@ class SimBridge(PushNode[BridgeParameters]):
             self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
         self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
         self.follow_scene(self._move_obstacles)
-        self._true_poses = self.create_publisher(PoseStamped, "ground_truth/object_pose", 10)
-        self._true_tips = self.create_publisher(PointStamped, "ground_truth/tip", 10)
+        self._truth = TruthPublisher(self)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
         self.create_service(Trigger, "~/remove_object", self._remove_object)
         self.create_service(ReplaceObject, "~/replace_object", self._replace_object)
@@ -96,9 +92,7 @@ class SimBridge(PushNode[BridgeParameters]):
             self._world.idle(1 / self.settings.frame_rate_hz)
         stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
         pose, tip = self._world.snapshot()
-        self._true_tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
-        if pose:
-            self._true_poses.publish(stamped_message(Estimate(pose, stamp_s=stamp_s)))
+        self._truth.publish(pose, tip, stamp_s)
         self._sense.publish(pose, tip, stamp_s)
 
     def _on_table(self, pose: Pose2D) -> Pose2D:

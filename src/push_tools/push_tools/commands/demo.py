@@ -36,8 +36,9 @@ def demo(
     from push_core.ros.domains import private_graph
     from push_core.ros.spinning import spinning_node
     from push_recording.analysis.animation import save_animation
+    from push_sim.ros.truth import TruthListener
     from push_tools.ros.client import GoalClient
-    from push_tools.ros.truth import TruthRecorder
+    from push_tools.ros.moments import collect_moments
 
     goal, cell = PoseGoal(Pose2D(*target)), options.load_scene(scene)
     goal.check(cell)
@@ -53,20 +54,20 @@ def demo(
     ):
         client = GoalClient(node, graph.check)
         client.await_graph()
-        truth = TruthRecorder(node)
-        truth.pose_now(graph.check)
+        truth = TruthListener(node, graph.check)
+        moments = collect_moments(node, truth)
         notes.print("Pushing to x {:g} m, y {:g} m, yaw {:g} rad".format(*goal.target))
         done = client.send(goal, None, show_progress, _WAIT_S)
-        final = truth.pose_now(graph.check) if done.reached else truth.moments[-1].pose
+        final = truth.pose_now() if done.reached else truth.pose
 
     aim = goal.aim(cell, final, None)
     distance_m, angle_rad = aim.errors(final)
-    save_animation(out / "demo.gif", cell, aim, truth.moments)
+    save_animation(out / "demo.gif", cell, aim, moments)
     notes.print(f"Animation: {out / 'demo.gif'}")
     report_result(done, as_json, true_position_error=distance_m, true_yaw_error=angle_rad)
     if not as_json:
         results.print(f"True final error: {errors_text(distance_m, angle_rad)}")
-    if not (distance_m <= aim.position_tolerance_m and angle_rad <= aim.yaw_tolerance_rad):
+    if not aim.is_within_tolerance(final):
         limits = errors_text(goal.position_tolerance_m, goal.yaw_tolerance_rad)
         notes.print(f"push: a false success: the object is not truly within {limits}", style="red")
         raise typer.Exit(1)

@@ -15,9 +15,9 @@ from push_core.ros.services import ask
 from push_core.ros.spinning import spinning_node
 from push_core.waiting import wait_until
 from push_sim.rehearsal.network import ADDRESS, check_isolated, interfaces_up
+from push_sim.ros.truth import TruthListener
 from push_tools.ros.arm import clear_fault
 from push_tools.ros.client import GoalClient
-from push_tools.ros.truth import TruthRecorder
 
 FAULTS = {"reflex": None, "jam": True, "connection": False}
 """The robot's services, and the value that causes the fault; None if it has no switch."""
@@ -31,13 +31,13 @@ class Rehearsal:
     def __init__(self, node: Node, launch: Child) -> None:
         self._node = node
         self._launch = launch
-        self._truth = TruthRecorder(node)
+        self._truth = TruthListener(node, self._check)
         self._client = GoalClient(node, self._check)
         self._client.await_graph()
         self.recover()  # It answers once the controller holds the arm.
 
     def true_pose(self) -> Pose2D:
-        return self._truth.pose_now(self._check)
+        return self._truth.pose_now()
 
     def send(self, goal: PoseGoal) -> Event:
         return self._client.send(goal, None, lambda event: None, _ANSWER_S)
@@ -51,8 +51,7 @@ class Rehearsal:
         start, value = self.true_pose(), FAULTS[fault]
 
         def strike() -> None:
-            moments = self._truth.moments
-            if wait_until(lambda: math.dist(moments[-1].pose[:2], start[:2]) > _UNDER_WAY_M, _APPROACH_S):
+            if wait_until(lambda: math.dist(self._truth.pose[:2], start[:2]) > _UNDER_WAY_M, _APPROACH_S):
                 self._set(fault, value)
 
         (thread := threading.Thread(target=strike, daemon=True)).start()

@@ -22,7 +22,6 @@ from rclpy.qos import qos_profile_sensor_data
 from std_srvs.srv import SetBool, Trigger
 
 from push_bench.faults.processes import Processes
-from push_bench.faults.ros.live_truth import LiveTruth
 from push_bench.faults.ros.stand_ins import RELAYED, Relay, broken_model
 from push_bench.faults.trial import NO_RESULT
 from push_bringup.graphs.nodes import Overrides, SimulatedGraph, with_overrides
@@ -34,6 +33,7 @@ from push_core.ros.domains import private_graph
 from push_core.ros.spinning import spinning_node
 from push_core.waiting import wait_until
 from push_recording.bags.messages import FRAMES
+from push_sim.ros.truth import TruthListener
 from push_tools.ros.client import GoalClient
 
 _FRAME_RATE_HZ = 10.0
@@ -85,7 +85,7 @@ class Rig:
         self.processes = processes
         self.bags = bags
         self.scene = graph.load_scene()
-        self.truth = LiveTruth(node, lambda: processes.clock_offset.value)
+        self.truth = TruthListener(node, offset_s=lambda: processes.clock_offset.value)
         self.relay = Relay(node)
         self.recorder = RecorderReport()
         self.broken_model = partial(broken_model, node)
