@@ -18,7 +18,11 @@ _MAX_INDEPENDENT_SHARE = 0.5
 
 
 class Fusion:
-    """Averages the latest `FRAMES` estimates newer than `after_s`, once they agree."""
+    """Averages the latest N = `FRAMES` estimates newer than `after_s`, once they agree.
+
+    The mean's covariance is C - (1 - 1/N) s (C - C_calibration), where C is that of one frame and s is the
+    share of it that is seen to vary between frames. s is at most 1/2, as much of a sensor's error repeats.
+    """
 
     def __init__(self, scene: Scene, after_s: float) -> None:
         self._calibration = calibration_covariance(scene)
@@ -51,7 +55,6 @@ class Fusion:
         if np.any(np.abs(offsets - mean) > _REST_SIGMAS * noise) or np.any(np.abs(drift) > 2 * noise):
             return None
 
-        # Only error that is seen to change between frames averages out.
         scatter = offsets.var(axis=0, ddof=1)
         share = min(_MAX_INDEPENDENT_SHARE, float(np.min(scatter / np.maximum(own, 1e-18))))
         values, vectors = np.linalg.eigh(covariance - self._calibration)

@@ -15,7 +15,7 @@ from push_tools.parallel import run_jobs
 
 
 @dataclass(frozen=True)
-class Rig:
+class Setup:
     """The camera's flaws, the calibration error that the scene owns up to, and the hand in view."""
 
     flaws: Flaws | None = None
@@ -24,21 +24,21 @@ class Rig:
 
 
 _MISPLACED = Flaws(shift_m=0.001, turn_rad=math.radians(0.1))
-RIGS = {
-    "sound": Rig(),
-    "depth warped by 3 mm": Rig(Flaws(warp_m=0.003)),
-    "pose off by 1 mm and 0.1°": Rig(_MISPLACED),
-    "the same, camera.error 0.6 mm": Rig(_MISPLACED, 0.0006),
-    "sound, under a Franka's wrist": Rig(hand="flange"),
+SETUPS = {
+    "sound": Setup(),
+    "depth warped by 3 mm": Setup(Flaws(warp_m=0.003)),
+    "pose off by 1 mm and 0.1°": Setup(_MISPLACED),
+    "the same, camera.error 0.6 mm": Setup(_MISPLACED, 0.0006),
+    "sound, under a Franka's wrist": Setup(hand="flange"),
 }
 
 
 def closed_loop(options: Options) -> Report:
-    """All episodes with the sound camera, and the first third with each other rig."""
+    """All episodes with the sound camera, and the first third with each other setup."""
     cases, rows = paper_cases(options.seed, options.count), []
-    for name, rig in RIGS.items():
-        chosen = cases if rig == Rig() else cases[: math.ceil(len(cases) / 3)]
-        trials = run_jobs(partial(_trial, rig, options.model), chosen, name, options.scheduler)
+    for name, setup in SETUPS.items():
+        chosen = cases if setup == Setup() else cases[: math.ceil(len(cases) / 3)]
+        trials = run_jobs(partial(_trial, setup, options.model), chosen, name, options.scheduler)
         claimed_m = [trial.errors[-1][0] for trial in trials if trial.code is ErrorCode.NONE]
         codes = [trial.code.name for trial in trials if trial.code is not ErrorCode.NONE]
         rows.append(
@@ -52,11 +52,11 @@ def closed_loop(options: Options) -> Report:
     return Report([Section("The default preset to 3 mm and 2°, by the simulator's truth", rows)])
 
 
-def _trial(rig: Rig, model: str | None, case: Case) -> Trial:
-    camera = {**dict(scene_camera(Scene.example())), "error": rig.error_m}
+def _trial(setup: Setup, model: str | None, case: Case) -> Trial:
+    camera = {**dict(scene_camera(Scene.example())), "error": setup.error_m}
     case = replace(case, scene=case.scene.replace(camera=camera))
     # The goal's yaw is for one of the box's look-alike ends, so the tracker is told which to start with.
     observer = partial(
-        CameraObserver, seed=case.seed, flaws=rig.flaws, hand=rig.hand, start_yaw=case.start.yaw
+        CameraObserver, seed=case.seed, flaws=setup.flaws, hand=setup.hand, start_yaw=case.start.yaw
     )
     return run_trial(case, model=model, observer=observer)

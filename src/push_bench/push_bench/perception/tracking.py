@@ -33,7 +33,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Trial:
+class CellScores:
     kind: str
     hidden: float
     first: Score
@@ -51,7 +51,7 @@ def accuracy(options: Options) -> Report:
     return Report(sections)
 
 
-def _sections(trials: Sequence[Trial], measure: str) -> list[Section]:
+def _sections(trials: Sequence[CellScores], measure: str) -> list[Section]:
     methods = {
         "tracker, no first guess": [each.first for each in trials],
         "tracker, next frame": [each.tracked for each in trials],
@@ -77,7 +77,7 @@ def _sections(trials: Sequence[Trial], measure: str) -> list[Section]:
     ]
 
 
-def trial(job: tuple[int, int, bool]) -> Trial:
+def trial(job: tuple[int, int, bool]) -> CellScores:
     """Two frames of a slowly moving object, and one without it. ICP starts from the first one's truth."""
     rng = np.random.default_rng(job[:2])
     sight = random_sight(rng, shadow_counts=job[2])
@@ -95,7 +95,7 @@ def trial(job: tuple[int, int, bool]) -> Trial:
     estimate = Estimate(icp.update(frames[1], sight.pose))
     scores.append(_score(footprint, estimate, moved, time.process_time() - started_s))
     absent, removed = (each.update(frames[2]) for each in (Tracker(kinect.scene, kinect.intrinsics), tracker))
-    return Trial(sight.kind, sight.hidden, scores[0], scores[1], scores[2], bool(absent), bool(removed))
+    return CellScores(sight.kind, sight.hidden, scores[0], scores[1], scores[2], bool(absent), bool(removed))
 
 
 def _score(footprint: Footprint, estimate: Estimate | None, truth: Pose2D, cpu_s: float) -> Score:

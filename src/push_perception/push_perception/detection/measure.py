@@ -21,18 +21,13 @@ def measure(top: Array, walls: Array, height_m: float) -> Obstacle:
     spacing_m = math.sqrt(shapely.multipoints(top).convex_hull.area / len(top))
     radius_m = max(_SIMPLIFY_M, 2.5 * spacing_m)
     shape = _region(top, 3 * radius_m)
-    rectangle, circle = (
-        shape.minimum_rotated_rectangle,
-        shape.centroid.buffer(math.sqrt(shape.area / math.pi)),
-    )
-    box_gap_m, disc_gap_m = (
-        shape.symmetric_difference(each).area / each.length for each in (rectangle, circle)
-    )
+    disc_radius_m = math.sqrt(shape.area / math.pi)
+    rectangle, circle = shape.minimum_rotated_rectangle, shape.centroid.buffer(disc_radius_m)
+    box_gap_m = shape.symmetric_difference(rectangle).area / rectangle.length
+    disc_gap_m = shape.symmetric_difference(circle).area / circle.length
 
     if disc_gap_m < min(box_gap_m, max(0.0012, 0.6 * spacing_m)):
-        return _disc(
-            np.array(shape.centroid.coords[0]), math.sqrt(shape.area / math.pi), top, walls, height_m
-        )
+        return _disc(np.array(shape.centroid.coords[0]), disc_radius_m, top, walls, height_m)
     if box_gap_m < max(0.004, 2 * spacing_m) and shape.area > 0.8 * rectangle.area:
         return _box(_sharpened(_ring(rectangle), top, walls), height_m)
     ring = _evened(_sharpened(_corners(shape, radius_m), top, walls))
@@ -126,9 +121,8 @@ def _sharpened(ring: Array, top: Array, walls: Array) -> Array:
             marks = []
             for middle_m in (0.3 * length_m, 0.7 * length_m):
                 offsets_m = [-each[np.abs(each[:, 0] - middle_m) < 0.2 * length_m, 1] for each in local]
-                marks.append(
-                    (middle_m, -_edge_offset_m(offsets_m[0], offsets_m[1], min(0.012, length_m / 4)))
-                )
+                edge_m = _edge_offset_m(offsets_m[0], offsets_m[1], min(0.012, length_m / 4))
+                marks.append((middle_m, -edge_m))
             lines.append(np.cross(*np.column_stack([from_frame(side, marks), (1, 1)])))
         meetings = np.cross(np.roll(lines, 1, axis=0), lines)
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -11,41 +11,71 @@ from push_core.geometry.footprint import SYMMETRY_TOLERANCE_M
 from push_core.pose import Array, from_frame, into_frame, wrap
 from push_perception.tracking.fit import Fit
 from push_perception.tracking.template import Template
-from push_perception.tracking.verdict import objection
 
 MAX_JUMP_M = 0.12
 MAX_TURN_RAD = math.radians(75)
 """How far the object may move between two images and still be recognised by where it was."""
 _STILL_M = 0.008
 _SAME_M = 0.001
+_MAX_HEIGHT_ERROR_M = 0.005
+_MIN_CONFIRMED = 0.22
+_MIN_CONFIRMED_ON_ONE_SIDE = 0.42
+_MIN_TOP_SEEN = 0.3
+_MAX_MISSING = 0.05
+_MAX_DISAGREEMENT = 0.33
+_MAX_TOP_EMPTY = 0.08
+_MAX_DEVIATION_M = 0.002
+_MAX_DEVIATION_RAD = math.radians(1.2)
+
+
+def _rejection(template: Template, fit: Fit, reachable: bool) -> str | None:
+    """Why a fit is not surely the object, or None. Less need show if it is `reachable` from the last pose."""
+    match = fit.match
+    if abs(fit.height_m - template.height_m) > min(_MAX_HEIGHT_ERROR_M, 0.3 * template.height_m):
+        return f"is {fit.height_m * 1000:.0f} mm high, not {template.height_m * 1000:.0f} mm"
+    if match.missing > _MAX_MISSING or match.top_empty > _MAX_TOP_EMPTY:
+        return "is smaller or of another shape"
+    if match.open_ended or match.disagreement > _MAX_DISAGREEMENT:
+        return "is of another size, or touches something of its height"
+    # One corner could be anything's; two opposite sides give a size.
+    least = _MIN_CONFIRMED if reachable or match.opposite_sides else _MIN_CONFIRMED_ON_ONE_SIDE
+    if match.confirmed < least + 1.5 * match.disagreement + match.occluded:
+        return f"matches only {match.confirmed:.0%} of the outline"
+    if match.top_seen < _MIN_TOP_SEEN and not reachable:
+        return f"shows only {match.top_seen:.0%} of its top"
+    vague = np.linalg.eigvalsh(fit.covariance[:2, :2])[-1] > _MAX_DEVIATION_M**2
+    if vague or (not template.is_round and fit.covariance[2, 2] > _MAX_DEVIATION_RAD**2):
+        return "shows too little to be located"
+    return None
 
 
 def continues(template: Template, fit: Fit, last: Fit) -> bool:
     """Whether the object has hardly moved and matches as well as it did, so that no search is needed."""
     return (
-        not last.rivalled
-        and objection(template, fit, expected=True) is None
-        and fit.evidence.disagreement < last.evidence.disagreement + 0.08
-        and fit.evidence.misfit_m < 1.5 * last.evidence.misfit_m + 0.0002
+        not last.ambiguous
+        and _rejection(template, fit, reachable=True) is None
+        and fit.match.disagreement < last.match.disagreement + 0.08
+        and fit.match.misfit_m < 1.5 * last.match.misfit_m + 0.0002
         and _gap_m(template, fit, last) < _STILL_M
     )
 
 
 def choose(template: Template, fits: Sequence[Fit], last: Fit | None) -> Fit:
     """The one fit that is the object, which was last seen as `last`. Raises `OBJECT_LOST` otherwise."""
-    fits = sorted(fits, key=lambda fit: -fit.evidence.score)
-    objections = [objection(template, fit, _is_expected(template, fit, last)) for fit in fits]
-    sound = [fit for fit, reason in zip(fits, objections, strict=True) if reason is None]
-    sound = [fit for fit in sound if not any(_beats(template, other, fit) for other in sound)] or sound[:1]
-    if not sound:
-        nearest_miss = f"; the best match, at {_place(fits[0])}, {objections[0]}" if fits else ""
+    fits = sorted(fits, key=lambda fit: -fit.match.score)
+    reasons = [_rejection(template, fit, _is_reachable(template, fit, last)) for fit in fits]
+    accepted = [fit for fit, reason in zip(fits, reasons, strict=True) if reason is None]
+    unbeaten = [fit for fit in accepted if not any(_beats(template, other, fit) for other in accepted)]
+    accepted = unbeaten or accepted[:1]
+    if not accepted:
+        nearest_miss = f"; the best match, at {_place(fits[0])}, {reasons[0]}" if fits else ""
         raise _lost(f"the object is not in view{nearest_miss}")
 
-    sound = [fit for fit in sound if _is_expected(template, fit, last)] or sound
-    unmoved = [fit for fit in sound if last and _gap_m(template, fit, last) < _STILL_M]
-    best = (unmoved or sound)[0]
-    for fit in [] if unmoved else sound:
-        if _apart(template, fit, best):
+    accepted = [fit for fit in accepted if _is_reachable(template, fit, last)] or accepted
+    unmoved = [fit for fit in accepted if last and _gap_m(template, fit, last) < _STILL_M]
+    best = (unmoved or accepted)[0]
+    for fit in accepted:
+        if not unmoved and _apart(template, fit, best):
             raise _lost(
                 f"two things look like the object, at {_place(best)} and {_place(fit)}; "
                 "remove one, or list it as an obstacle"
@@ -53,21 +83,22 @@ def choose(template: Template, fits: Sequence[Fit], last: Fit | None) -> Fit:
 
     spread, spread_m, radius_m = np.zeros(3), 0.0, template.footprint.outer_radius_m
     for rival in fits:
-        if rival.evidence.score < best.evidence.score - _clear_lead(best) or _apart(template, rival, best):
+        if rival.match.score < best.match.score - _clear_lead(best) or _apart(template, rival, best):
             continue
         offset = _offset(rival.pose, best.pose, template.footprint.symmetry)
-        if (travel_m := math.hypot(*offset[:2], offset[2] * radius_m)) <= 2 * SYMMETRY_TOLERANCE_M or (
-            template.is_round and math.hypot(*offset[:2]) <= SYMMETRY_TOLERANCE_M
-        ):
-            spread, spread_m = (offset, travel_m) if travel_m > spread_m else (spread, spread_m)
-        elif _is_expected(template, rival, last) >= _is_expected(template, best, last):
+        travel_m = math.hypot(*offset[:2], offset[2] * radius_m)
+        only_turned = template.is_round and math.hypot(*offset[:2]) <= SYMMETRY_TOLERANCE_M
+        if travel_m <= 2 * SYMMETRY_TOLERANCE_M or only_turned:
+            if travel_m > spread_m:
+                spread, spread_m = offset, travel_m
+        elif _is_reachable(template, rival, last) >= _is_reachable(template, best, last):
             raise _lost(f"too little of the object at {_place(best)} shows to tell its pose")
     return replace(
-        best, covariance=best.covariance + np.outer(spread, spread) / 4, rivalled=spread_m > _SAME_M
+        best, covariance=best.covariance + np.outer(spread, spread) / 4, ambiguous=spread_m > _SAME_M
     )
 
 
-def _is_expected(template: Template, fit: Fit, last: Fit | None) -> bool:
+def _is_reachable(template: Template, fit: Fit, last: Fit | None) -> bool:
     """Whether the object could have come here since it was last seen."""
     if last is None:
         return False
@@ -78,16 +109,13 @@ def _is_expected(template: Template, fit: Fit, last: Fit | None) -> bool:
 def _beats(template: Template, a: Fit, b: Fit) -> bool:
     """Whether `a` is clearly the better reading of the same thing, or the better of two things."""
     if _apart(template, a, b):
-        return (
-            b.evidence.misfit_m > 2 * a.evidence.misfit_m
-            and b.evidence.disagreement > a.evidence.disagreement + 0.1
-        )
-    return a.evidence.score > b.evidence.score + _clear_lead(a)
+        return b.match.misfit_m > 2 * a.match.misfit_m and b.match.disagreement > a.match.disagreement + 0.1
+    return a.match.score > b.match.score + _clear_lead(a)
 
 
 def _clear_lead(fit: Fit) -> float:
     """By how much a score must beat another reading: more, the less of the rim backs it."""
-    return 0.01 + 0.11 * (1 - fit.evidence.confirmed)
+    return 0.01 + 0.11 * (1 - fit.match.confirmed)
 
 
 def _offset(pose: Array, origin: Array, symmetry: int) -> Array:

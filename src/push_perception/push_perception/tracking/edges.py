@@ -12,14 +12,16 @@ from push_core.geometry.kernels import first_touch
 from push_core.pose import Array
 from push_perception.camera import View, at_height, pixel, project
 
-HIDDEN, VEILED, MISSING, OVERHANG, EDGE = range(5)
+HIDDEN, OCCLUDED, MISSING, OVERHANG, EDGE = range(5)
 """What a scan across the rim shows: nothing; nothing, but more top beyond what hides it; empty space inside;
 more top outside; or the top's edge."""
+KIND, OFFSET, PIXEL, SILHOUETTE, GRAZING, OUT_U, OUT_V, HOLES = range(8)
+"""The columns of `scan_edges`."""
 
 _REACH_PX = 7
 _WINDOW_PX = 3
 _MAX_SHADOW_PX = 100
-_MAX_VEIL_PX = 30
+_MAX_OCCLUDER_PX = 30
 _CLEARANCE_PX = 1.6
 _MIN_WALL_COSINE = 0.15
 _MAX_WALL_PIXELS = 40
@@ -54,7 +56,7 @@ def _past_holes(heights: Array, u: float, v: float, du: float, dv: float) -> flo
 def _goes_on(heights: Array, u: float, v: float, du: float, dv: float, low: float, high: float) -> bool:
     """Whether top shows before anything lower, from a pixel on."""
     tops = 0
-    for step in range(_MAX_VEIL_PX):
+    for step in range(_MAX_OCCLUDER_PX):
         label = _label(pixel(heights, u + step * du, v + step * dv), low, high)
         if label == _BELOW:
             break
@@ -101,11 +103,11 @@ def scan_edges(heights: Array, view: View, rim: Array, top: float, low: float, h
             if contrast > best:
                 best, edge = contrast, k
         if labels[middle - 3] == _BELOW and labels[middle - 2] == _BELOW:
-            found[i, 0] = MISSING
+            found[i, KIND] = MISSING
         elif labels[middle + 1] == _TOP and labels[middle + 2] == _TOP:
-            found[i, 0] = OVERHANG
+            found[i, KIND] = OVERHANG
         elif _goes_on(heights, u + 2.5 * du, v + 2.5 * dv, du, dv, low, high):
-            found[i, 0] = VEILED
+            found[i, KIND] = OCCLUDED
         if edge < 0:
             continue
 
@@ -129,12 +131,12 @@ def scan_edges(heights: Array, view: View, rim: Array, top: float, low: float, h
         level += (top - level) * outer_holes / _WINDOW_PX  # Only a wall with depth extends the band.
         ex, ey = at_height(view, u + step * du, v + step * dv, level)
         fx, fy = at_height(view, u + (step + 1) * du, v + (step + 1) * dv, level)
-        found[i, 0] = EDGE
-        found[i, 1] = (ex - x) * nx + (ey - y) * ny
-        found[i, 2] = abs((fx - ex) * nx + (fy - ey) * ny)
-        found[i, 3] = silhouette
-        found[i, 4] = (1 - silhouette) * min(max((_GRAZING_COSINE - cosine) / _SHEER_COSINE, 0.0), 1.0)
-        found[i, 5], found[i, 6], found[i, 7] = out_u, out_v, holes
+        found[i, KIND] = EDGE
+        found[i, OFFSET] = (ex - x) * nx + (ey - y) * ny
+        found[i, PIXEL] = abs((fx - ex) * nx + (fy - ey) * ny)
+        found[i, SILHOUETTE] = silhouette
+        found[i, GRAZING] = (1 - silhouette) * min(max((_GRAZING_COSINE - cosine) / _SHEER_COSINE, 0.0), 1.0)
+        found[i, OUT_U], found[i, OUT_V], found[i, HOLES] = out_u, out_v, holes
     return found
 
 

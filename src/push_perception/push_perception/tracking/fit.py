@@ -1,4 +1,13 @@
-"""Fitting the template to one frame: pose, covariance, and the evidence for and against."""
+"""Fitting the template to one frame by robust least squares.
+
+Each measurement d_i is how far the top's edge, or the wall below it, lies outside the rim point p_i with the
+normal n_i. The unknowns θ are a shift t, a turn φ about the centroid c, and the biases b of `_PRIORS`:
+
+    d_i ≈ J_i θ = n_i · t + ((p_i - c) x n_i) φ + B_i b,      θ = (Jᵀ W J + P)⁻¹ Jᵀ W d.
+
+W holds Tukey's weights over the variances and P the priors' precisions. The covariance is (Jᵀ W J + P)⁻¹,
+widened for residuals that are correlated along the rim and for an outline that does not match.
+"""
 
 from dataclasses import dataclass
 
@@ -8,8 +17,9 @@ import shapely
 from push_core.pose import Array, from_frame, rotate
 from push_perception.camera import look_up, project
 from push_perception.tracking import edges
-from push_perception.tracking.evidence import Evidence, along_rim, weigh
+from push_perception.tracking.edges import HOLES, KIND, OFFSET, OUT_U, PIXEL, SILHOUETTE
 from push_perception.tracking.height_map import HeightMap, robust_deviation
+from push_perception.tracking.match import Match, along_rim, compare
 from push_perception.tracking.template import Template
 
 _MAX_ROUNDS = 6
@@ -36,13 +46,13 @@ _SIZE_GAINS = (4.0, 9.0)
 
 @dataclass(frozen=True)
 class Fit:
-    """The centroid's pose, its covariance, and the top's height. `rivalled`: a pose near it fits as well."""
+    """The centroid's pose, its covariance, and the top's height. `ambiguous`: another pose fits too."""
 
     pose: Array
     covariance: Array
     height_m: float
-    evidence: Evidence
-    rivalled: bool = False
+    match: Match
+    ambiguous: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,13 +86,13 @@ def fit_pose(
             [from_frame(pose, template.rim[:, :2]), rotate(template.rim[:, 2:4], pose[2]), template.rim[:, 4]]
         )
         scans = edges.scan_edges(heights, view, rim, top_m, top_m - below_m, top_m + above_m)
-        if moved_m < _START_ERROR_M and np.isin(scans[:, 0], (edges.MISSING, edges.OVERHANG)).mean() > 0.4:
+        contradicted = np.isin(scans[:, KIND], (edges.MISSING, edges.OVERHANG)).mean()
+        if moved_m < _START_ERROR_M and contradicted > 0.4:
             return None
-        scans[:, 1] += _erosion_px(scans) * scans[:, 2] * scans[:, 3]
+        scans[:, OFFSET] += _erosion_px(scans) * scans[:, PIXEL] * scans[:, SILHOUETTE]
         gate_m = 3 * max(height_map.noise_m, pixel_m) + moved_m
-        walls = edges.scan_walls(
-            heights, view, rim, from_frame(pose, template.footprint.vertices), top_m, gate_m
-        )
+        outline = from_frame(pose, template.footprint.vertices)
+        walls = edges.scan_walls(heights, view, rim, outline, top_m, gate_m)
         measured = _measurements(rim, pose, scans, walls, pixel_m)
         if len(measured.points) < _MIN_MEASUREMENTS:
             return None
@@ -95,23 +105,19 @@ def fit_pose(
             break
 
     growths_px = np.clip(unknowns[_EDGE_GROWTHS], -_MAX_EDGE_GROWTH_PX, _MAX_EDGE_GROWTH_PX)
-    scans[:, 1] -= scans[:, 2] * (scans[:, 3:5] @ growths_px)
-    excused = shapely.contains_xy(obstacles, *(rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T)
-    hollow = (
-        look_up(heights, view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m) < top_m - 2 * height_map.noise_m
-    )
-    evidence = weigh(
-        rim, scans, walls, excused, hollow, float(on_top.mean()), float(np.mean(tops_m < -below_m))
-    )
+    scans[:, OFFSET] -= scans[:, PIXEL] * (scans[:, SILHOUETTE:OUT_U] @ growths_px)
+    at_obstacle = shapely.contains_xy(obstacles, *(rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T)
+    empty = look_up(heights, view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m) < top_m - 2 * height_map.noise_m
+    match = compare(rim, scans, walls, at_obstacle, empty, (on_top.mean(), np.mean(tops_m < -below_m)))
     # An outline that does not quite match moves the fit by an amount that its residuals do not show.
-    mismatch_m = _MISMATCH_M * max((evidence.near + evidence.missing) / evidence.visible - 0.05, 0)
+    mismatch_m = _MISMATCH_M * max((match.near + match.missing) / match.visible - 0.05, 0)
     floor = np.diag([1, 1, 1 / radius_m**2]) * (_FLOOR_M**2 + mismatch_m**2)
-    return Fit(pose, _covariance(measured, unknowns, weights) + floor, top_m, evidence)
+    return Fit(pose, _covariance(measured, unknowns, weights) + floor, top_m, match)
 
 
 def _erosion_px(scans: Array) -> float:
     """A guess at how much the sensor eats off silhouettes: half their fringe of holes, shadows aside."""
-    holes = scans[scans[:, 3] == 1, 7]
+    holes = scans[scans[:, SILHOUETTE] == 1, HOLES]
     if len(holes) < _BLOCK:
         return 0.0
     fringes = np.sort(along_rim(holes))
@@ -119,7 +125,7 @@ def _erosion_px(scans: Array) -> float:
 
 
 def _measurements(rim: Array, pose: Array, scans: Array, walls: Array, pixel_m: float) -> _Measurements:
-    edge = np.flatnonzero((scans[:, 0] == edges.EDGE) & (rim[:, 4] > 1.5 * pixel_m))
+    edge = np.flatnonzero((scans[:, KIND] == edges.EDGE) & (rim[:, 4] > 1.5 * pixel_m))
     wall = np.flatnonzero(walls[:, 1])
     points = np.concatenate([edge, wall])
     groups = np.repeat([0, 1], [len(edge), len(wall)])
@@ -128,9 +134,9 @@ def _measurements(rim: Array, pose: Array, scans: Array, walls: Array, pixel_m: 
     jacobian[:, :2] = normals
     jacobian[:, 2] = arms[:, 0] * normals[:, 1] - arms[:, 1] * normals[:, 0]
     jacobian[:, _GROWTH] = 1
-    jacobian[: len(edge), _GROWTH + 1 :] = scans[edge, 2:3] * scans[edge, 3:7]
-    offsets_m = np.concatenate([scans[edge, 1], walls[wall, 0]])
-    units = np.concatenate([scans[edge, 2], walls[wall, 1] ** -0.5])
+    jacobian[: len(edge), _GROWTH + 1 :] = scans[edge, PIXEL, None] * scans[edge, SILHOUETTE:HOLES]
+    offsets_m = np.concatenate([scans[edge, OFFSET], walls[wall, 0]])
+    units = np.concatenate([scans[edge, PIXEL], walls[wall, 1] ** -0.5])
     return _Measurements(points, groups, offsets_m, units, jacobian)
 
 
@@ -155,15 +161,15 @@ def _solve(measured: _Measurements, unknowns: Array, slack_m: float) -> tuple[Ar
 
 
 def _covariance(measured: _Measurements, unknowns: Array, weights: Array) -> Array:
-    """The pose's covariance. Each group's noise counts as often as its residuals run alike along the rim."""
+    """The pose's covariance. A group's variance is multiplied by the correlation length of its residuals."""
     jacobian = measured.jacobian
     scaled = (measured.offsets_m - jacobian @ unknowns) * np.sqrt(weights)
     inflation = np.ones(len(weights))
     for group in range(len(_MIN_SCALES)):
         member = (measured.groups == group) & (weights > 0)
         sums = np.bincount(measured.points[member] // _BLOCK, scaled[member])
-        alike = float(np.clip(sums @ sums / max(member.sum() - _BLOCK, 1), 1, _BLOCK))
-        inflation[member] = alike * (1 + 2 * (alike - 1) / _BLOCK)  # Long runs go on into the next block.
+        length = float(np.clip(sums @ sums / max(member.sum() - _BLOCK, 1), 1, _BLOCK))
+        inflation[member] = length * (1 + 2 * (length - 1) / _BLOCK)  # Long runs go on into the next block.
     inverse = np.linalg.inv((jacobian.T * weights) @ jacobian + np.diag(_PRIORS**-2))
     gain = inverse[:3] @ (jacobian.T * weights)
     covariance = inverse[:3, :3] + (gain * (inflation - 1) / np.maximum(weights, 1e-12)) @ gain.T

@@ -1,4 +1,9 @@
-"""What speaks for and against a fitted pose."""
+"""How well an outline at a fitted pose matches one frame.
+
+With m the offset of a rim point in units of its tolerance, capped at 1, and means taken over the rim,
+
+    score = (2 mean((confirmed + near) (1 - 2 m²) - 2 missing - overhang) + top_seen - 4 top_empty) / 3.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +12,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from push_core.pose import Array, rotate
-from push_perception.tracking import edges
+from push_perception.tracking.edges import EDGE, KIND, MISSING, OCCLUDED, OFFSET, OVERHANG, PIXEL
 
 _MATCH = (0.002, 1.3)
 _NEAR = (0.0045, 2.5)
@@ -17,23 +22,23 @@ _DIRECTIONS = rotate((1.0, 0.0), np.arange(16) * math.tau / 16)
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Match:
     """Shares of the rim that are `confirmed`, `near` enough, `missing`, or lost in an `overhang` of more top.
 
-    A `veiled` share is hidden, with more top beyond. `top_seen` and `top_empty` are shares of the top.
-    `open_ended` says that the thing goes on past a whole side, and `gripped` that two opposite sides are
-    seen. `score` compares fits to one frame; 1 is perfect.
+    An `occluded` share is hidden, with more top beyond. `top_seen` and `top_empty` are shares of the top.
+    `open_ended` says that the thing goes on past a whole side, and `opposite_sides` that two such
+    sides are seen. `score` compares fits to one frame; 1 is perfect.
     """
 
     confirmed: float
     near: float
     missing: float
     overhang: float
-    veiled: float
+    occluded: float
     top_seen: float
     top_empty: float
     open_ended: bool
-    gripped: bool
+    opposite_sides: bool
     misfit_m: float
     score: float
 
@@ -52,36 +57,37 @@ def along_rim(values: Array) -> Array:
     return uniform_filter1d(values.astype(float), 7, mode="wrap")
 
 
-def weigh(
-    rim: Array, scans: Array, walls: Array, excused: Array, hollow: Array, top_seen: float, top_empty: float
-) -> Evidence:
-    """`scans` and `walls` are as from `edges`, free of the sensor's bias.
+def compare(
+    rim: Array, scans: Array, walls: Array, at_obstacle: Array, empty: Array, tops: tuple[float, float]
+) -> Match:
+    """Classify each rim point by `scans` and `walls` from `edges`, with the sensor's bias taken out.
 
-    At `excused` points more top outside is a known obstacle's. At `hollow` ones the camera sees through the
-    top just inside; elsewhere an early edge may be a mere hole.
+    Points `at_obstacle` may have a listed obstacle's top outside them. At `empty` points the camera sees
+    past the top just inside the rim; elsewhere an edge that comes early may be a mere hole in the depth.
     """
-    kinds, seen = scans[:, 0], scans[:, 0] == edges.EDGE
-    offsets_m = along_rim(scans[:, 1] * seen) / np.maximum(along_rim(seen), 1e-9) * seen
-    match_m, near_m = (np.maximum(metres, pixels * scans[:, 2]) for metres, pixels in (_MATCH, _NEAR))
+    top_seen, top_empty = tops
+    kinds, seen = scans[:, KIND], scans[:, KIND] == EDGE
+    offsets_m = along_rim(scans[:, OFFSET] * seen) / np.maximum(along_rim(seen), 1e-9) * seen
+    match_m, near_m = (np.maximum(metres, pixels * scans[:, PIXEL]) for metres, pixels in (_MATCH, _NEAR))
     misses = np.maximum(np.abs(offsets_m) / match_m, np.abs(along_rim(walls[:, 0])) / _MATCH[0])
-    confirmed = (seen | (kinds <= edges.VEILED) & (walls[:, 1] > 4)) & (misses <= 1)
+    confirmed = (seen | (kinds <= OCCLUDED) & (walls[:, 1] > 4)) & (misses <= 1)
     near = seen & ~confirmed & (np.abs(offsets_m) <= near_m)
-    missing = ((kinds == edges.MISSING) | (offsets_m < -near_m) & hollow) & (rim[:, 4] > _CORNER_M)
-    overhang = ((kinds == edges.OVERHANG) | (offsets_m > near_m)) & ~excused
+    missing = ((kinds == MISSING) | (offsets_m < -near_m) & empty) & (rim[:, 4] > _CORNER_M)
+    overhang = ((kinds == OVERHANG) | (offsets_m > near_m)) & ~at_obstacle
 
     facing = np.maximum(_DIRECTIONS @ rim[:, 2:4].T, 0) ** 4
     ends = facing @ (confirmed | near)
     rim_score = np.mean((confirmed | near) * (1 - 2 * np.minimum(misses, 1) ** 2) - 2 * missing - overhang)
-    return Evidence(
+    return Match(
         float(confirmed.mean()),
         float(near.mean()),
         float(missing.mean()),
         float(overhang.mean()),
-        float(np.mean((kinds == edges.VEILED) & ~confirmed & ~excused)),
+        float(np.mean((kinds == OCCLUDED) & ~confirmed & ~at_obstacle)),
         top_seen,
         top_empty,
         open_ended=bool(np.any(facing @ overhang > 2 * ends + 0.1 * facing.sum(axis=1) + 2)),
-        gripped=bool(np.minimum(ends, np.roll(ends, len(ends) // 2)).max() > 0.02 * len(rim)),
+        opposite_sides=bool(np.minimum(ends, np.roll(ends, len(ends) // 2)).max() > 0.02 * len(rim)),
         misfit_m=math.sqrt(np.minimum(offsets_m**2, near_m**2).sum() / max(seen.sum(), 1)),
         score=float(2 * rim_score + top_seen - 4 * top_empty) / 3,
     )
