@@ -15,7 +15,7 @@ from push_controller import Event, Phase, PoseGoal
 from push_controller.execution.event_fields import event_fields
 from push_core import ErrorCode, Pose2D
 from push_core.waiting import wait_until
-from push_recording.bags.messages import EVENTS, TOPICS, build, decoder, encode
+from push_recording.bags.messages import EVENTS, TOPICS, build, decode, encode
 from push_recording.bags.storage import Bag
 from push_recording.bags.writer import BagWriter
 
@@ -116,5 +116,5 @@ def test_a_full_disk_keeps_every_goal_that_was_written_and_says_so(tmp_path, siz
     for with_room_again in (lambda: end_goal(0), bag.close):
         with pytest.raises(OSError, match=f"with {bag.results} finished goals"):
             with_room_again()
-    kept = [decoder(TOPICS[EVENTS])(data).pushes for _, _, data in Bag(tmp_path).messages([EVENTS])]
+    kept = [decode(TOPICS[EVENTS], data).pushes for _, _, data in Bag(tmp_path).messages([EVENTS])]
     assert kept[: bag.results] == list(range(bag.results)) != []

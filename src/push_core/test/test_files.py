@@ -67,7 +67,7 @@ def test_a_scene_as_people_type_it(saved, text):
         (SCENE.replace("height", "disc: 0.1, height"), "exactly one of box, disc and polygon"),
         (SCENE.replace("0.07", ".nan"), "finite"),
         (SCENE.replace("0.0125", "0.0125, height: 0.01"), "scrapes the table"),
-        ("version: 2\n" + SCENE, "reads version 1, not 2"),
+        ("version: 2\n" + SCENE, "reads up to version 1, not 2"),
         ("table: !!python/object/apply:os.getcwd []", "could not determine a constructor"),
         ("", "should hold keys and values"),
         ("version: 2\nlights: 3", r"\A[^\n]*not 2; upgrade planar-push\Z"),

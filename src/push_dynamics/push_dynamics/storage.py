@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import safetensors
 import safetensors.torch
@@ -10,10 +10,11 @@ import torch
 from pydantic import BaseModel, Field
 
 from push_core import InputError
-from push_core.files.documents import Version, parse_json
+from push_core.files.documents import parse_json, readable_up_to
 from push_dynamics.interface import MAX_HISTORY, ModelInfo, Ranges
 
 Architecture = Literal["adaptive", "gru", "no-history", "lstm"]
+WEIGHTS_VERSION = 1
 MAX_WEIGHTS_BYTES = 50_000_000
 _KEY = "planar-push"
 
@@ -21,7 +22,7 @@ _KEY = "planar-push"
 class Card(BaseModel):
     """What a weights file says of itself. A paper model reads `window` pushes, the next included."""
 
-    version: Version = 1
+    version: Annotated[int, readable_up_to(WEIGHTS_VERSION)] = WEIGHTS_VERSION
     architecture: Architecture
     ranges: Ranges
     command: str

@@ -28,7 +28,7 @@ from push_recording.bags.messages import (
     LABELS,
     TOPICS,
     build,
-    decoder,
+    decode,
     encode,
     seconds,
     typestore,
@@ -62,14 +62,14 @@ def light(run):
 
 
 def events_of(messages):
-    return [decoder(EVENT)(data) for name, _, data in messages if name == EVENTS]
+    return [decode(EVENT, data) for name, _, data in messages if name == EVENTS]
 
 
 def edited(messages, folder, **changes):
     with BagWriter(folder) as bag:
         for name, time_s, data in messages:
             bag.write(
-                name, time_s, encode(replace(decoder(EVENT)(data), **changes)) if name == EVENTS else data
+                name, time_s, encode(replace(decode(EVENT, data), **changes)) if name == EVENTS else data
             )
     return folder
 
@@ -127,7 +127,7 @@ def test_the_bag_is_a_standard_one_with_the_frames_that_were_decided_on(run, lig
     named_s = {seconds(stamp) for event in events_of(light) for stamp in event.frame_stamps}
     with Reader(run[0]) as reader:
         frames = reader.messages(reader.topics[f"/{FRAMES}"].connections)
-        assert {seconds(decoder(TOPICS[FRAMES])(data).header.stamp) for _, _, data in frames} == named_s
+        assert {seconds(decode(TOPICS[FRAMES], data).header.stamp) for _, _, data in frames} == named_s
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ def test_a_killed_recorder_loses_no_finished_push(run, light, tmp_path):
     with BagWriter(tmp_path / "live") as bag:
         for name, time_s, data in light:
             bag.write(name, time_s, data)
-            if name == EVENTS and (event := decoder(EVENT)(data)).phase == "planning" and event.pushes == 2:
+            if name == EVENTS and (event := decode(EVENT, data)).phase == "planning" and event.pushes == 2:
                 shutil.copytree(tmp_path / "live", tmp_path / "killed")
     report = push("analyze", tmp_path / "killed", "--out", tmp_path)
     assert [row["next_x"] for row in report["pushes"]] == [whole.steps[1].after.x, whole.steps[2].after.x]

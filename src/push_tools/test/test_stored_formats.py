@@ -22,7 +22,7 @@ from push_core.data.dataset import Dataset, Manifest
 from push_core.data.tables import read_push_table
 from push_dynamics import History, Query, load_model
 from push_perception.detection.frame_files import read_frame
-from push_recording.bags.messages import EVENTS, TOPICS, decoder, encode, typestore
+from push_recording.bags.messages import EVENTS, TOPICS, decode, encode, typestore
 from push_recording.bags.playback import Playback
 from push_recording.bags.reader import read_recording
 from push_recording.bags.storage import Bag
@@ -47,7 +47,7 @@ def bag_with(file, definition=DEFINITION, part=slice(None), **changes):
         schema = writer.register_schema(EVENT, "ros2msg", definition.encode())
         channel = writer.register_channel(f"/{EVENTS}", "cdr", schema)
         for index, (_, _, data) in list(enumerate(Bag(RELEASED / "bag").messages([EVENTS])))[part]:
-            writer.add_message(channel, index, encode(replace(decoder(EVENT)(data), **changes)), index)
+            writer.add_message(channel, index, encode(replace(decode(EVENT, data), **changes)), index)
         writer.finish()
     return file
 
@@ -116,7 +116,10 @@ def test_a_later_data_set_or_series_is_refused_for_its_version_alone(tmp_path, n
     (file := tmp_path / Path(name).name).write_text('{"novelty": 1, "version": 2}')
     with pytest.raises(InputError) as refusal:
         read(tmp_path)
-    assert str(refusal.value) == f"{file}: version: this release reads version 1, not 2; upgrade planar-push"
+    assert (
+        str(refusal.value)
+        == f"{file}: version: this release reads up to version 1, not 2; upgrade planar-push"
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from push_bench.faults.tampering import Tampering
 from push_bench.faults.trial import Breach, Trial
 from push_controller import Phase, PoseGoal
 from push_core import ErrorCode, Obstacle, Pose2D
-from push_recording.bags.messages import EVENTS, TOPICS, decoder
+from push_recording.bags.messages import EVENTS, TOPICS, decode
 from push_recording.bags.storage import Bag
 
 _LATE_S = 3.0
@@ -181,8 +181,8 @@ def recorded(trial: Trial) -> Iterator[None]:
         errand.start()
         rig.until(lambda: errand.ending and recorder.goals, "a recorded goal")
         yield
-    decode = decoder(TOPICS[EVENTS])
-    kept = sum(decode(data).phase == Phase.DONE for _, _, data in Bag(rig.bags).messages([EVENTS]))
+    events = [decode(TOPICS[EVENTS], data) for _, _, data in Bag(rig.bags).messages([EVENTS])]
+    kept = sum(event.phase == Phase.DONE for event in events)
     if kept < recorder.goals:
         trial.note(Breach.OTHER, f"the bag has {kept} of the {recorder.goals} goals that were recorded")
 

@@ -6,15 +6,17 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from tokenize import TokenError
+from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from push_core.data.episodes import COLUMNS, Episode
 from push_core.errors import InputError
-from push_core.files.documents import Version, parse_yaml, read_limited, write_whole
+from push_core.files.documents import parse_yaml, read_limited, readable_up_to, write_whole
 from push_core.geometry.footprint import Footprint
 
+DATASET_VERSION = 1
 EPISODES_PER_SHARD = 20
 MAX_SHARD_BYTES = 50_000_000
 _MANIFEST = "manifest.json"
@@ -30,7 +32,7 @@ class Manifest(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    version: Version = 1
+    version: Annotated[int, readable_up_to(DATASET_VERSION)] = DATASET_VERSION
     recipe: str
     seed: int
     pushes: int

@@ -6,7 +6,7 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -18,15 +18,16 @@ Model = TypeVar("Model", bound=BaseModel)
 _MAX_PROBLEMS_SHOWN = 5
 
 
-def _known_version(version: int) -> int:
-    if version != 1:
-        remedy = "upgrade planar-push" if version > 1 else "write 1"
-        raise ValueError(f"this release reads version 1, not {version}; {remedy}")
-    return version
+def readable_up_to(newest: int) -> AfterValidator:
+    """Validates the `version` of a stored format. Keys that an older file lacks take their defaults."""
 
+    def check(version: int) -> int:
+        if not 1 <= version <= newest:
+            remedy = "upgrade planar-push" if version > newest else f"write {newest}"
+            raise ValueError(f"this release reads up to version {newest}, not {version}; {remedy}")
+        return version
 
-Version = Annotated[int, AfterValidator(_known_version)]
-"""The `version` of a stored format."""
+    return AfterValidator(check)
 
 
 def read_limited(path: Path, max_bytes: int) -> bytes:

@@ -13,12 +13,13 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from scipy.spatial.transform import Rotation
 
 from push_core.errors import InputError
-from push_core.files.documents import Version, parse_yaml, read_limited, validate
+from push_core.files.documents import parse_yaml, read_limited, readable_up_to, validate
 from push_core.files.quantities import parse_number
 from push_core.geometry.footprint import Footprint
 from push_core.pose import Array, Point
 from push_core.scene.contradictions import contradictions
 
+SCENE_VERSION = 1
 MAX_VERTICES = 256
 MAX_OBSTACLES = 500
 MAX_SCENE_BYTES = 2_000_000
@@ -222,7 +223,7 @@ class Robot(_Section):
 class Scene(_Section):
     """A table, the object on it, and what pushes and watches it. Attributes follow the file's keys."""
 
-    version: Version = 1
+    version: Annotated[int, readable_up_to(SCENE_VERSION)] = SCENE_VERSION
     table: Table
     object: Prism
     pusher: Pusher

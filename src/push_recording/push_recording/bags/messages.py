@@ -1,14 +1,17 @@
 """ROS messages without ROS: the recorded topics, and their types to and from CDR bytes."""
 
+import dataclasses
 import struct
-from collections.abc import Callable
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.interfaces.typing import Typesdict
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 EVENTS = "push_events"
@@ -35,6 +38,7 @@ TOPICS = {
 """What is recorded and replayed, by name within the graph's namespace. None of it commands a motion."""
 LATCHED = ("scene",)
 SAME_STAMP_S = 1e-5  # Stamps pass through floats on their way to an event.
+_FIRST_FIELD_COUNTS = {TOPICS[EVENTS]: 42}  # In release 0.1.0. New fields go at the end.
 
 
 def split_topic(topic: str, msgtype: str) -> tuple[str, str] | None:
@@ -56,14 +60,53 @@ def typestore() -> Typestore:
     return store
 
 
+def decode(msgtype: str, data: bytes, definition: str = "") -> Any:
+    """The message by this release's definition, from bytes by the one that a bag gives.
+
+    Fields that the bag's definition lacks are zero or empty. Raises `ValueError` if the bytes are damaged.
+    """
+    for store in _candidate_stores(msgtype, definition):
+        with suppress(SerdeError, AssertionError, LookupError, ValueError, struct.error, RecursionError):
+            message = store.deserialize_cdr(data, msgtype)
+            return message if store is typestore() else _renewed(message)
+    raise ValueError(f"not a {msgtype}")
+
+
 @cache
-def decoder(msgtype: str, definition: str = "") -> Callable[[bytes], Any]:
-    """Decodes by the definition that a bag gives, or by this release's if it gives none."""
-    if not definition:
-        return partial(typestore().deserialize_cdr, typename=msgtype)
+def _candidate_stores(msgtype: str, definition: str) -> list[Typestore]:
+    """Where a bag gives no definition, an older release's is this one's without its last fields."""
+    if not msgtype.startswith("push_msgs/"):
+        return [typestore()]
+    if definition:
+        with suppress(TypesysError, AssertionError, LookupError, ValueError, RecursionError, SyntaxError):
+            return [_store_of(get_types_from_msg(definition, msgtype))]
+        return []
+    constants, described = typestore().fielddefs[msgtype]
+    types = get_types_from_msg(typestore().generate_msgdef(msgtype, ros_version=2)[0], msgtype)
+    counts = range(len(described) - 1, _FIRST_FIELD_COUNTS.get(msgtype, len(described)) - 1, -1)
+    return [typestore(), *(_store_of(types | {msgtype: (constants, described[:count])}) for count in counts)]
+
+
+def _store_of(types: Typesdict) -> Typestore:
     store = get_typestore(Stores.EMPTY)
-    store.register(get_types_from_msg(definition, msgtype))
-    return partial(store.deserialize_cdr, typename=msgtype)
+    store.register(types)
+    return store
+
+
+def _renewed(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_renewed(item) for item in value]
+    if not hasattr(value, "__msgtype__") or value.__msgtype__ not in typestore().fielddefs:
+        return value
+    stored, known = _field_names(type(value)), _field_names(typestore().types[value.__msgtype__])
+    if not (stored <= known or known <= stored):
+        raise ValueError("releases only add fields, so the definition is damaged")
+    return build(value.__msgtype__, **{name: _renewed(getattr(value, name)) for name in stored & known})
+
+
+@cache
+def _field_names(message_class: type) -> frozenset[str]:
+    return frozenset(field.name for field in dataclasses.fields(message_class)) - {"__msgtype__"}
 
 
 def build(msgtype: str, /, **fields: Any) -> Any:

@@ -1,13 +1,11 @@
 """A bag's messages in the order and form in which they are replayed."""
 
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
 
 from push_core import InputError
-from push_recording.bags.messages import TOPICS, build, encode
-from push_recording.bags.reader import decode, read_recording
+from push_recording.bags.messages import TOPICS, encode
+from push_recording.bags.reader import read_recording
 from push_recording.bags.storage import Bag
 
 NAMESPACE = "replay"
@@ -37,14 +35,5 @@ class Playback:
                 continue
             if not TOPICS[topic.name].startswith("push_msgs/"):
                 yield topic.name, time_s, data
-            elif (message := decode(topic, data)) is not None:
-                yield topic.name, time_s, encode(_renewed(message))
-
-
-def _renewed(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_renewed(item) for item in value]
-    if not is_dataclass(value):
-        return value
-    known = {field.name: _renewed(getattr(value, field.name)) for field in fields(value)}
-    return build(known.pop("__msgtype__"), **known)
+            elif (message := topic.decode(data)) is not None:
+                yield topic.name, time_s, encode(message)

@@ -1,7 +1,6 @@
 """The goals in a bag."""
 
 import math
-import struct
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,33 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.serde import SerdeError
-from rosbags.typesys import TypesysError
 
 from push_controller import Phase
 from push_controller.execution.event_fields import EVENT_VERSION
 from push_core import ErrorCode, InputError, Pose2D
 from push_core.pose import wrap
 from push_recording.bags.goals import RecordedGoal, distinct, goal_id
-from push_recording.bags.messages import (
-    EVENTS,
-    LABELS,
-    POSES,
-    SAME_STAMP_S,
-    TOPICS,
-    TRUE_POSES,
-    decoder,
-    seconds,
-    typestore,
-)
+from push_recording.bags.messages import EVENTS, LABELS, POSES, SAME_STAMP_S, TRUE_POSES, seconds
 from push_recording.bags.storage import Bag, Topic
 
 _TRUTH_AGE_S = 1.0
 _HELD_POSES = 64
-_UNDECODABLE = (
-    *(SerdeError, TypesysError, AssertionError, LookupError, ValueError, struct.error),
-    *(RecursionError, SyntaxError),  # From a damaged definition.
-)
 
 _Undecoded = deque[tuple[Topic, bytes]]
 
@@ -87,7 +70,7 @@ def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], int]:
         space = topic.namespace
         if topic.name in (POSES, TRUE_POSES):
             latest[space, topic.name].append((topic, data))
-        elif (message := decode(topic, data)) is None:
+        elif (message := topic.decode(data)) is None:
             unreadable += 1
         elif topic.name == LABELS:
             labels[space] = message.data
@@ -105,24 +88,15 @@ def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], int]:
     return copies, unreadable
 
 
-def decode(topic: Topic, data: bytes) -> Any:
-    """The message, or None if it is damaged."""
-    try:
-        return decoder(TOPICS[topic.name], topic.definition)(data)
-    except _UNDECODABLE:
-        return None
-
-
 def _is_known(event: Any) -> bool:
     """Whether this release can make sense of an event. Raises `InputError` for one of a later version."""
-    if (version := getattr(event, "version", 0)) > EVENT_VERSION:
+    if (version := event.version) > EVENT_VERSION:
         raise InputError(
             f"its events are of version {version}, and this release reads up to {EVENT_VERSION};"
             " upgrade planar-push"
         )
     return (
         version >= 1
-        and all(hasattr(event, name) for name, _ in typestore().fielddefs[TOPICS[EVENTS]][1])
         and event.phase in list(Phase)
         and event.error_code in list(ErrorCode)
         and len(event.waypoints) % 3 == 0
@@ -131,7 +105,7 @@ def _is_known(event: Any) -> bool:
 
 def _newest_first(held: _Undecoded) -> Iterator[tuple[float, Pose2D]]:
     for topic, data in reversed(held):
-        if message := decode(topic, data):
+        if message := topic.decode(data):
             pose = message.pose.pose if topic.name == POSES else message.pose
             yaw = float(wrap(2 * math.atan2(pose.orientation.z, pose.orientation.w)))
             yield seconds(message.header.stamp), Pose2D(pose.position.x, pose.position.y, yaw)

@@ -25,7 +25,7 @@ from mcap.reader import SeekingReader
 from push_core import InputError
 from push_core.files.documents import read_limited
 from push_core.files.yaml_text import load_yaml
-from push_recording.bags.messages import split_topic
+from push_recording.bags.messages import TOPICS, decode, split_topic
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
@@ -45,6 +45,13 @@ class Topic(NamedTuple):
     namespace: str
     name: str
     definition: str
+
+    def decode(self, data: bytes) -> Any:
+        """The message by this release's definition, or None if it is damaged."""
+        try:
+            return decode(TOPICS[self.name], data, self.definition)
+        except ValueError:
+            return None
 
 
 Recorded = tuple[Topic, float, bytes]

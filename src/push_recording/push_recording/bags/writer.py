@@ -27,7 +27,7 @@ from push_recording.bags.messages import (
     LATCHED,
     SAME_STAMP_S,
     TOPICS,
-    decoder,
+    decode,
     seconds,
     stamp_of,
     typestore,
@@ -66,7 +66,6 @@ class BagWriter:
         self._held: deque[tuple[float, bytes]] = deque(maxlen=_HELD_FRAMES)
         self._named_s: list[float] = []
         self._lock = threading.Lock()
-        self._decode_event = decoder(TOPICS[EVENTS])
         self._bag = Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP)
         self._bag.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._bag.open()
@@ -91,7 +90,7 @@ class BagWriter:
             if name != EVENTS:
                 self._store(name, time_s, data)
                 return
-            event = self._decode_event(data)
+            event = decode(TOPICS[EVENTS], data)
             self._keep_frames_of(event)
             self._store(name, time_s, data)
             self._flush()

@@ -5,13 +5,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict
 
 from push_controller import PoseGoal
 from push_core import ErrorCode, InputError, Pose2D, Scene
-from push_core.files.documents import Version, parse_json, read_limited, write_whole
+from push_core.files.documents import parse_json, read_limited, readable_up_to, write_whole
 
+SERIES_VERSION = 1
 FILE = "series.json"
 RETURN_LABEL = "return"
 MAX_TRIALS = 10_000
@@ -47,7 +49,7 @@ class Trial(_Stored):
 class Series(_Stored):
     """`options` are those that it was begun with, and `scene` is the graph's at that time."""
 
-    version: Version = 1
+    version: Annotated[int, readable_up_to(SERIES_VERSION)] = SERIES_VERSION
     options: dict[str, object]
     scene: str
     tolerances: tuple[float, float]
