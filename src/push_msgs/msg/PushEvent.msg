@@ -1,5 +1,6 @@
 # A goal's state as it enters a phase. Every event stands alone, so a recording may start at any time.
 # A `planning` event that follows a push holds all of it: the plan, what the tip did, the pose after.
+# New fields go at the end. They leave VERSION as it is, since readers fill in what an older bag lacks.
 
 uint16 VERSION=1
 
@@ -57,3 +58,7 @@ float64 travel
 # The result, once the phase is `done`.
 uint16 error_code
 string error_msg
+
+# Why the last planned push was not made or not finished; empty except on the `observing` event that follows it.
+# "refused": the arm could not plan it. "withdrawn": the object or an obstacle moved.
+string reason

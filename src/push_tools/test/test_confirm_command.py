@@ -46,4 +46,4 @@ def test_a_push_waits_for_a_yes_or_for_push_confirm_and_a_no_cancels(namespace, 
         idle = subprocess.run(confirm, capture_output=True, text=True, timeout=DEADLINE_S)
         assert (idle.returncode, "no push is waiting" in idle.stderr) == (1, True)
     (goal,) = read_recording(tmp_path / "bag").goals
-    assert (goal.is_whole, goal.pushes, goal.refused_pushes) == (True, 2, 0)
+    assert (goal.is_whole, goal.pushes, goal.abandoned_pushes["refused"]) == (True, 2, 0)

@@ -145,6 +145,13 @@ def test_which_frames_are_kept(tmp_path, all_frames, code, kept):
     assert [round(time_s) for _, time_s, _ in Bag(tmp_path).messages([FRAMES])] == list(kept)
 
 
+def test_the_push_table_of_a_goal_with_no_push_has_its_header(light, tmp_path):
+    bag = edited([message for message in light if message[0] == EVENTS][:2], tmp_path / "bag")
+    assert push("analyze", bag, "--out", tmp_path)["pushes"] == []
+    header = "episode,x,y,yaw,start_x,start_y,end_x,end_y,next_x,next_y,next_yaw\n"
+    assert (tmp_path / "pushes.csv").read_text() == header
+
+
 def test_an_earlier_bag_is_never_overwritten(run):
     before = {file: file.read_bytes() for file in run[0].iterdir()}
     with pytest.raises(InputError, match="never overwrites"):
@@ -193,7 +200,7 @@ def test_a_goal_that_was_recorded_twice_counts_once_and_in_full(run, light, tmp_
     bags = [edited([label, *events], tmp_path / names[0]), edited(events[part], tmp_path / names[1])]
     whole, both = read_recording(run[0]).goals[0], read_recording(tmp_path)
     (goal,) = both.goals
-    assert (both.flaws, goal.label, goal.refused_pushes) == ([], "short", 0)
+    assert (both.flaws, goal.label, goal.abandoned_pushes) == ([], "short", {})
     assert (goal.steps, goal.seconds_in) == (whole.steps, whole.seconds_in)
     assert len(episodes_of([read_recording(bag) for bag in sorted(bags)])[1][0].rows) == whole.pushes
 

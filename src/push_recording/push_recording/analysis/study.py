@@ -19,6 +19,11 @@ from push_recording.bags.reader import Recording
 UNKNOWN: Errors = (math.nan, math.nan)
 _REFUSALS = (ErrorCode.INVALID_GOAL, ErrorCode.UNREACHABLE, ErrorCode.UNSUPPORTED_OBJECT)
 _DOING = {Phase.OBSERVING: "looking", Phase.PLANNING: "planning", Phase.CONFIRMING: "awaiting a confirm"}
+_ABANDONED = {
+    "refused": "that the arm refused",
+    "withdrawn": "withdrawn because the object or an obstacle moved",
+    "unknown": "given up for a reason that this bag does not record",
+}
 
 
 @dataclass
@@ -94,8 +99,8 @@ class Case:
         if misses:
             worst = max(misses, key=misses.__getitem__)
             facts.append(f"The model missed most at push {worst}, by {misses[worst] * 1000:.1f} mm.")
-        if goal.refused_pushes:
-            facts.append(f"Pushes that the arm refused: {goal.refused_pushes}.")
+        for reason, count in goal.abandoned_pushes.items():
+            facts.append(f"Pushes {_ABANDONED.get(reason, f'given up as {reason}')}: {count}.")
         return facts
 
 

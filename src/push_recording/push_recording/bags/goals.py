@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -51,6 +51,7 @@ class RecordedGoal:
 
     It began at `started_s` by the server's clock, and at `recorded_s` by the recorder's.
     `variances` are of position and yaw within each look, and `true_pose` is the simulator's at the end.
+    `abandoned_pushes` counts the planned pushes that were not completed, by the event's `reason`.
     """
 
     id: str
@@ -70,7 +71,7 @@ class RecordedGoal:
     model_identity: str = ""
     scene_yaml: str = ""
     pushes: int = 0
-    refused_pushes: int = 0
+    abandoned_pushes: Counter[str] = field(default_factory=Counter)
     looks: dict[int, Look] = field(default_factory=dict)
     steps: dict[int, Step] = field(default_factory=dict)
     seconds_in: dict[Phase, float] = field(default_factory=lambda: defaultdict(float))
@@ -144,8 +145,8 @@ class RecordedGoal:
             is_planned = self.last_phase is Phase.PLANNING and phase in (Phase.CONFIRMING, Phase.PUSHING)
             spent_s = event.planning_time if is_planned else stamp_s - self.last_stamp_s
             self.seconds_in[self.last_phase] += max(spent_s, 0.0)
-        if self.last_phase is Phase.PUSHING and phase is Phase.OBSERVING and not event.has_plan:
-            self.refused_pushes += 1
+        if reason := event.reason or self._unstated_reason(event):
+            self.abandoned_pushes[reason] += 1
 
         estimate = None
         if event.has_estimate:
@@ -164,6 +165,12 @@ class RecordedGoal:
         else:
             self.last_phase = phase
         self.last_stamp_s = stamp_s
+
+    def _unstated_reason(self, event: Any) -> str:
+        """In events of 0.2.0 and before, a refused push looks like one that was withdrawn on the way."""
+        if event.phase != Phase.OBSERVING or event.has_plan:
+            return ""
+        return {Phase.CONFIRMING: "withdrawn", Phase.PUSHING: "unknown"}.get(self.last_phase, "")
 
     def _step(self, event: Any, after: Pose2D | None) -> Step:
         if after and self.scene.object.footprint.is_disc:
