@@ -22,6 +22,7 @@
   <exec_depend>pilz_industrial_motion_planner</exec_depend>
   <exec_depend>push_core</exec_depend>
   <exec_depend>push_msgs</exec_depend>
+  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

@@ -4,7 +4,7 @@ setup(
     name="push_arm",
     version="0.2.0",
     packages=find_packages(include=["push_arm*"]),
-    package_data={"push_arm": ["py.typed"]},
+    package_data={"push_arm": ["py.typed", "models/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/push_arm"]),
         ("share/push_arm", ["package.xml"]),

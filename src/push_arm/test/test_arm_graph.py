@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from push_arm.jointed.description import HOME_RAD
+from push_arm.models import model_named
 from push_bringup.graphs.nodes import SCENES, NodeSpec
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError
 from push_core.waiting import wait_until
 
+HOME = model_named("panda").home
 DEADLINE_S = 180
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
 needs_moveit = pytest.mark.skipif(not find_spec("moveit"), reason="needs a full ROS 2 with moveit_py")
@@ -179,13 +180,13 @@ def test_push_park_and_leave(start, real):
     pole = Obstacle(disc=0.01, height=0.3, pose=(-0.125, 0, 0))
     refused = graph.result(graph.send(obstacles=[pole]))
     assert refused.unplannable
-    assert graph.joints[-1] == pytest.approx(HOME_RAD)
+    assert graph.joints[-1] == pytest.approx(HOME)
 
     result = graph.result(graph.send())
     assert (result.error_code, result.error_msg) == (ErrorCode.NONE, "")
     assert (result.measured.start_x, result.measured.end_x) == pytest.approx((-0.085, -0.04), abs=2e-4)
     go_home(graph.node)
-    graph.until(lambda: graph.joints[-1] == pytest.approx(HOME_RAD, abs=1e-3))
+    graph.until(lambda: graph.joints[-1] == pytest.approx(HOME, abs=1e-3))
     graph.arm.send_signal(signal.SIGINT)
     assert graph.arm.wait(DEADLINE_S) == 0
 

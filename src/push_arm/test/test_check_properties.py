@@ -12,13 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from push_arm import Segment, Unplannable
-from push_arm.jointed.description import HOME_RAD, with_stick
+from push_arm.jointed.description import with_stick
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid
 from push_arm.jointed.trajectory_checks import TrajectoryChecks
+from push_arm.models import model_named
 from push_arm.motion.checks import check_arrival, check_clear, check_push
 from push_core import Obstacle, Pose2D, Push, PushError, Scene
 
+HOME = model_named("panda").home
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)
 BALL_M, ROD_M, ROUNDING_M = 0.0125, 0.006, 0.0002
 ELL = [(0, 0), (0.14, 0), (0.14, 0.04), (0.04, 0.04), (0.04, 0.11), (0, 0.11)]
@@ -94,7 +96,7 @@ def test_a_number_that_is_not_finite_passes_no_check_of_a_push(index, value):
 def move(stand_ins, scene):
     """A sound plan for 6 cm along x, with the stick upright."""
     chain = Chain(with_stick(stand_ins.panda_urdf(), scene, "panda_link8"))
-    start = np.array(HOME_RAD)
+    start = np.array(HOME)
     goal = chain.tip_frames(start)
     goal[0, 3] += 0.06
     plan = stand_ins.BlindPlanner(chain).line(start, goal, 0.08, 0.25, ()).mended()

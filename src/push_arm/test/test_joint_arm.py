@@ -7,15 +7,16 @@ import numpy as np
 import pytest
 
 from push_arm import Segment, Unplannable
-from push_arm.jointed.description import HOME_RAD
 from push_arm.jointed.drive import Drive, Move
 from push_arm.jointed.trajectory import Trajectory
+from push_arm.models import model_named
 from push_core import ErrorCode, Obstacle, Push, PushError
 from push_core.pose import pose_errors
 from push_sim.arm.franka_view import FrankaKinect
 from push_sim.kinect.camera import Kinect
 from push_sim.kinect.observer import CameraObserver
 
+HOME = model_named("panda").home
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
 TRANSIT, DESCENT, STROKE = 1, 2, 3  # From home no lift is needed.
 
@@ -148,7 +149,7 @@ def test_silent_joint_states_stop_the_motion(cell):
 def test_a_result_that_never_comes_is_waited_for_only_so_long(cell):
     cell.controller.wait = lambda timeout_s: False
     drive = Drive(cell.franka.chain, cell.controller, patience_s=0.05)
-    error = failure(drive.run, Move(Trajectory(np.array([0, 0.05]), np.array([HOME_RAD] * 2)), 0))
+    error = failure(drive.run, Move(Trajectory(np.array([0, 0.05]), np.array([HOME] * 2)), 0))
     assert error.code is ErrorCode.ARM_FAULT
     assert "overdue, and the controller has not confirmed a stop" in error.message
     assert cell.controller.cancels == 1
@@ -157,10 +158,10 @@ def test_a_result_that_never_comes_is_waited_for_only_so_long(cell):
 def test_parking_goes_up_first_and_leaves_the_object_alone(cell):
     cell.push(PUSH)
     pose, (x, y, _) = cell.world.object_pose(), cell.arm.tip()
-    cell.arm.park(np.array(HOME_RAD), [], lambda: None)
+    cell.arm.park(np.array(HOME), [], lambda: None)
     lifted = cell.franka.chain.tips(cell.controller.sent[-1].angles_rad[0])
     assert lifted == pytest.approx((x, y, 0.1025), abs=1e-4)
-    assert cell.franka.angles_rad == pytest.approx(HOME_RAD)
+    assert cell.franka.angles_rad == pytest.approx(HOME)
     assert tuple(cell.world.object_pose()) == pytest.approx(tuple(pose), abs=0.001)
 
 
@@ -169,7 +170,7 @@ def test_parking_is_refused_whole_if_the_way_is_blocked(cell):
     cell.controller.sent.clear()
     wall = Obstacle(box=(0.5, 0.01), height=0.3, pose=(0, 0.1, 0))
     with pytest.raises(Unplannable, match="obstacle 1"):
-        cell.arm.park(np.array(HOME_RAD), [wall], lambda: None)
+        cell.arm.park(np.array(HOME), [wall], lambda: None)
     assert cell.controller.sent == []
 
 
@@ -193,7 +194,7 @@ def test_the_wrist_steps_out_of_the_cameras_way(cell, scene):
 
 def test_the_simulator_notices_what_the_arm_touches(cell):
     cell.world.set_obstacles([Obstacle(disc=0.01, height=0.6, pose=(-0.1, 0.3, 0))])
-    home = np.array(HOME_RAD)
+    home = np.array(HOME)
     cell.franka.follow(Trajectory(np.array([0.5]), (home - 0.6 * np.eye(7)[0])[None]))
     while cell.franka.moving:
         cell.franka.step()

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from push_arm import Unplannable
-from push_arm.jointed.description import HOME_RAD
 from push_arm.jointed.trajectory_checks import SAMPLE_S, peak_speed_m_s
+from push_arm.models import model_named
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Obstacle, PushError
 from push_core.waiting import wait_until
+
+HOME = model_named("panda").home
 
 
 def go_on():
@@ -23,7 +25,7 @@ def test_the_tip_goes_slowly_over_obstacles_and_parks_slowly(cell):
     assert cell.arm.tip() == pytest.approx((0.06, 0.1, 0.12), abs=1e-4)
     across = cell.franka.chain.tips(cell.controller.sent[-2].angles_rad)
     assert across[:, 2].min() > 0.23
-    cell.arm.park(np.array(HOME_RAD), (), go_on, slowly=True)
+    cell.arm.park(np.array(HOME), (), go_on, slowly=True)
     tracks = [cell.franka.chain.tips(each.sampled(SAMPLE_S)) for each in cell.controller.sent]
     assert max(map(peak_speed_m_s, tracks)) < 0.09
     assert not cell.franka.touches
@@ -73,7 +75,7 @@ def test_the_action_moves_refuses_and_stops_on_ctrl_c(namespace, cell, scene, tm
 
     monkeypatch.setattr(Supervisor, "check", check)
     with spinning_node(namespace) as node, (tmp_path / "log").open("w") as log:
-        node.settings = SimpleNamespace(home=HOME_RAD)
+        node.settings = SimpleNamespace(home=HOME)
         MoveTipServer(node, cell.arm, ExecutePushServer(node, scene, cell.arm), lambda: scene.obstacles)
         node.create_service(Trigger, "recover", lambda *_: Trigger.Response(success=True))
         with RemoteCell(node, [], "joint_states", lambda _: [], log, silence_s=60).arm(scene) as move:

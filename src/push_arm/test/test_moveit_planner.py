@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 
 from push_arm import Unplannable
-from push_arm.jointed.description import HOME_RAD
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid, fixed_solids
+from push_arm.models import model_named
 from push_bringup.graphs.nodes import SCENES
 from push_core import Obstacle, Scene
+
+HOME = model_named("panda").home
 
 
 @pytest.mark.skipif(not find_spec("moveit"), reason="needs a full ROS 2 with moveit_py")
@@ -27,7 +29,7 @@ def descend_into_each_shape():
     from push_arm.moveit.planner import MoveItPlanner
 
     scene, settings = Scene.load(SCENES / "franka.yaml"), ArmParameters()
-    planner, goal = MoveItPlanner(settings, scene), Chain(settings.description(scene)).tip_frames(HOME_RAD)
+    planner, goal = MoveItPlanner(settings, scene), Chain(settings.description(scene)).tip_frames(HOME)
     goal[:3, 3] = 0.1, 0.1, 0.06
     for shape in [
         {"box": (0.1, 0.1)},
@@ -37,7 +39,7 @@ def descend_into_each_shape():
         for pushable in (False, True, False):
             pushed = Solid.of("the object", Obstacle(**shape, height=0.07, pose=(0.1, 0.1, 0.3)), pushable)
             try:
-                planner.line(np.array(HOME_RAD), goal, 0.2, 0.5, (*fixed_solids(scene, []), pushed))
+                planner.line(np.array(HOME), goal, 0.2, 0.5, (*fixed_solids(scene, []), pushed))
                 print("planned", flush=True)
             except Unplannable:
                 print("refused", flush=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from push_arm.region import WorkingRegion
 from push_controller import PathGoal, PoseGoal
 from push_core import Footprint, Pose2D, Scene
 from push_core.pose import rotate, wrap
-from push_core.scene.region import WorkingRegion
 from push_core.scene.schema import Prism
 from push_sim.data.recipes import paper_world
 from push_sim.physics import Physics

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from push_arm.models.profiles import PROFILES
+from push_arm.models import model_named
 from push_bringup.graphs import franka_nodes
 from push_bringup.graphs.nodes import SCENES, NodeSpec
 from push_bringup.graphs.real import CONTROLLERS, RealGraph
@@ -67,7 +67,9 @@ def test_calibrating_needs_no_calibration_and_starts_nothing_that_commands_the_a
 
 def test_the_profile_names_a_controller_that_the_driver_is_given():
     sections = yaml.safe_load(CONTROLLERS.read_text())
-    assert PROFILES["fr3"].controller.split("/")[0] in sections["/**/controller_manager"]["ros__parameters"]
+    assert (
+        model_named("fr3").controller.split("/")[0] in sections["/**/controller_manager"]["ros__parameters"]
+    )
 
 
 def test_the_relay_hears_reliable_and_best_effort_drivers_alike(namespace):

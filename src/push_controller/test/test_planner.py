@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from push_arm.region import WorkingRegion
 from push_controller import PoseGoal, PushPlanner
 from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene
 from push_core.pose import compose, motion_between, pose_errors
 from push_core.push import pushes_into_frame
-from push_core.scene.region import WorkingRegion
 from push_dynamics import load_model
 
 SCENE = Scene.example().replace(camera=None)

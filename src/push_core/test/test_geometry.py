@@ -6,11 +6,10 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from push_core import Footprint, Scene
+from push_core import Footprint
 from push_core.geometry.clearance import Fixtures
 from push_core.geometry.contacts import Contacts
 from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors, wrap
-from push_core.scene.region import WorkingRegion
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 poses = st.tuples(st.floats(-0.2, 0.2), st.floats(-0.2, 0.2), st.floats(-7, 7))
@@ -89,21 +88,6 @@ def test_twins_cover_the_same_ground_when_the_frame_is_off_centre():
     first, second = footprint.twins((0.1, 0.2, 0.3))
     assert footprint.placed(first).symmetric_difference(footprint.placed(second)).area < 1e-12
     assert pose_errors(first, second)[1] == pytest.approx(math.pi)
-
-
-def test_the_working_region_is_bounded_by_table_view_and_reach():
-    base = {"position": (0, 0.48, 0), "orientation": (0, 0, -0.707, 0.707)}
-    region = WorkingRegion(Scene.example().replace(robot={"base": base}))
-
-    def broken(*pose):
-        return {name for name, margin in region.margins(np.array(pose)).items() if margin < 0}
-
-    assert region.margins(np.array([0.3, 0.0, 0.0]))["table"] == pytest.approx(0.09)
-    assert broken(0, 0, 0) == set()
-    assert broken(0, 0.2, 0) == {"arm's reach"}
-    assert broken(0.385, -0.05, 0) == set()
-    assert broken(0.385, -0.245, 0) == {"camera's view", "arm's reach"}
-    assert "table" in broken(0.4, 0, 0)
 
 
 @pytest.mark.parametrize("origin", [(0.0, 0.0), (0.2, 0.0), (-0.05, 0.3)])

@@ -32,7 +32,7 @@ def within(frame, points):
 
 @pytest.mark.parametrize(("base", "third_is_corner"), [(NEAR_BASE, True), (FAR_BASE, False)])
 def test_the_base_is_exact_although_the_table_is_not_quite_its_stated_size(base, third_is_corner):
-    touches = plan_touches(SCENE, base)
+    touches = plan_touches(SCENE, base, 0.78, 0.9)
     assert touches.third_is_corner == third_is_corner
     places = touches.places * (1.004, 0.995 if third_is_corner else 1, 1)
     places[2, 1] += 0.0 if third_is_corner else 0.06
@@ -40,7 +40,7 @@ def test_the_base_is_exact_although_the_table_is_not_quite_its_stated_size(base,
 
 
 def test_the_stated_error_of_the_touches_is_what_a_shaky_hand_leaves():
-    touches, rng = plan_touches(SCENE, NEAR_BASE), np.random.default_rng(0)
+    touches, rng = plan_touches(SCENE, NEAR_BASE, 0.78, 0.9), np.random.default_rng(0)
     corners = touches.places[1] * [(1, 1, 1), (-1, 1, 1), (1, -1, 1), (-1, -1, 1)]
     shaky = within(NEAR_BASE, rng.normal(touches.places, PLACEMENT_ERROR_M, (40, 3, 3)))
     placed = [transformed(fit_base(touches, tips, NEAR_BASE), within(NEAR_BASE, corners)) for tips in shaky]
@@ -61,15 +61,15 @@ def test_the_stated_error_of_the_touches_is_what_a_shaky_hand_leaves():
     ],
 )
 def test_wrong_touches_are_refused(spoil, words):
-    touches = plan_touches(SCENE, NEAR_BASE)
+    touches = plan_touches(SCENE, NEAR_BASE, 0.78, 0.9)
     with pytest.raises(InputError, match=words):
         fit_base(touches, within(NEAR_BASE, spoil(touches.places)), NEAR_BASE)
 
 
 def test_touches_must_be_in_reach_and_far_apart():
     with pytest.raises(InputError, match="smaller rectangle"):
-        plan_touches(SCENE.replace(table={"size": [2.0, 0.6]}), FAR_BASE)
-    touches = plan_touches(SCENE, FAR_BASE)
+        plan_touches(SCENE.replace(table={"size": [2.0, 0.6]}), FAR_BASE, 0.78, 0.9)
+    touches = plan_touches(SCENE, FAR_BASE, 0.78, 0.9)
     places = np.array([*touches.places[:2], touches.places[1] - (0, 0.1, 0)])
     with pytest.raises(InputError, match="too near to show the table's tilt"):
         fit_base(touches, within(FAR_BASE, places), FAR_BASE)

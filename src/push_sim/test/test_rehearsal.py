@@ -8,6 +8,7 @@ import pytest
 
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.kinematics import Chain
+from push_arm.models import model_named
 from push_bringup.graphs.nodes import SCENES
 from push_core import InputError, Pose2D, Scene
 from push_core.waiting import wait_until
@@ -44,7 +45,9 @@ def urdf(scene):
 
 @pytest.fixture(scope="module")
 def stroke(urdf):
-    return np.linspace(*(upright_at(Chain(urdf), point) for point in (BESIDE, BEYOND)), 600)
+    return np.linspace(
+        *(upright_at(Chain(urdf), point, model_named("panda").home) for point in (BESIDE, BEYOND)), 600
+    )
 
 
 @pytest.fixture
@@ -126,7 +129,7 @@ def test_a_held_arm_ignores_torques_and_only_it_can_be_guided(world, stroke):
 @pytest.mark.parametrize("point", [(0.45, -0.5, 0.02), (0.0, np.nan, 0.1)])
 def test_the_arm_is_not_guided_out_of_reach(urdf, point):
     with pytest.raises(InputError, match="within its reach"):
-        upright_at(Chain(urdf), point)
+        upright_at(Chain(urdf), point, model_named("panda").home)
 
 
 def test_the_object_is_placed_only_on_the_table(world):

@@ -6,16 +6,14 @@ from xml.etree import ElementTree
 from scipy.spatial.transform import Rotation
 
 from push_arm.jointed.kinematics import TIP_LINK, link_of
+from push_arm.models import model_named
 from push_core import InputError, Scene
 from push_core.scene.schema import Robot
 
 ROOT_LINK = "table"
 STICK_LINK = "stick"
 GROUP = "pusher"
-HOME_RAD = (0.0, -0.5, 0.0, -2.7, 0.0, 2.2, 0.785)
-"""A Franka folded near its base, with the stick upright and clear of the table."""
 _ROD_RADIUS_M = 0.006
-_FLANGE_TO_FINGERS_M = 0.1034
 
 
 def scene_robot(scene: Scene) -> Robot:
@@ -29,7 +27,8 @@ def rod_radius_m(scene: Scene) -> float:
 
 
 def flange_to_tip_m(robot: Robot) -> float:
-    return robot.stick.length + (_FLANGE_TO_FINGERS_M if robot.stick.mount == "hand" else 0.0)
+    hand_m = model_named(robot.model).flange_to_fingers_m if robot.stick.mount == "hand" else 0.0
+    return hand_m + robot.stick.length
 
 
 def with_stick(urdf: str, scene: Scene, flange: str) -> str:

@@ -10,6 +10,7 @@ from push_arm.jointed.description import flange_to_tip_m, rod_radius_m, scene_ro
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid
 from push_arm.jointed.trajectory import Trajectory
+from push_arm.models import arm_model
 from push_core import Scene
 from push_core.pose import Array
 
@@ -18,12 +19,11 @@ MAX_TRANSIT_SPEED_M_S = 0.25
 JOINT_SPEED_SHARE = 0.5
 """How much of each joint's rated speed a motion may use."""
 SAMPLE_S = 0.004
-"""At the transit speed, a millimetre."""
+"""The time between checked points, which is a millimetre at the transit speed."""
 _MAX_JOINT_ERROR_RAD = 0.001
 _MAX_STRAY_M = 0.0005
 _MAX_TILT_RAD = math.radians(3)
 _MIN_GAP_M = 0.0005
-_FLANGE_RADIUS_M = 0.044
 
 
 def speed_limit_m_s(contact: bool) -> float:
@@ -31,7 +31,7 @@ def speed_limit_m_s(contact: bool) -> float:
 
 
 def peak_speed_m_s(tips: Array) -> float:
-    """Of (M, 3) positions that lie `SAMPLE_S` apart."""
+    """The highest speed along (M, 3) positions that lie `SAMPLE_S` apart."""
     return float(np.linalg.norm(np.diff(tips, axis=0), axis=1).max(initial=0.0)) / SAMPLE_S
 
 
@@ -41,16 +41,14 @@ class TrajectoryChecks:
     def __init__(self, scene: Scene, chain: Chain) -> None:
         self._chain = chain
         reach_m, rod_m = flange_to_tip_m(scene_robot(scene)), rod_radius_m(scene)
-        rod = [(up_m, rod_m, True) for up_m in np.arange(rod_m, reach_m, rod_m)]
-        balls = [
-            (0.0, scene.pusher.radius, True),
-            *rod,
-            (reach_m + _FLANGE_RADIUS_M, _FLANGE_RADIUS_M, False),
-        ]
-        self._ups_m, self._radii_m, self._of_stick = map(np.array, zip(*balls, strict=True))
+        flange_m, along_rod_m = arm_model(scene).flange_radius_m, np.arange(rod_m, reach_m, rod_m)
+        # The tip, the rod and the flange, as balls at these heights above the tip.
+        self._ups_m = np.r_[0.0, along_rod_m, reach_m + flange_m]
+        self._radii_m = np.r_[scene.pusher.radius, np.full_like(along_rod_m, rod_m), flange_m]
+        self._of_stick = self._ups_m < reach_m
 
     def line(self, trajectory: Trajectory, start: Array, segment: Segment, solids: Sequence[Solid]) -> None:
-        """For a straight move with the stick upright."""
+        """Check a straight move with the stick upright."""
         frames = self._frames(trajectory, start, segment.contact)
         tips = frames[:, :3, 3]
         if not (short_m := math.dist(tips[-1], segment.end)) <= _MAX_STRAY_M:
@@ -64,7 +62,7 @@ class TrajectoryChecks:
         self._check_clear(frames, solids)
 
     def free(self, trajectory: Trajectory, start: Array, end: Array, solids: Sequence[Solid]) -> None:
-        """For a move by any way to the angles `end`."""
+        """Check a move by any way to the angles `end`."""
         frames = self._frames(trajectory, start, contact=False)
         if not (short_rad := np.abs(trajectory.angles_rad[-1] - end).max()) <= _MAX_JOINT_ERROR_RAD:
             raise Unplannable(f"the plan ends {short_rad:.3f} rad from its target")

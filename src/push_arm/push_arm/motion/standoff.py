@@ -7,10 +7,10 @@ import numpy as np
 
 from push_arm.arm import Position
 from push_arm.jointed.description import flange_to_tip_m
+from push_arm.models import model_named
 from push_core import Obstacle, Pose2D, Push, Scene
 from push_core.pose import Array, Point, from_frame, into_frame, rotate
 from push_core.push import pushes_into_frame
-from push_core.scene.region import ARM_REACH_M
 from push_core.scene.schema import Camera, Robot
 
 _TOUCHING_M = 0.0015
@@ -20,11 +20,6 @@ _SIDESTEPS_M = np.arange(0, 11) * 0.03
 _MAX_HIDDEN = 0.25
 _WANTED_HIDDEN = 0.05
 _SIGHT_LINES = 24
-# A Franka with an upright stick, as balls along the hand and on to the elbow.
-_LIMB_RADIUS_M = 0.055
-_WRIST_HEIGHT_M = 0.11
-_ELBOW_SHARE = 0.25
-_ELBOW_HEIGHT_M = 0.6
 _KEEP_OUT_ROOM_M = 0.15
 
 
@@ -77,22 +72,27 @@ def _gaps(points: Array, prisms: Sequence[Obstacle]) -> Array:
 
 
 def _within_reach(robot: Robot, places: Array) -> Array:
+    model = model_named(robot.model)
     distances_m = np.linalg.norm(places - robot.base.position[:2], axis=1)
-    allowed = (distances_m > ARM_REACH_M[0]) & (distances_m < ARM_REACH_M[1] - _LIMB_RADIUS_M)
+    allowed = (distances_m > model.reach_m[0]) & (distances_m < model.reach_m[1] - model.limb_radius_m)
     for box in robot.keep_out:
         beside_m = (np.abs(places - box.position[:2]) - np.divide(box.size[:2], 2)).max(axis=1)
-        allowed &= (beside_m > _KEEP_OUT_ROOM_M) | (box.position[2] - box.size[2] / 2 > _ELBOW_HEIGHT_M)
+        allowed &= (beside_m > _KEEP_OUT_ROOM_M) | (box.position[2] - box.size[2] / 2 > model.elbow_height_m)
     return allowed
 
 
 def _hidden(robot: Robot, camera: Camera, tips: Array, marks: Array) -> Array:
-    """For each of (N, 3) tips, the share of the (M, 3) marks that the arm hides."""
+    """For each of (N, 3) tips, the share of the (M, 3) marks that the arm hides.
+
+    The arm is taken for a row of balls, up the hand and on to the elbow.
+    """
+    model = model_named(robot.model)
     base, up = np.array(robot.base.position), np.array([0.0, 0.0, 1.0])
-    hand_m = robot.stick.length + _LIMB_RADIUS_M / 2
-    wrist = tips + (flange_to_tip_m(robot) + _WRIST_HEIGHT_M) * up
-    elbow = base + _ELBOW_SHARE * (tips - base) * (1 - up) + _ELBOW_HEIGHT_M * up
+    hand_m = robot.stick.length + model.limb_radius_m / 2
+    wrist = tips + (flange_to_tip_m(robot) + model.wrist_height_m) * up
+    elbow = base + model.elbow_share * (tips - base) * (1 - up) + model.elbow_height_m * up
     balls = np.concatenate([np.linspace(tips + hand_m * up, wrist, 4), np.linspace(wrist, elbow, 8)])
     rays, offsets = marks - camera.position, balls - camera.position
     along = offsets @ (rays / np.linalg.norm(rays, axis=1, keepdims=True)).T
     aside2 = (offsets**2).sum(axis=-1, keepdims=True) - along**2
-    return (aside2 < _LIMB_RADIUS_M**2).any(axis=0).mean(axis=-1)
+    return (aside2 < model.limb_radius_m**2).any(axis=0).mean(axis=-1)

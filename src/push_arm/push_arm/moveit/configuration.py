@@ -16,17 +16,17 @@ PILZ = "pilz_industrial_motion_planner"
 MAX_SPEED_M_S = 1.0
 MAX_ACCELERATION_M_S2 = 1.0
 """What Pilz's scaling factors are shares of."""
-_SWIVEL = 2  # With the third joint all but held, a tip's place has one posture, and the elbow cannot drift.
 _REQUEST = "default_planning_request_adapters"
 _RESPONSE = "default_planning_response_adapters"
 _STARTED: list[MoveItPy] = []  # Never released, since the destructor crashes.
 
 
-def start_moveit(urdf: str, srdf: str, joint_acceleration: float) -> MoveItPy:
-    """Once in a process, which must then end with `os._exit`."""
+def start_moveit(urdf: str, srdf: str, joint_acceleration: float, swivel_joint: int) -> MoveItPy:
+    """Call this once in a process, and end that process with `os._exit`."""
     set_logger_level("", LoggingSeverity.WARN)  # Pilz logs its limits for every line.
+    parameters = _parameters(urdf, srdf, joint_acceleration, swivel_joint)
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
-        yaml.safe_dump({"/**": {"ros__parameters": _parameters(urdf, srdf, joint_acceleration)}}, file)
+        yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file)
         file.flush()
         _STARTED.append(
             MoveItPy(
@@ -39,7 +39,7 @@ def start_moveit(urdf: str, srdf: str, joint_acceleration: float) -> MoveItPy:
     return _STARTED[-1]
 
 
-def _parameters(urdf: str, srdf: str, joint_acceleration: float) -> dict[str, Any]:
+def _parameters(urdf: str, srdf: str, joint_acceleration: float, swivel_joint: int) -> dict[str, Any]:
     chain = Chain(urdf)
     limits = {
         joint.name: {
@@ -50,7 +50,7 @@ def _parameters(urdf: str, srdf: str, joint_acceleration: float) -> dict[str, An
         }
         for joint in chain.joints
     }
-    swivel = chain.names[_SWIVEL]
+    swivel = chain.names[swivel_joint]
     solver = {
         "kinematics_solver": "kdl_kinematics_plugin/KDLKinematicsPlugin",
         "kinematics_solver_timeout": 0.05,

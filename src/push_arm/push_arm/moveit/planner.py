@@ -20,6 +20,7 @@ from push_arm.jointed.ros.conversions import trajectory_from
 from push_arm.jointed.ros.parameters import ArmParameters
 from push_arm.jointed.solids import Solid
 from push_arm.jointed.trajectory import Trajectory
+from push_arm.models import arm_model
 from push_arm.moveit.configuration import MAX_ACCELERATION_M_S2, MAX_SPEED_M_S, start_moveit
 from push_core import Scene
 from push_core.pose import Array
@@ -32,11 +33,12 @@ _CODE_NAMES = {
 
 
 class MoveItPlanner:
-    """Each request has a planning scene of its own, so no permission to touch outlives it."""
+    """Each request has a planning scene of its own, so contact is allowed for one segment at a time."""
 
     def __init__(self, settings: ArmParameters, scene: Scene) -> None:
         urdf = settings.description(scene)
-        self._moveit = moveit = start_moveit(urdf, settings.semantics(scene), settings.joint_acceleration)
+        srdf, swivel_joint = settings.semantics(scene), arm_model(scene).swivel_joint
+        self._moveit = moveit = start_moveit(urdf, srdf, settings.joint_acceleration, swivel_joint)
         self._names = Chain(urdf).names
         self._base_links = rigid_with(urdf, ROOT_LINK)
         self._arm = moveit.get_planning_component(GROUP)
@@ -44,7 +46,7 @@ class MoveItPlanner:
         self._line, self._free = (PlanRequestParameters(moveit, name) for name in ("line", "free"))
         with moveit.get_planning_scene_monitor().read_only() as monitored:
             self._empty = copy.copy(monitored)
-        self._scene_of = lru_cache(maxsize=2)(self._furnished)
+        self._scene_of = lru_cache(maxsize=2)(self._planning_scene)
 
     def line(
         self, start: Array, goal: Array, speed_m_s: float, acceleration_m_s2: float, solids: tuple[Solid, ...]
@@ -75,11 +77,12 @@ class MoveItPlanner:
         state.update()
         return state
 
-    def _furnished(self, solids: tuple[Solid, ...]) -> Any:
+    def _planning_scene(self, solids: tuple[Solid, ...]) -> Any:
         scene = copy.copy(self._empty)
         for solid in solids:
             scene.apply_collision_object(_collision_object(solid))
-            for link in [STICK_LINK, TIP_LINK] * solid.pushable + self._base_links * solid.ground:
+            may_touch = [STICK_LINK, TIP_LINK] if solid.pushable else self._base_links if solid.ground else []
+            for link in may_touch:
                 scene.allowed_collision_matrix.set_entry(solid.name, link, True)
         return scene
 

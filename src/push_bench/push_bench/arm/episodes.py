@@ -14,13 +14,13 @@ import numpy as np
 from push_arm import ArmExecutor
 from push_arm.jointed.arm import JointArm, MotionPlanner
 from push_arm.jointed.drive import Drive
+from push_arm.region import WorkingRegion
 from push_bench.cases import Case, paper_cases
 from push_bench.report import Options, Report, Section
 from push_bringup.graphs.nodes import SimulatedGraph
 from push_controller import Event, Phase, PoseGoal, PushPlanner, run_goal
 from push_core import Pose2D, Scene
 from push_core.pose import Array
-from push_core.scene.region import WorkingRegion
 from push_sim.arm.franka import Franka
 from push_sim.arm.franka_view import FrankaKinect
 from push_sim.arm.local_controller import LocalController

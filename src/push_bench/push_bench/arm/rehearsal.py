@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from push_arm.region import WorkingRegion
 from push_bench.report import Options, Report, Section
 from push_controller import PoseGoal
 from push_core import InputError, Pose2D, Scene
 from push_core.pose import pose_errors
-from push_core.scene.region import WorkingRegion
 from push_tools import ros_setup
 from push_tools.output import progress
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from push_arm.arm import Position
 from push_arm.jointed.arm import JointArm
-from push_arm.jointed.description import HOME_RAD
+from push_arm.models import arm_model
 from push_core import Scene
 from push_core.pose import Array
 from push_sim.arm.franka import Franka
@@ -58,7 +58,7 @@ class SimulatedCell:
 
         def move(target: Position, via_home: bool) -> None:
             if via_home:
-                arm.park(np.array(HOME_RAD), scene.obstacles, lambda: None, slowly=True)
+                arm.park(np.array(arm_model(scene).home), scene.obstacles, lambda: None, slowly=True)
             arm.move_tip(target, scene.obstacles, lambda: None)
 
         yield move
@@ -67,7 +67,7 @@ class SimulatedCell:
         """In some easy posture, with the stick only roughly upright."""
         franka, chain = self._franka, self._franka.chain
         low, high = np.transpose([joint.range_rad for joint in chain.joints])
-        easy = np.clip(self._rng.normal(HOME_RAD, 0.1), low + 0.1, high - 0.1)
+        easy = np.clip(self._rng.normal(arm_model(franka.world.scene).home, 0.1), low + 0.1, high - 0.1)
 
         def misses(angles: Array) -> Array:
             frames = chain.tip_frames(angles)

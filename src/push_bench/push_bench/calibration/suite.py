@@ -10,9 +10,10 @@ import numpy as np
 
 from push_arm import ArmExecutor
 from push_arm.jointed.arm import JointArm, MotionPlanner
-from push_arm.jointed.description import HOME_RAD, scene_robot
+from push_arm.jointed.description import scene_robot
 from push_arm.jointed.drive import Drive
 from push_arm.jointed.kinematics import Chain
+from push_arm.models import arm_model
 from push_bench.arm.episodes import apart, franka_cases, franka_urdf
 from push_bench.calibration.simulated import SimulatedCell
 from push_bench.cases import Case
@@ -114,7 +115,7 @@ def run_cell(
         observer.kinect = kinect
         planner = PushPlanner(scene, case.goal, "default", case.seed, model)
         arm = make_arm(scene.replace(camera=None))
-        arm.park(np.array(HOME_RAD), scene.obstacles, lambda: None)  # It may be hiding the object.
+        arm.park(np.array(arm_model(scene).home), scene.obstacles, lambda: None)  # It may hide the object.
         executor = ArmExecutor(scene, arm, lambda: world.time_s)
         done = run_goal(planner, observer, executor, lambda _: None)
         distance_m, angle_rad = planner.errors(world.object_pose())

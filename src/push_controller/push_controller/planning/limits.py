@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from push_arm.region import WorkingRegion
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, outline_margin_m
 from push_controller.planning.rollout import Rollout
 from push_core import ErrorCode, Footprint, InputError, Pose2D, Push, PushError, Scene
 from push_core.geometry.clearance import Fixtures
 from push_core.pose import Array
-from push_core.scene.region import WorkingRegion
 
 OBSTACLE = "an obstacle"
 _LEEWAY_M = 0.002

@@ -12,7 +12,7 @@ from push_core.pose import Array, rotate
 if TYPE_CHECKING:
     from push_core.scene.schema import Camera, Robot, Scene
 
-_ARM_LENGTH_M = 0.855
+_MAX_BASE_DISTANCE_M = 1.0  # A slip in the file; what each arm reaches is part of the working region.
 _LOW_BASE_M = 0.3
 _UNITS = "give both in metres"
 _ORDER = "the order is x y z w"
@@ -48,10 +48,10 @@ def _of_camera(camera: "Camera", size_m: Array) -> Iterator[str]:
 
 def _of_robot(robot: "Robot", table: shapely.Polygon) -> Iterator[str]:
     x, y, z = robot.base.position
-    if (away_m := table.distance(shapely.Point(x, y))) > _ARM_LENGTH_M:
+    if (away_m := table.distance(shapely.Point(x, y))) > _MAX_BASE_DISTANCE_M:
         yield (
-            f"robot.base.position: {away_m:.3g} m from the table's edge, and the arm reaches"
-            f" {_ARM_LENGTH_M:g} m; give metres from the table's centre"
+            f"robot.base.position: {away_m:.3g} m from the table's edge, and the limit is"
+            f" {_MAX_BASE_DISTANCE_M:g} m; give metres from the table's centre"
         )
     tilt_deg = math.degrees(math.acos(np.clip(robot.base.matrix[2, 2], -1, 1)))
     if tilt_deg > 60 and z < _LOW_BASE_M:

@@ -9,12 +9,10 @@ from scipy.optimize import least_squares
 
 from push_core import InputError, Scene
 from push_core.pose import Array
-from push_core.scene.region import ARM_REACH_M
 from push_perception.calibration.transforms import aligning, nudged, separation, transformed
 
 PLACEMENT_ERROR_M = 0.0003
 """The standard deviation, along each edge, that is assumed of a ball held against stops."""
-_GUIDED_REACH_M = 0.9  # By hand the stick may lean, and so reaches farther than it does in a push.
 _MIN_SIDE_M = 0.2
 _SAME_PLACE_M = 0.05
 _MAX_SIZE_ERROR_M = 0.005
@@ -33,21 +31,24 @@ class Touches:
     third_is_corner: bool
 
 
-def plan_touches(scene: Scene, table_from_base: Array) -> Touches:
-    """The corners that are easiest to reach from a base that is roughly known."""
+def plan_touches(scene: Scene, table_from_base: Array, reach_m: float, guided_reach_m: float) -> Touches:
+    """The corners that are easiest to reach from a base that is roughly known.
+
+    The arm reaches `reach_m` with the stick upright, and `guided_reach_m` if it may lean.
+    """
     radius_m, base = scene.pusher.radius, table_from_base[:2, 3]
     half_m = np.array(scene.table.size) / 2 - radius_m
     corners = half_m * [(-1, 1), (1, 1), (1, -1), (-1, -1)]
     second = min(corners, key=lambda corner: math.dist(corner, base))
     first, third = sorted([second * (-1, 1), second * (1, -1)], key=lambda corner: math.dist(corner, base))
-    third_is_corner = math.dist(third, base) <= _GUIDED_REACH_M
+    third_is_corner = math.dist(third, base) <= guided_reach_m
     if not third_is_corner:
         edge = np.linspace(second, third, 100)
-        third = [second, *edge[np.linalg.norm(edge - base, axis=1) <= ARM_REACH_M[1]]][-1]
-    if math.dist(first, base) > _GUIDED_REACH_M or math.dist(second, third) < _MIN_SIDE_M:
+        third = [second, *edge[np.linalg.norm(edge - base, axis=1) <= reach_m]][-1]
+    if math.dist(first, base) > guided_reach_m or math.dist(second, third) < _MIN_SIDE_M:
         raise InputError(
             f"the arm must reach two corners of the table and {_MIN_SIDE_M:g} m of a side, but the second "
-            f"nearest corner is {math.dist(first, base):.2f} m from robot.base (max {_GUIDED_REACH_M:g}); "
+            f"nearest corner is {math.dist(first, base):.2f} m from robot.base (max {guided_reach_m:g}); "
             "make table.size a smaller rectangle, and clamp the stops at its corners"
         )
     return Touches(np.column_stack([[first, second, third], [radius_m] * 3]), third_is_corner)

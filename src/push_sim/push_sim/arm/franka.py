@@ -9,9 +9,10 @@ from xml.etree import ElementTree
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from push_arm.jointed.description import HOME_RAD, ROOT_LINK, STICK_LINK, rigid_with, scene_robot
+from push_arm.jointed.description import ROOT_LINK, STICK_LINK, rigid_with, scene_robot
 from push_arm.jointed.kinematics import TIP_LINK, Chain
 from push_arm.jointed.trajectory import Trajectory
+from push_arm.models import arm_model
 from push_core.pose import Array
 from push_sim.bullet import pybullet
 from push_sim.world import STEP_S, World
@@ -61,7 +62,7 @@ class Franka:
         for index in range(-1, len(joints)):
             client.setCollisionFilterGroupMask(self.body, index, 0, 0)
         self._ahead: list[tuple[Array, list[float]]] = []
-        self.place(np.array(HOME_RAD))
+        self.place(np.array(arm_model(world.scene).home))
 
     @property
     def moving(self) -> bool:

@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
 from push_arm.arm import Position
-from push_arm.jointed.description import HOME_RAD
 from push_arm.jointed.kinematics import Chain
 from push_core import InputError
 from push_core.pose import Array
@@ -15,9 +14,7 @@ _LIMIT_ROOM_RAD = 0.05
 _TOLERANCE_M = 2e-4
 
 
-def upright_at(
-    chain: Chain, point: Position, posture_rad: ArrayLike = HOME_RAD, roughly: bool = False
-) -> Array:
+def upright_at(chain: Chain, point: Position, posture_rad: ArrayLike, roughly: bool = False) -> Array:
     """(J,) angles q within the joints' ranges that put the ball at `point`, or `InputError`.
 
     They minimise |tip(q) - point|² + a² |stick(q) - down|² + b² |q - posture|². With `roughly`,

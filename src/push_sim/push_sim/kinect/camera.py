@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from push_arm.arm import Position
+from push_arm.models import arm_model
 from push_core import Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import Array
 from push_core.scene.schema import Stick
@@ -23,12 +24,6 @@ _FAR_M = 10.0
 _FLOOR_M = -0.75
 _TABLE_THICKNESS_M = 0.04
 _STICK_RADIUS_M = 0.006
-HANDS = {
-    "holder": (Footprint.disc(0.025), 0.05),
-    "flange": (Footprint.disc(0.044), 0.10),
-    "hand": (Footprint.box(0.20, 0.06), 0.07),
-}
-"""The footprint and height of what holds the stick: a plain tool holder, a Franka's wrist, or its gripper."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,7 @@ class Flaws:
 class Kinect:
     """Renders VGA depth. `clutter` stands on the table but is not in the scene, which may be replaced.
 
-    `hand` is one of `HANDS`: by default the robot's mount, or the holder if the scene has no robot.
+    `hand` is `holder`, `flange` or `hand`: by default the robot's mount, or the holder if there is no robot.
     """
 
     def __init__(
@@ -68,7 +63,7 @@ class Kinect:
         pose[:3, 3] += flaws.shift_m * shift
         pose[:3, :3] = Rotation.from_rotvec(flaws.turn_rad * axis).as_matrix() @ pose[:3, :3]
         self._view = View.of(pose, self.intrinsics)
-        self._hand = HANDS[hand or (scene.robot.stick.mount if scene.robot else "holder")]
+        self._hand = _hand_shape(scene, hand or (scene.robot.stick.mount if scene.robot else "holder"))
         self._clutter = tuple(clutter)
         self._noise = DepthNoise(self.intrinsics, rng)
         self._drawn: Scene | None = None
@@ -126,3 +121,13 @@ class Kinect:
         for i in range(4):
             warp += a**i * np.polyval(rng.standard_normal(4 - i), b)
         return ((warp - warp[on_table].mean()) / np.ptp(warp[on_table])).astype(np.float32)
+
+
+def _hand_shape(scene: Scene, hand: str) -> tuple[Footprint, float]:
+    """The footprint and height of what holds the stick: a tool holder, the arm's wrist, or its gripper."""
+    model = arm_model(scene)
+    return {
+        "holder": (Footprint.disc(0.025), 0.05),
+        "flange": (Footprint.disc(model.flange_radius_m), model.wrist_height_m),
+        "hand": (Footprint.box(*model.hand_size_m[:2]), model.hand_size_m[2]),
+    }[hand]

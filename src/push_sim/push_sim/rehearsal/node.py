@@ -12,6 +12,7 @@ from std_srvs.srv import SetBool, Trigger
 from push_arm.jointed.description import scene_robot
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.ros.parameters import RobotParameters, with_paths
+from push_arm.models import arm_model
 from push_core import InputError
 from push_core.ros.conversions import planar_from
 from push_core.ros.node import PushNode, SceneParameters, run_node
@@ -42,7 +43,7 @@ class Rehearsal(PushNode[RehearsalParameters]):
             raise InputError("Franka's driver runs only the FR3; rehearse a scene whose robot.model is fr3")
         names = RobotParameters.for_scene(scene)
         urdf, flange = with_paths(names.description(scene)), names.flange
-        self._chain = Chain(urdf)
+        self._chain, self._home = Chain(urdf), arm_model(scene).home
         self._kinect = RehearsalKinect(scene, cell_model(scene, urdf, flange, physics), settings.seed)
         steps_per_cycle = round(1 / (settings.control_rate_hz * STEP_S))
         self._robot = robot = start_robot(scene, urdf, flange, physics, steps_per_cycle)
@@ -84,7 +85,9 @@ class Rehearsal(PushNode[RehearsalParameters]):
 
     def _guide(self, message: PointStamped) -> None:
         try:
-            self._robot.guide(upright_at(self._chain, (message.point.x, message.point.y, message.point.z)))
+            self._robot.guide(
+                upright_at(self._chain, (message.point.x, message.point.y, message.point.z), self._home)
+            )
         except InputError as error:
             self.get_logger().error(str(error))
 

@@ -5,7 +5,8 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from push_arm.arm import Position
-from push_arm.jointed.description import HOME_RAD, ROOT_LINK
+from push_arm.jointed.description import ROOT_LINK
+from push_arm.models import arm_model
 from push_core import Pose2D, Scene
 from push_core.pose import Array
 from push_sim.arm.franka_view import draw_triangles
@@ -20,7 +21,7 @@ class RehearsalKinect(Kinect):
 
     def __init__(self, scene: Scene, model: mujoco.MjModel, seed: int = 0) -> None:
         super().__init__(scene, seed)
-        self.angles_rad = np.array(HOME_RAD)
+        self.angles_rad = np.array(arm_model(scene).home)
         self._model, self._data = model, mujoco.MjData(model)
         of_arm = model.body_rootid[model.geom_bodyid] == model.body(ROOT_LINK).id
         shapes = np.flatnonzero(of_arm & (model.geom_type != mujoco.mjtGeom.mjGEOM_SPHERE))

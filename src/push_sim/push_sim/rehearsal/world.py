@@ -9,8 +9,9 @@ import mujoco
 import numpy as np
 
 from push_arm.arm import Position
-from push_arm.jointed.description import HOME_RAD, ROOT_LINK, scene_robot
+from push_arm.jointed.description import ROOT_LINK, scene_robot
 from push_arm.jointed.kinematics import TIP_LINK
+from push_arm.models import arm_model
 from push_core import InputError, Pose2D, Scene
 from push_core.pose import Array
 from push_sim.mujoco.bodies import coordinates_of, pose_of, tilt_rad_of
@@ -18,7 +19,7 @@ from push_sim.physics import Physics
 from push_sim.rehearsal.model import LOAD, cell_model
 from push_sim.truth import MAX_TILT_RAD
 
-_JOINTS = len(HOME_RAD)
+_JOINTS = 7
 _HOLD_NM_RAD, _HOLD_NM_S_RAD = 3000.0, 100.0
 _JAMMED_INERTIA, _JAMMED_DAMPING = 1e3, 1e8
 
@@ -58,7 +59,7 @@ class ArmWorld:
         self._free_damping = model.dof_damping[:_JOINTS].copy()
         self._touches = data.cfrc_ext[self._root : model.body(LOAD).id + 1]
         self._touch_sum, self._touch_count = np.zeros_like(self._touches), 0
-        self.guide(np.array(HOME_RAD))
+        self.guide(np.array(arm_model(scene).home))
 
     def step(self, torques_nm: Sequence[float], steps: int = 1) -> None:
         with self._lock:

@@ -4,17 +4,18 @@ import numpy as np
 
 from push_arm.jointed.description import flange_to_tip_m, scene_robot
 from push_arm.jointed.solids import fixed_solids
+from push_arm.models import arm_model
 from push_arm.motion.executor import transit_height_m
+from push_arm.region import WorkingRegion
 from push_core import Scene
 from push_core.pose import Array
-from push_core.scene.region import WorkingRegion
 
 _GRID_M = 0.02
 _LOWEST_M = 0.1  # Until the camera has confirmed the touches, the table may be centimetres off.
 _UPPER_LEVEL_M = 0.04
 _BALL_ROOM_M = 0.025
 _WRIST_ROOM_M = 0.12
-_WRIST_HEIGHT_M = 0.2
+_ABOVE_WRIST_M = 0.1
 
 
 def region_points(scene: Scene, room_m: float = 0.001, height_m: float | None = None) -> Array:
@@ -33,7 +34,8 @@ def spread_places(scene: Scene, count: int) -> Array:
     """
     low_m = max(transit_height_m(scene, ()), _LOWEST_M)
     points = region_points(scene, _BALL_ROOM_M, low_m + _UPPER_LEVEL_M)
-    top_m = low_m + _UPPER_LEVEL_M + flange_to_tip_m(scene_robot(scene)) + _WRIST_HEIGHT_M
+    wrist_m = flange_to_tip_m(scene_robot(scene)) + arm_model(scene).wrist_height_m
+    top_m = low_m + _UPPER_LEVEL_M + wrist_m + _ABOVE_WRIST_M
     for solid in fixed_solids(scene, scene.obstacles):
         if not solid.ground:
             level_m = np.clip(solid.top_m, low_m, top_m)

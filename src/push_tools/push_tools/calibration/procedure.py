@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from push_arm import Unplannable
 from push_arm.jointed.description import rod_radius_m, scene_robot
 from push_arm.jointed.kinematics import Chain
+from push_arm.models import arm_model
 from push_arm.motion.executor import transit_height_m
 from push_core import ErrorCode, InputError, PushError, Scene
 from push_core.pose import Array
@@ -102,7 +103,8 @@ class Procedure:
         """Raises `InputError` for poor data, and `PushError` for a fault of the arm or the camera."""
         if keep_base and not scene_robot(self._scene).calibrated:
             raise InputError("the scene's base has never been calibrated, so it cannot be kept")
-        touches = plan_touches(self._scene, self._base)
+        model = arm_model(self._scene)
+        touches = plan_touches(self._scene, self._base, model.reach_m[1], model.guided_reach_m)
         self._level_from_camera(self._cell.sample(_SEARCH_FRAMES))  # Before the user has done any work.
         base = {} if keep_base else self._touch(touches)
         self._scene = changed_scene(self._scene, base)

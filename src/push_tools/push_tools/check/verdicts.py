@@ -6,11 +6,11 @@ from enum import StrEnum
 
 import numpy as np
 
+from push_arm.region import WorkingRegion
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim
 from push_controller.planning.limits import Limits
 from push_controller.planning.sensing import check_confirmable
 from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
-from push_core.scene.region import WorkingRegion
 from push_perception.camera import View, scene_camera
 from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime

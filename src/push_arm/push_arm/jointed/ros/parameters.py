@@ -1,15 +1,14 @@
-"""The names and files of the robot, which default to the profile of the scene's `robot.model`."""
+"""The names and files of the robot, which default to the file of the scene's `robot.model`."""
 
 import re
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
 from ament_index_python import PackageNotFoundError, get_package_share_directory
 from pydantic import Field, model_validator
 
-from push_arm.jointed.description import HOME_RAD, semantics, with_stick
-from push_arm.models.profiles import profile_of
+from push_arm.jointed.description import semantics, with_stick
+from push_arm.models import arm_model
 from push_core import InputError, Scene
 from push_core.files.documents import read_limited
 from push_core.ros.node import SceneParameters
@@ -28,7 +27,7 @@ class ControllerParameters(SceneParameters):
 
     @classmethod
     def _defaults(cls, scene: Scene) -> dict[str, Any]:
-        return {key: value for key, value in asdict(profile_of(scene)).items() if key in cls.model_fields}
+        return arm_model(scene).model_dump(include=set(cls.model_fields))
 
     @model_validator(mode="before")
     @classmethod
@@ -50,7 +49,7 @@ class RobotParameters(ControllerParameters):
 
 
 class ArmParameters(RobotParameters):
-    home: list[float] = Field(list(HOME_RAD), description="Joint angles to park at, with the stick upright.")
+    home: list[float] = Field(description="Joint angles to park at, with the stick upright.")
     joint_acceleration: float = Field(gt=0, description="The most that a plan may ask, in rad/s².")
     lag_s2: float = Field(ge=0, description="Metres that the tip trails its plan for each m/s²; slows it.")
     use_driver: bool = Field(

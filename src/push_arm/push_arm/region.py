@@ -5,16 +5,14 @@ import math
 import numpy as np
 from numba import njit
 
+from push_arm.models import arm_model
 from push_core.pose import Array, from_frame, into_frame
 from push_core.push import APPROACH_GAP_M
 from push_core.scene.schema import Scene
 
-ARM_REACH_M = (0.31, 0.78)
-"""How near to its base and how far from it a Franka can hold an upright stick on the table."""
-
 
 class WorkingRegion:
-    """Wholly on the table; with a camera, wholly in view; with a robot, where the tip can get all round."""
+    """The poses at which the object is wholly on the table, in view, and in reach from every side."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -43,9 +41,8 @@ class WorkingRegion:
             nearest_m = footprint.distances(into_frame(poses, base))
             corners = from_frame(poses[..., None, :], footprint.hull)
             farthest_m = np.linalg.norm(corners - base, axis=-1).max(axis=-1) + footprint.radius_m
-            margins["arm's reach"] = (
-                np.minimum(nearest_m - ARM_REACH_M[0], ARM_REACH_M[1] - farthest_m) - room_m
-            )
+            inner_m, outer_m = arm_model(self._scene).reach_m
+            margins["arm's reach"] = np.minimum(nearest_m - inner_m, outer_m - farthest_m) - room_m
         return margins
 
 
