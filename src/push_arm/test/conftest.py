@@ -9,7 +9,7 @@ from push_arm.jointed.arm import JointArm
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.drive import Drive
 from push_bringup.graphs.nodes import SCENES
-from push_core import Scene
+from push_core import Scene, TableState
 from push_sim.arm.franka import Franka
 from push_sim.arm.local_controller import LocalController
 from push_sim.world import World
@@ -67,5 +67,7 @@ def cell(stand_ins, scene):
             planner=planner,
             controller=controller,
             arm=arm,
-            push=lambda push, obstacles=(): execute(push, world.object_pose(), obstacles),
+            push=lambda push, obstacles=(): execute(
+                push, TableState(scene.object, world.object_pose(), tuple(obstacles))
+            ),
         )

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from push_arm import ArmExecutor, Unplannable
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene, TableState
 
+SCENE = Scene.example()
 ORIGIN = Pose2D(0, 0, 0)
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
 
@@ -16,7 +17,7 @@ class RecordingArm:
     def __init__(self, error=(0, 0, 0)):
         self.position, self.error, self.made = (0.2, 0.0, 0.025), error, []
 
-    def plan(self, segments, obstacles):
+    def plan(self, segments, table):
         return segments
 
     def execute(self, segment):
@@ -27,8 +28,9 @@ class RecordingArm:
         return self.position
 
 
-def execute(arm, push=PUSH, obstacles=()):
-    return ArmExecutor(Scene.example(), arm, lambda: 7.0).execute(push, ORIGIN, obstacles)
+def execute(arm, push=PUSH, obstacles=(), shape=SCENE.object, **monitor):
+    table = TableState(shape, ORIGIN, tuple(obstacles))
+    return ArmExecutor(SCENE, arm, lambda: 7.0).execute(push, table, **monitor)
 
 
 def test_the_tip_travels_above_everything_and_may_touch_only_in_the_push_and_retreat():
@@ -41,6 +43,17 @@ def test_the_tip_travels_above_everything_and_may_touch_only_in_the_push_and_ret
     assert retreat.end[0] == pytest.approx(-0.05)
     assert [segment.contact for segment in arm.made] == [False, False, False, True, True]
     assert push.speed_m_s <= 0.1
+
+
+def test_each_stage_is_reported_before_it_begins():
+    arm, heard = RecordingArm(), []
+    execute(arm, monitor=lambda stage, stamp_s: heard.append((stage, len(arm.made))))
+    assert heard == [("plan", 0), ("lift", 0), ("transit", 1), ("descend", 2), ("push", 3), ("retreat", 4)]
+
+
+def test_the_outline_is_that_of_the_push_and_not_of_the_arms_own_scene():
+    with pytest.raises(Unplannable, match="come down on the object"):
+        execute(RecordingArm(), shape=SCENE.object.model_copy(update={"box": (0.2, 0.1)}))
 
 
 def test_the_measured_push_is_reported():

@@ -10,7 +10,7 @@ from push_arm import Segment, Unplannable
 from push_arm.jointed.drive import Drive, Move
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.models import model_named
-from push_core import ErrorCode, Obstacle, Push, PushError
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, TableState
 from push_core.pose import pose_errors
 from push_sim.arm.franka_view import FrankaKinect
 from push_sim.kinect.camera import Kinect
@@ -68,7 +68,7 @@ def test_a_cancel_stops_the_controller_and_sends_nothing_more(cell):
 
 
 def test_a_stop_voids_what_was_planned_before(cell):
-    (move,) = cell.arm.plan([Segment((0.1, 0.1, 0.2))], [Obstacle(disc=0.05, height=0.07, pose=(0, 0, 0))])
+    (move,) = cell.arm.plan([Segment((0.1, 0.1, 0.2))], TableState.of(cell.world.scene, Pose2D(0, 0, 0)))
     cell.arm.stop()
     assert failure(cell.arm.execute, move).code is ErrorCode.CANCELED
     assert cell.controller.sent == []
@@ -81,7 +81,7 @@ def test_after_a_cancelled_push_the_tip_lets_go_and_contact_is_forbidden_again(c
         cell.franka.step()
     pose = cell.world.object_pose()
     with pytest.raises(Unplannable, match="would hit the object"):
-        cell.arm.plan([Segment((pose.x, 0.0, 0.025))], [Obstacle(box=(0.12, 0.1), height=0.07, pose=pose)])
+        cell.arm.plan([Segment((pose.x, 0.0, 0.025))], TableState.of(cell.world.scene, pose))
 
     cell.planner.asked.clear()
     cell.push(Push((pose.x + 0.085, 0.0), (pose.x + 0.08, 0.0)))
@@ -119,7 +119,7 @@ def test_a_tip_that_is_forced_aside_is_stopped_on_the_way(cell):
 
 
 def test_an_arm_that_was_moved_since_planning_does_not_leap(cell):
-    (move,) = cell.arm.plan([Segment((0.1, 0.1, 0.2))], [Obstacle(disc=0.05, height=0.07, pose=(0, 0, 0))])
+    (move,) = cell.arm.plan([Segment((0.1, 0.1, 0.2))], TableState.of(cell.world.scene, Pose2D(0, 0, 0)))
     cell.franka.angles_rad = cell.franka.angles_rad + 0.05
     assert "from the plan's start" in failure(cell.arm.execute, move).message
     assert cell.controller.sent == []

@@ -12,7 +12,7 @@ from push_arm.jointed.drive import Drive
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.jointed.trajectory_checks import SAMPLE_S, peak_speed_m_s
-from push_core import InputError, Obstacle, Push
+from push_core import InputError, Obstacle, Push, TableState
 
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
 BOX = Obstacle(box=(0.12, 0.1), height=0.07, pose=(0, 0, 0))
@@ -89,7 +89,7 @@ def test_the_tip_keeps_to_its_speed_limits_between_the_points(cell):
 def test_contact_has_the_lower_limit_whatever_the_segment_asks(cell):
     cell.planner.spoil = lambda plan: plan.slowed(0.4)
     with pytest.raises(Unplannable, match=r"max 0\.1\)"):
-        cell.arm.plan([Segment((0.1, 0.18, 0.2), 0.25, contact=True)], [BOX])
+        cell.arm.plan([Segment((0.1, 0.18, 0.2), 0.25, contact=True)], TableState(BOX, BOX.pose))
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_contact_has_the_lower_limit_whatever_the_segment_asks(cell):
 )
 def test_clearance_does_not_depend_on_the_planner(cell, end, obstacles, name):
     with pytest.raises(Unplannable, match=f"would hit {name}"):
-        cell.arm.plan([Segment(end)], [BOX, *obstacles])
+        cell.arm.plan([Segment(end)], TableState(BOX, BOX.pose, tuple(obstacles)))
 
 
 def test_keep_out_boxes_are_kept_out_of(cell, scene):
@@ -113,7 +113,7 @@ def test_keep_out_boxes_are_kept_out_of(cell, scene):
     chain = cell.franka.chain
     arm = JointArm(scene, chain, cell.planner, Drive(chain, cell.controller, 60))
     with pytest.raises(Unplannable, match="keep-out box 1"):
-        arm.plan([Segment((0.2, 0.18, 0.22))], [BOX])
+        arm.plan([Segment((0.2, 0.18, 0.22))], TableState(BOX, BOX.pose))
 
 
 def test_forward_kinematics_agrees_with_pybullet(cell):
@@ -149,6 +149,6 @@ def test_an_arm_that_lags_brakes_so_gently_that_it_overshoots_less_than_its_room
     chain, lag_s2 = cell.franka.chain, 0.007
     arm = JointArm(scene, chain, cell.planner, Drive(chain, cell.controller, 60), lag_s2)
     pushed = Obstacle.of(scene.object.footprint, scene.object.height, pose=(0, 0, 0))
-    (descent,) = arm.plan([Segment((*arm.tip()[:2], height_m))], [pushed])
+    (descent,) = arm.plan([Segment((*arm.tip()[:2], height_m))], TableState(pushed, pushed.pose))
     heights_m = chain.tips(descent.trajectory.sampled(0.1))[:, 2]
     assert lag_s2 * np.abs(np.diff(heights_m, 2)).max() / 0.1**2 == pytest.approx(most_m, rel=0.05)

@@ -66,6 +66,7 @@ def test_an_object_moved_meanwhile_gets_a_new_plan_that_is_confirmed_too(run):
     events = run(person)
     shown, made = plans(events, Phase.CONFIRMING), plans(events, Phase.PUSHING)
     assert made == shown[1:]
+    assert [(event.phase, event.reason) for event in events if event.reason] == [("observing", "withdrawn")]
     assert made[0].pose == (-0.01, 0.02, 0.1)
     assert (events[-1].reached, events[-1].pushes) == (True, len(made))
 

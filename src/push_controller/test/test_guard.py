@@ -4,57 +4,70 @@ from types import SimpleNamespace
 
 import pytest
 
-from push_controller.execution.guard import GuardedExecutor, Outdated
-from push_core import ErrorCode, Estimate, Pose2D, Push, PushError, Scene
+from push_arm import Stage
+from push_arm.motion.executor import Withdrawn
+from push_controller.execution.guard import GuardedExecutor
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene, TableState
+from push_core.scene.schema import Prism
+from push_perception.observer import AtRest, PoseStream, StreamObserver, Timeouts
 
-SCENE, PLANNED = Scene.example(), Pose2D(0.0, 0.0, 0.0)
-LOW, HIGH = SCENE.tip_height_m, 0.12
+BOX, PLANNED = Scene.example().object, Pose2D(0.0, 0.0, 0.0)
+FAR_FRAME = Prism(polygon=[(0.15, -0.05), (0.25, -0.05), (0.25, 0.05), (0.15, 0.05)], height=0.05)
 
 
 class Cell:
-    """An observer, and an arm that goes through (the tip's height, the object's x) moments."""
+    """An arm that reports (stage, the object's pose) moments. Its reports come `late` frames behind."""
 
-    def __init__(self, moments, x=0.0):
-        self.moments, self.done = moments, 0
-        self.newest = Estimate(PLANNED._replace(x=x))
-        self.guard = GuardedExecutor(self.executor, lambda: SCENE, self)
+    def __init__(self, moments, pose=PLANNED, shape=BOX, late=0):
+        self.moments, self.late, self.done, self.obstacles = moments, late, 0, ()
+        self.table, self.stream = TableState(shape, PLANNED), PoseStream(lambda: 1000.0)
+        self.stream.add(Estimate(Pose2D(*pose)))
+        observer = StreamObserver(self.stream, lambda _: AtRest(), Timeouts(1e9, 1e9, 1e9))
+        observer.glance = lambda: self.stream.newest
+        self.guard = GuardedExecutor(SimpleNamespace(execute=self.execute), lambda: self.obstacles, observer)
 
-    def check(self):
-        pass
-
-    def glance(self):
-        return self.newest
-
-    def executor(self, interrupt, on_tip):
-        def execute(*_):
-            interrupt()
-            for z, x in self.moments:
-                self.newest, self.done = Estimate(PLANNED._replace(x=x)), self.done + 1
-                on_tip((0.0, 0.0, z))
-                interrupt()
-            return "made"
-
-        return SimpleNamespace(execute=execute)
+    def execute(self, push, table, monitor):
+        for _, pose in self.moments:
+            self.done += 1
+            self.stream.add(Estimate(Pose2D(*pose), stamp_s=self.done))
+            if (reported := self.done - self.late) > 0:
+                monitor(self.moments[reported - 1][0], reported)
+        return "made"
 
     def push(self):
-        return self.guard.execute(Push((-0.09, 0.0), (-0.03, 0.0)), PLANNED, ())
+        return self.guard.execute(Push((-0.09, 0.0), (-0.03, 0.0)), self.table)
 
 
-def test_what_the_tip_itself_moves_stops_nothing_even_once_it_is_up_again():
-    assert Cell([(LOW, 0.0), (HIGH, 0.002), (LOW, 0.0), (LOW, 0.04), (HIGH, 0.04)]).push() == "made"
+@pytest.mark.parametrize("late", [0, 1])
+def test_what_the_tip_itself_moves_stops_nothing_even_if_the_arms_reports_are_late(late):
+    stages = [Stage.LIFT, Stage.TRANSIT, Stage.DESCEND, Stage.PUSH, Stage.STEP_ASIDE]
+    poses = [(x, 0, 0) for x in (0, 0.002, 0, 0.04, 0.04)]
+    assert Cell(list(zip(stages, poses, strict=True)), late=late).push() == "made"
 
 
-def test_the_tip_does_not_come_down_on_an_object_that_was_moved():
-    cell = Cell([(LOW, 0.0), (HIGH, 0.0), (HIGH, -0.02), (LOW, -0.02)])
-    with pytest.raises(Outdated):
+@pytest.mark.parametrize(
+    ("shape", "moved"),
+    [(BOX, (-0.02, 0, 0)), (BOX, (0, 0.007, 0)), (BOX, (0, 0, 0.1)), (FAR_FRAME, (0, 0, 0.03))],
+)
+def test_the_tip_does_not_come_down_on_an_object_that_was_moved_or_turned(shape, moved):
+    moments = [(Stage.LIFT, PLANNED), (Stage.TRANSIT, moved), (Stage.DESCEND, moved)]
+    cell = Cell(moments, shape=shape)
+    with pytest.raises(Withdrawn):
         cell.push()
-    assert cell.done == 3
+    assert cell.done == 2
+
+
+def test_a_new_obstacle_stops_any_stage():
+    cell = Cell([(Stage.PUSH, PLANNED)])
+    cell.obstacles = (Obstacle(disc=0.02, height=0.05, pose=(0.3, 0.2, 0)),)
+    with pytest.raises(Withdrawn, match="the obstacles changed"):
+        cell.push()
 
 
 def test_nothing_moves_if_the_object_has_moved_since_the_look_and_that_cannot_go_on_for_ever():
-    cell = Cell([(HIGH, 0.0)], x=0.02)
+    cell = Cell([(Stage.LIFT, PLANNED)], pose=(0.02, 0, 0))
     for _ in range(9):
-        with pytest.raises(Outdated):
+        with pytest.raises(Withdrawn):
             cell.push()
     with pytest.raises(PushError, match="the object moved by itself") as raised:
         cell.push()

@@ -5,6 +5,7 @@ from push_core.geometry.footprint import Footprint
 from push_core.pose import Estimate, Pose2D
 from push_core.push import Push
 from push_core.scene.schema import Obstacle, Scene
+from push_core.table_state import TableState
 
 __all__ = [
     "ErrorCode",
@@ -16,4 +17,5 @@ __all__ = [
     "Push",
     "PushError",
     "Scene",
+    "TableState",
 ]

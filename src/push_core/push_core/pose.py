@@ -26,11 +26,15 @@ class Pose2D(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimate:
-    """Where the object was at `stamp_s`, with a (3, 3) covariance over x, y, yaw."""
+    """Where the object was at `stamp_s`, with a (3, 3) covariance over x, y, yaw.
+
+    `frame_stamps_s` are the frames that an observer offered to its fusion for this estimate.
+    """
 
     pose: Pose2D
     covariance: Array = field(default_factory=lambda: np.zeros((3, 3)))
     stamp_s: float = 0.0
+    frame_stamps_s: tuple[float, ...] = ()
 
 
 def wrap(angle_rad: Any) -> Any:

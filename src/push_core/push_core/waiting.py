@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 Interrupt = Callable[[], None]
 """Raises `PushError` if there is a reason to stop waiting."""
@@ -10,6 +11,17 @@ Interrupt = Callable[[], None]
 POLL_S = 0.01
 STALL_S = 1.0
 """A longer gap between two polls is this process's own stall, for which nobody else is to blame."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The time for waits, and how to let some of it pass. A simulation or a test passes in its own."""
+
+    now_s: Callable[[], float]
+    pause: Callable[[], None]
+
+
+STEADY = Clock(time.monotonic, lambda: time.sleep(POLL_S))
 
 
 class Silence:
@@ -47,13 +59,19 @@ class Deadline:
         return self._polled_s > self._due_s
 
 
-def wait_until(condition: Callable[[], bool], timeout_s: float, interrupt: Interrupt = lambda: None) -> bool:
-    """Whether `condition` came true in time."""
-    deadline = Deadline(timeout_s)
+def wait_until(
+    condition: Callable[[], bool],
+    timeout_s: float,
+    interrupt: Interrupt = lambda: None,
+    clock: Clock = STEADY,
+) -> bool:
+    """Whether `condition` came true in time. Its own time counts, but a stall between two polls does not."""
+    due_s = clock.now_s() + timeout_s
     while True:
         interrupt()
         if condition():
             return True
-        if deadline.has_passed():
+        if (polled_s := clock.now_s()) > due_s:
             return False
-        time.sleep(POLL_S)
+        clock.pause()
+        due_s += max(clock.now_s() - polled_s - STALL_S, 0.0)

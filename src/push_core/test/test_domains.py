@@ -21,5 +21,8 @@ def test_a_domain_that_is_claimed_in_use_or_the_users_own_is_not_handed_out(monk
         assert second.claim() == held
 
 
-def test_a_running_node_shows_its_domain_to_be_in_use(start):
-    assert start(only=[]).node.context.get_domain_id() in domains._with_open_ports()
+def test_a_running_node_shows_its_domain_to_be_in_use(namespace):
+    from push_core.ros.spinning import spinning_node
+
+    with spinning_node(namespace) as node:
+        assert node.context.get_domain_id() in domains._with_open_ports()

@@ -15,3 +15,14 @@ def test_a_silence_is_endless_until_something_is_heard_and_then_ages_by_its_cloc
     assert silence.age_s == float("inf")
     silence.hear()
     assert silence.age_s == 0.25
+
+
+def test_a_slow_condition_does_not_stretch_a_wait_but_a_stall_between_polls_does():
+    def waited_s(condition_s, pauses_s):
+        times_s, pauses_s = [0.0], iter(pauses_s)
+        clock = waiting.Clock(lambda: sum(times_s), lambda: times_s.append(next(pauses_s, 0.5)))
+        assert not waiting.wait_until(lambda: times_s.append(condition_s), 3.0, clock=clock)
+        return sum(times_s)
+
+    assert waited_s(2.0, []) == 4.5
+    assert waited_s(0.0, [60.0]) == 62.5

@@ -1,17 +1,14 @@
-"""One estimate of the object at rest from several frames, and when to stop waiting for it."""
+"""One estimate of the object at rest from several frames."""
 
 from collections import deque
 
 import numpy as np
 
-from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core import Estimate, Pose2D, Scene
 from push_core.pose import wrap
 from push_perception.camera import calibration_covariance
 
 FRAMES = 6
-LOST_AFTER_S = 1.5
-"""How long to go without a pose. It leaves a caller half a second to end its goal within two."""
-RESTLESS_AFTER_S = 5.0
 _REST_SIGMAS = 4.0
 _REST_FLOOR = np.array([0.0001, 0.0001, 0.001])
 _MAX_INDEPENDENT_SHARE = 0.5
@@ -62,25 +59,3 @@ class Fusion:
         covariance += np.diag(np.maximum(scatter - own, 0)) / FRAMES - (1 - 1 / FRAMES) * independent
         x, y, yaw = mean + estimate.pose
         return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, estimate.stamp_s)
-
-
-class Look:
-    """One `Observer.observe`: a `Fusion` with deadlines. Every `now_s` is from one steady clock."""
-
-    def __init__(self, scene: Scene, after_s: float, now_s: float) -> None:
-        self._fusion = Fusion(scene, after_s)
-        self._started_s = self._seen_s = now_s
-
-    def add(self, estimate: Estimate, now_s: float) -> Estimate | None:
-        if self._fusion.accepts(estimate):
-            self._seen_s = now_s
-        return self._fusion.add(estimate)
-
-    def check(self, now_s: float, problem: PushError | None) -> None:
-        """Raise once waiting is of no use. `problem` is the tracker's latest."""
-        if now_s - self._seen_s > LOST_AFTER_S:
-            raise problem or PushError(ErrorCode.CAMERA_FAULT, f"no new depth image for {LOST_AFTER_S:g} s")
-        if now_s - self._started_s > RESTLESS_AFTER_S:
-            raise problem or PushError(
-                ErrorCode.OBJECT_LOST, f"the object has not come to rest in {RESTLESS_AFTER_S:g} s"
-            )

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core import Estimate, Pose2D, Scene
 from push_core.pose import wrap
 from push_perception.camera import calibration_covariance
-from push_perception.fusion import FRAMES, Fusion, Look
+from push_perception.fusion import FRAMES, Fusion
 
 SCENE = Scene.example()
 SIGMAS = np.array([0.0002, 0.0002, 0.003])
@@ -45,19 +45,3 @@ def test_keeps_error_that_is_common_to_the_frames():
     assert fuse(frames(20, noise=0.0)).covariance.diagonal() == pytest.approx(SIGMAS**2)
     scene = SCENE.replace(camera={**dict(SCENE.camera), "error": 0.001})
     assert np.all(fuse(frames(20, scene), scene).covariance.diagonal()[:2] > 0.001**2)
-
-
-def test_a_look_ends_within_two_seconds_with_the_cause():
-    look = Look(SCENE, after_s=0.0, now_s=100.0)
-    look.check(101.0, None)
-    with pytest.raises(PushError, match=r"CAMERA_FAULT.*no new depth"):
-        look.check(101.6, None)
-    with pytest.raises(PushError, match="OBJECT_LOST: gone"):
-        look.check(101.6, PushError(ErrorCode.OBJECT_LOST, "gone"))
-
-
-def test_a_look_gives_up_on_an_object_that_never_rests():
-    look = Look(SCENE, after_s=0.0, now_s=0.0)
-    assert not any(look.add(estimate, estimate.stamp_s) for estimate in frames(180, speed_m_s=0.05))
-    with pytest.raises(PushError, match="not come to rest"):
-        look.check(6.0, None)

@@ -8,9 +8,11 @@ from push_sim.world import World
 
 def test_sees_the_object_from_new_frames_only():
     with World(Scene.example(), start=Pose2D(0.1, 0.05, 0.3)) as world:
-        estimate = CameraObserver(world).observe(after_s=0.2)
+        observer = CameraObserver(world)
+        after_s = observer.observe(None).stamp_s
+        estimate = observer.observe(after_s)
         assert estimate.pose[:2] == pytest.approx(world.object_pose()[:2], abs=0.0005)
-        assert 0.35 < estimate.stamp_s <= world.time_s
+        assert after_s < min(estimate.frame_stamps_s) < estimate.stamp_s <= world.time_s
 
 
 @pytest.mark.parametrize("code", [ErrorCode.OBJECT_LOST, ErrorCode.CAMERA_FAULT])

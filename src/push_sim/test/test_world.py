@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from push_arm import ArmExecutor, Segment
-from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene
+from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene, TableState
 from push_core.data.dataset import Manifest
 from push_core.pose import into_frame, pose_errors
 from push_sim import live
@@ -22,7 +22,9 @@ OBJECTS = [
 
 
 def push_once(world, push):
-    ArmExecutor(world.scene, FreeTip(world), lambda: world.time_s).execute(push, world.object_pose(), [])
+    ArmExecutor(world.scene, FreeTip(world), lambda: world.time_s).execute(
+        push, TableState(world.scene.object, world.object_pose())
+    )
 
 
 @pytest.mark.parametrize("prism", OBJECTS)
@@ -53,7 +55,7 @@ def test_the_tip_keeps_to_its_speed_and_acceleration():
 def test_nothing_planned_before_a_stop_is_executed():
     with World(Scene.example()) as world:
         tip, parked = FreeTip(world), world.tip()
-        (plan,) = tip.plan([Segment((0.1, 0.1, 0.2))], [])
+        (plan,) = tip.plan([Segment((0.1, 0.1, 0.2))], TableState.of(world.scene, world.object_pose()))
         tip.stop()
         with pytest.raises(PushError) as raised:
             tip.execute(plan)

@@ -14,7 +14,7 @@ import yaml
 from push_arm import ArmExecutor
 from push_bench.command import SUITES
 from push_bringup.graphs.params_file import read_overrides
-from push_core import ErrorCode, Pose2D, Push, Scene
+from push_core import ErrorCode, Pose2D, Push, Scene, TableState
 from push_core.data.tables import read_path, read_push_table
 from push_sim.arm.free_tip import FreeTip
 from push_sim.kinect.camera import FRAME_PERIOD_S, Kinect
@@ -102,7 +102,9 @@ def test_python_runs_on_a_simulated_table(block):
             "scene": scene,
             "observe": world.object_pose,
             "robot": SimpleNamespace(
-                push=lambda *ends: executor.execute(Push(*ends), world.object_pose(), ())
+                push=lambda *ends: executor.execute(
+                    Push(*ends), TableState.of(world.scene, world.object_pose())
+                )
             ),
             "frames": ((kinect.render(start, None) * 0.001, n * FRAME_PERIOD_S) for n in range(1, 30)),
             "push_ended_s": 0.0,

@@ -16,7 +16,7 @@ from push_arm.jointed.trajectory import Trajectory
 from push_arm.jointed.trajectory_checks import SAMPLE_S, TrajectoryChecks, peak_speed_m_s, speed_limit_m_s
 from push_arm.motion.checks import check_arrival
 from push_arm.motion.executor import transit_height_m
-from push_core import Obstacle, Scene
+from push_core import Obstacle, Scene, TableState
 from push_core.pose import Array
 from push_core.scene.schema import TABLE_CLEARANCE_M
 
@@ -61,11 +61,11 @@ class JointArm:
         self._drive = drive
         self._checks = TrajectoryChecks(scene, chain)
 
-    def plan(self, segments: Sequence[Segment], obstacles: Sequence[Obstacle]) -> list[Move]:
+    def plan(self, segments: Sequence[Segment], table: TableState) -> list[Move]:
         stops, angles = self._drive.stops, self._drive.at_rest()
-        fixed, moves = fixed_solids(self._scene, obstacles[1:]), []
+        fixed, moves = fixed_solids(self._scene, table.obstacles), []
         for segment in segments:
-            solids = (*fixed, Solid.of("the object", obstacles[0], pushable=segment.contact))
+            solids = (*fixed, Solid.of("the object", table.placed_object, pushable=segment.contact))
             moves.append(Move(self._line(angles, segment, solids), stops))
             angles = moves[-1].trajectory.angles_rad[-1]
         return moves

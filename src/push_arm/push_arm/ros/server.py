@@ -1,49 +1,23 @@
 """`execute_push`, served with any `Arm`."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from push_msgs.action import ExecutePush
 from push_msgs.msg import Lease
 
-from push_arm import Arm, ArmExecutor, Execution, Segment, Unplannable
-from push_arm.arm import Position
+from push_arm import Arm, ArmExecutor, Execution, Stage, Unplannable
 from push_arm.ros.client import ACTION, LEASES
-from push_core import ErrorCode, Obstacle, PushError, Scene
+from push_core import ErrorCode, PushError, Scene, TableState
 from push_core.ros import conversions
 from push_core.ros.actions import Job, JobServer
 from push_core.ros.node import PushNode
+from push_core.scene.schema import Prism
 from push_core.waiting import Deadline
 
 _HEARTBEAT_S = 0.1
-
-
-def _show_tip(job: Job, arm: Arm[Any]) -> None:
-    job.publish_feedback(ExecutePush.Feedback(tip=conversions.point_message(arm.tip())))
-
-
-class _JobArm:
-    """An arm that obeys its job. Planning revives a stopped arm, so `stop` alone could come too early."""
-
-    def __init__(self, arm: Arm[Any], job: Job) -> None:
-        self._arm = arm
-        self._job = job
-
-    def plan(self, segments: Sequence[Segment], obstacles: Sequence[Obstacle]) -> Sequence[Any]:
-        return self._arm.plan(segments, obstacles)
-
-    def execute(self, plan: Any) -> None:
-        self._job.check()
-        self._arm.execute(plan)
-        _show_tip(self._job, self._arm)
-
-    def stop(self) -> None:
-        self._arm.stop()
-
-    def tip(self) -> Position:
-        return self._arm.tip()
 
 
 class ExecutePushServer:
@@ -62,6 +36,7 @@ class ExecutePushServer:
         self._arm = arm
         self._moving = threading.Lock()
         self._job: Job | None = None
+        self._stage = Stage.PLAN
         self._leases: dict[bytes, Deadline] = {}
         self._overdue = False
         node.create_subscription(Lease, LEASES, self._renew, 10)
@@ -82,6 +57,7 @@ class ExecutePushServer:
             raise PushError(ErrorCode.ARM_FAULT, "the arm is busy with another motion")
         try:
             job.on_stop = self._arm.stop
+            self._stage = Stage.PLAN
             self._job = job if isinstance(job.request, ExecutePush.Goal) else None
             with self._guard():
                 yield
@@ -94,10 +70,17 @@ class ExecutePushServer:
             self._job, job.on_stop = None, lambda: None
             self._moving.release()
 
+    def _report(self, job: Job) -> None:
+        stamp = conversions.time_message(
+            self._node.now_s()
+        )  # Read first, so that no stage is dated too late.
+        tip = conversions.point_message(self._arm.tip())
+        job.publish_feedback(ExecutePush.Feedback(tip=tip, stage=self._stage.value, stamp=stamp))
+
     def _beat(self) -> None:
         """A lease must be overdue twice in a row: after a stall of this process, the next may wait unread."""
         if job := self._job:
-            _show_tip(job, self._arm)
+            self._report(job)
             lease = self._leases.get(bytes(job.goal_id.uuid))
             was_overdue, self._overdue = self._overdue, bool(lease and lease.has_passed())
             if was_overdue and self._overdue:
@@ -127,16 +110,29 @@ class ExecutePushServer:
 
     def _execute_alone(self, job: Job) -> Execution:
         goal = job.request
-        try:
-            obstacles = [conversions.obstacle_from(obstacle) for obstacle in goal.obstacles]
-        except ValueError as error:
-            raise PushError(ErrorCode.INVALID_GOAL, f"an obstacle is malformed: {error}") from None
+        table = self._table_from(goal)
         start_by_s = conversions.time_from(goal.start_by)
         if start_by_s and (late_s := self._node.now_s() - start_by_s) > 0:
             raise PushError(
                 ErrorCode.ARM_FAULT, f"the push came {late_s:.1f} s too late; do the machines' clocks agree?"
             )
+
+        def enter(stage: Stage, _: float) -> None:
+            job.check()  # Planning revives a stopped arm, so `stop` alone could come too early.
+            self._stage = stage
+            self._report(job)
+
         with self.in_charge(job):
-            executor = ArmExecutor(self._scene, _JobArm(self._arm, job), self._node.now_s)
-            push, pose = conversions.push_from(goal.push), conversions.planar_from(goal.object_pose)
-            return executor.execute(push, pose, obstacles)
+            executor = ArmExecutor(self._scene, self._arm, self._node.now_s)
+            return executor.execute(conversions.push_from(goal.push), table, enter)
+
+    def _table_from(self, goal: ExecutePush.Goal) -> TableState:
+        shape = self._scene.object
+        try:
+            if goal.object_height:
+                shape = Prism.of(conversions.footprint_from(goal.object_footprint), goal.object_height)
+            obstacles = tuple(map(conversions.obstacle_from, goal.obstacles))
+        except ValueError as error:
+            message = f"the object or an obstacle is malformed: {error}"
+            raise PushError(ErrorCode.INVALID_GOAL, message) from None
+        return TableState(shape, conversions.planar_from(goal.object_pose), obstacles)

@@ -13,7 +13,7 @@ from scipy import ndimage
 from push_arm import ArmExecutor
 from push_controller import PathGoal, Phase, PoseGoal, PushPlanner
 from push_controller.execution.event_fields import EVENT_VERSION, build_pose, build_time
-from push_core import Pose2D, Push, Scene
+from push_core import Pose2D, Push, Scene, TableState
 from push_core.data.dataset import Dataset, Manifest
 from push_core.data.episodes import COLUMNS, Episode
 from push_core.data.tables import read_path, read_push_table
@@ -154,7 +154,7 @@ def simulate_outline(vertices: int, folder: Path, rng: Generator) -> Job:
     def simulate() -> None:
         with World(scene) as world:
             executor = ArmExecutor(scene, FreeTip(LiveWorld(world, speed=0.0)), lambda: world.time_s)
-            executor.execute(Push((0.09, 0.0), (0.05, 0.0)), _START, ())
+            executor.execute(Push((0.09, 0.0), (0.05, 0.0)), TableState(scene.object, _START))
 
     return simulate
 

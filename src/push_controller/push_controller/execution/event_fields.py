@@ -37,6 +37,7 @@ def event_fields(event: Event, build: Build, epoch_s: float = 0.0) -> dict[str, 
         "yaw_error": float(event.yaw_error),
         "error_code": int(event.error_code),
         "error_msg": event.error_msg,
+        "reason": event.reason.value,
     }
     if estimate := event.estimate:
         fields |= {
@@ -44,6 +45,7 @@ def event_fields(event: Event, build: Build, epoch_s: float = 0.0) -> dict[str, 
             "pose": build_pose(build, estimate.pose),
             "covariance": estimate.covariance.astype(float).ravel().tolist(),
             "pose_stamp": build_time(build, epoch_s + estimate.stamp_s),
+            "frame_stamps": [build_time(build, epoch_s + stamp_s) for stamp_s in estimate.frame_stamps_s],
         }
     if plan := event.plan:
         fields |= {
@@ -57,6 +59,7 @@ def event_fields(event: Event, build: Build, epoch_s: float = 0.0) -> dict[str, 
             "cost_shares": [float(share) for share in plan.costs.values()],
             "planning_time": event.planning_s,
             "sampled": plan.sampled[:: len(plan.sampled) // _MAX_SAMPLED + 1].ravel().tolist(),
+            "route": plan.route.ravel().tolist(),
         }
     if execution := event.execution:
         fields |= {

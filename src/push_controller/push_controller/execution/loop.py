@@ -1,7 +1,7 @@
 """The closed loop: look, plan, push, until the goal ends."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
@@ -9,11 +9,11 @@ from math import nan
 from typing import Protocol
 
 from push_arm import Execution, Executor, Unplannable
+from push_arm.motion.executor import Withdrawn
 from push_controller.execution.confirmation import has_moved
-from push_controller.execution.guard import Outdated
 from push_controller.planning.plan import Plan
 from push_controller.planning.planner import PushPlanner
-from push_core import ErrorCode, Estimate, Pose2D, PushError
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, TableState
 
 
 class Observer(Protocol):
@@ -33,13 +33,22 @@ class Phase(StrEnum):
     DONE = "done"
 
 
+class Reason(StrEnum):
+    """Why the push planned last was not made, or not to its end."""
+
+    NONE = ""
+    REFUSED = "refused"  # The arm could not plan it.
+    WITHDRAWN = "withdrawn"  # The object or an obstacle moved.
+
+
 @dataclass(frozen=True)
 class Event:
     """The loop's state as it enters a phase. The `DONE` event is the goal's result.
 
     `estimate` and the errors are from the latest look. `plan` is set once `PLANNING` is over, and
     `execution` from the next `OBSERVING` on, both until the next push is planned. So a `PLANNING` event
-    holds a whole push: its plan, what the tip did, and the pose afterwards.
+    holds a whole push: its plan, what the tip did, and the pose afterwards. The `OBSERVING` event after a
+    push that was not made has the `reason`.
     """
 
     phase: Phase
@@ -52,6 +61,7 @@ class Event:
     execution: Execution | None = None
     error_code: ErrorCode = ErrorCode.NONE
     error_msg: str = ""
+    reason: Reason = Reason.NONE
 
     @property
     def pose(self) -> Pose2D | None:
@@ -68,16 +78,19 @@ def run_goal(
     executor: Executor,
     on_event: Callable[[Event], None] = lambda event: None,
     confirm: Confirm | None = None,
+    obstacles: Callable[[], Sequence[Obstacle]] | None = None,
 ) -> Event:
     """Push until the goal is reached or fails, and return the `DONE` event.
 
     A `PushError` from any argument ends the goal with its code. That is also how a goal is cancelled.
     With `confirm` each push waits for it, and is planned afresh if the object has moved meanwhile.
+    `obstacles` gives those of the moment before each plan; by default they are the planner's own.
     """
     state = Event(Phase.OBSERVING)
     try:
         while True:
             on_event(state)
+            state = replace(state, reason=Reason.NONE)
             seen = observer.observe(state.execution.ended_s if state.execution else None)
             position_error, yaw_error = planner.errors(seen.pose)
             state = replace(
@@ -85,28 +98,28 @@ def run_goal(
             )
             on_event(state)
             started_s = time.perf_counter()
+            if obstacles and (present := tuple(obstacles())) != planner.scene.obstacles:
+                planner.set_obstacles(present)
             executed = state.execution.push if state.execution else None
             push = planner.next_push(seen.pose, seen.covariance, executed=executed)
             if push is None:
                 break
             planning_s = time.perf_counter() - started_s
             state = replace(state, plan=planner.plan, planning_s=planning_s, execution=None)
-            if confirm:
-                confirm(partial(on_event, replace(state, phase=Phase.CONFIRMING)))
-                if has_moved(planner.scene.object.footprint, seen, observer.observe(None)):
-                    planner.withdraw()
-                    state = replace(state, phase=Phase.OBSERVING, plan=None)
-                    continue
-            on_event(state := replace(state, phase=Phase.PUSHING))
             try:
-                execution = executor.execute(push, seen.pose, planner.scene.obstacles)
+                if confirm:
+                    confirm(partial(on_event, replace(state, phase=Phase.CONFIRMING)))
+                    if has_moved(planner.scene.object.footprint, seen, observer.observe(None)):
+                        raise Withdrawn("the object moved while the push waited")
+                on_event(state := replace(state, phase=Phase.PUSHING))
+                execution = executor.execute(push, TableState.of(planner.scene, seen.pose))
                 state = replace(state, phase=Phase.OBSERVING, pushes=state.pushes + 1, execution=execution)
-            except Outdated:
+            except Withdrawn:
                 planner.withdraw()
-                state = replace(state, phase=Phase.OBSERVING, plan=None)
-            except Unplannable as reason:
-                planner.reject(push, str(reason))
-                state = replace(state, phase=Phase.OBSERVING, plan=None)
+                state = replace(state, phase=Phase.OBSERVING, plan=None, reason=Reason.WITHDRAWN)
+            except Unplannable as refusal:
+                planner.reject(push, str(refusal))
+                state = replace(state, phase=Phase.OBSERVING, plan=None, reason=Reason.REFUSED)
     except PushError as error:
         state = replace(state, error_code=error.code, error_msg=error.message)
     state = replace(state, phase=Phase.DONE)

@@ -14,7 +14,8 @@ class Plan:
     """The next push from `pose`, its predicted outcome, and each cost term's share in choosing it.
 
     `predicted_std` is (3,) in the object's frame. `later` holds the pushes expected to follow, and
-    `sampled` (N, 4) first pushes that were considered, in the table frame.
+    `sampled` (N, 4) first pushes that were considered, in the table frame. `route` is the (M, 3) poses of
+    the way round the obstacles, and is empty if none is needed.
     """
 
     pose: Pose2D
@@ -24,3 +25,4 @@ class Plan:
     costs: Mapping[str, float]
     later: tuple[Push, ...] = ()
     sampled: Array = field(default_factory=lambda: np.zeros((0, 4)))
+    route: Array = field(default_factory=lambda: np.zeros((0, 3)))

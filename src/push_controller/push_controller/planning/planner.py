@@ -65,7 +65,8 @@ class PushPlanner:
         self.pushes = 0
         self.history = History()
         self.plan: Plan | None = None
-        self.route: Route | None = None
+        self._last_pose: Pose2D | None = None
+        self._route: Route | None = None
         self._plans_routes = settings.routes
         self._strategy = settings.strategy()
         self._progress = Progress(settings.patience, scene.object.footprint)
@@ -102,9 +103,10 @@ class PushPlanner:
             # No tracker sees a disc's yaw, so the model's own prediction stands in for it.
             self._disc_yaw = self.plan.predicted.yaw if self.plan else self._disc_yaw
             seen = replace(seen, pose=seen.pose._replace(yaw=self._disc_yaw))
-        if self.plan is not None:
-            made = self.plan.push if executed is None else executed
-            self._learn(self.plan, made if isinstance(made, Push) else Push.of(made), seen.pose)
+        made = self.plan.push if executed is None and self.plan else executed
+        if made is not None and self._last_pose:
+            self._learn(self._last_pose, made if isinstance(made, Push) else Push.of(made), seen.pose)
+        self._last_pose = seen.pose
         self._check_goal()
         self._aim = aim = self.goal.aim(self.scene, seen.pose, self._aim)
         if aim.reached(seen):
@@ -128,19 +130,21 @@ class PushPlanner:
             *(self.scene, contacts, self._limits, self.model, self._max_push_m, self.history),
             *(seen, self._tip, aim, self._costs, tuple(self._rejected)),
         )
-        self.route = self._route_for(problem)
-        problem = replace(problem, route=self.route)
+        self._route = self._route_for(problem)
+        problem = replace(problem, route=self._route)
         plan = next(filter(None, (self._strategy.choose(problem, self._rng) for _ in range(_ATTEMPTS))), None)
         if plan is None:
             raise PushError(
                 ErrorCode.UNREACHABLE, f"every push is ruled out by {self._blocker(problem, None)}"
             )
-        if self._progress.has_stalled(self.pushes, aim, seen.pose, self.route):
+        if self._progress.has_stalled(self.pushes, aim, seen.pose, self._route):
             raise PushError(
                 ErrorCode.NO_PROGRESS,
                 f"no nearer in {self._progress.futile_pushes} pushes, and still {self._shortfall(seen.pose)}"
                 f" off; held back by {self._blocker(problem, plan)}",
             )
+        if self._route:  # Every other pose up to the last, since neighbouring cells zigzag.
+            plan = replace(plan, route=self._route.poses_from(seen.pose)[::-2][::-1])
         self.plan = plan
         return plan.push
 
@@ -158,7 +162,7 @@ class PushPlanner:
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         """Replace the scene's obstacles from the next push on, or raise `PushError` if they bar the goal."""
         self.scene = self.scene.replace(obstacles=obstacles)
-        self._limits, self.route, self._rejected = Limits(self.scene), None, []
+        self._limits, self._route, self._rejected = Limits(self.scene), None, []
         self._progress.start_afresh()
         self._goal_is_checked = False
         self._check_goal()
@@ -172,7 +176,7 @@ class PushPlanner:
 
     def _route_for(self, problem: Problem) -> Route | None:
         """The last route, unless the target has changed or the object has strayed out of its reach."""
-        aim, pose, route = problem.aim, problem.start.pose, self.route
+        aim, pose, route = problem.aim, problem.start.pose, self._route
         if not (self._plans_routes and self._limits.has_fixtures and aim.waypoint is None):
             return None
 
@@ -185,12 +189,13 @@ class PushPlanner:
                 raise PushError(ErrorCode.UNREACHABLE, f"there is no route: {route.obstruction(pose)}")
         return route
 
-    def _learn(self, plan: Plan, made: Push, pose: Pose2D) -> None:
+    def _learn(self, before: Pose2D, made: Push, pose: Pose2D) -> None:
         if not np.isfinite(made.array).all():
             raise PushError(ErrorCode.ARM_FAULT, "the executed push is not finite")
-        push = pushes_into_frame(plan.pose, made.array)
-        motion, expected = motion_between(plan.pose, [pose, plan.predicted])
-        if made != plan.push:
+        push, motion = pushes_into_frame(before, made.array), motion_between(before, pose)
+        if self.plan and made == self.plan.push:
+            expected = motion_between(before, self.plan.predicted)
+        else:
             query = Query(
                 self._contacts.footprint, self._contacts.pusher_radius_m, self.history, push[None, None]
             )
@@ -198,7 +203,7 @@ class PushPlanner:
         if is_plausible(self._contacts.footprint, self._contacts.pusher_radius_m, push, motion, expected):
             self.history = self.history.after(push, motion)
         else:
-            self._progress.note_surprise(plan.pose, pose)
+            self._progress.note_surprise(before, pose)
         self.pushes += 1
         self.plan, self._tip, self._rejected = None, made.end, []
 

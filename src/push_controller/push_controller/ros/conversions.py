@@ -25,7 +25,7 @@ def _progress(event: Event) -> dict[str, Any]:
 
 
 def event_message(event: Event, **context: Any) -> PushEvent:
-    """`context` gives the fields that the loop does not know: header, goal, set-up and route."""
+    """`context` gives the fields that the loop does not know: header, goal and set-up."""
     return PushEvent(**event_fields(event, _build), **context)
 
 

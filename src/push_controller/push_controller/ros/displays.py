@@ -9,12 +9,12 @@ from push_msgs.msg import PushEvent
 from visualization_msgs.msg import Marker, MarkerArray
 
 from push_controller.execution.loop import Phase
-from push_controller.execution.pose_stream import PoseStream
 from push_controller.ros import markers
 from push_core import ErrorCode, Pose2D, Scene
 from push_core.ros.conversions import planar_from
 from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import PushNode
+from push_perception.observer import PoseStream
 
 _PERIOD_S = 0.1
 _REPEAT_S = 2.0  # For a viewer that has just come, or has been reset.
@@ -58,7 +58,7 @@ class Displays:
     @property
     def _pose_age_s(self) -> float:
         stream = self._stream
-        return stream.clock() - stream.estimates[-1].stamp_s if stream.estimates else math.inf
+        return stream.stamp_clock() - stream.estimates[-1].stamp_s if stream.estimates else math.inf
 
     def _extend_trail(self, pose: Pose2D) -> None:
         if not self._trail or math.dist(self._trail[-1][:2], pose[:2]) > _TRAIL_STEP_M:

@@ -1,8 +1,5 @@
 """`push_server`: the closed loop behind the `push_to_pose` and `follow_path` actions."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,23 +13,23 @@ from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from push_arm.ros.client import ArmClient, RemoteExecutor
+from push_arm.ros.client import RemoteExecutor
 from push_controller import PushPlanner
 from push_controller.execution.confirmation import Confirmation
-from push_controller.execution.guard import GuardedExecutor
-from push_controller.execution.loop import Confirm, Event, Phase, run_goal
-from push_controller.execution.pose_stream import AtRest, Fuser, Patience, PoseStream, StreamObserver
+from push_controller.execution.loop import Event, Phase
+from push_controller.execution.runner import GoalRunner, LiveScene
+from push_controller.execution.succession import Succession
 from push_controller.planning.presets import preset_named
 from push_controller.planning.user_costs import load_cost
 from push_controller.ros import conversions, requests
 from push_controller.ros.displays import Displays
-from push_core import ErrorCode, Estimate, PushError, Scene
+from push_core import ErrorCode, PushError, Scene
 from push_core.ros.actions import Job, JobServer, defer, internal_fault
-from push_core.ros.conversions import estimate_from, floats_message, header_message, time_message
+from push_core.ros.conversions import estimate_from, header_message
 from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
-from push_core.waiting import wait_until
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
 from push_perception.fusion import Fusion
+from push_perception.observer import AtRest, Fuser, PoseStream, StreamObserver, Timeouts
 
 
 class ServerParameters(SceneParameters):
@@ -43,9 +40,15 @@ class ServerParameters(SceneParameters):
     use_camera: bool = Field(True, description="False if object_pose is exact, and needs no fusing.")
     confirm: bool = Field(False, description="Make each push wait for the `confirm` service.")
     confirm_timeout_s: float = Field(120.0, gt=0, description="How long a push waits to be confirmed.")
-    unseen_timeout_s: float = Field(1.0, gt=0, description="How long the tracker may miss the object.")
-    camera_timeout_s: float = Field(1.5, gt=0, description="How long the tracker may be silent.")
-    look_timeout_s: float = Field(10.0, gt=0, description="How long to wait for the object at rest.")
+    unseen_timeout_s: float = Field(
+        Timeouts.unseen_s, gt=0, description="How long the tracker may miss the object."
+    )
+    camera_timeout_s: float = Field(
+        Timeouts.silent_s, gt=0, description="How long the tracker may be silent."
+    )
+    look_timeout_s: float = Field(
+        Timeouts.look_s, gt=0, description="How long to wait for the object at rest."
+    )
     dynamics_timeout_s: float = Field(10.0, gt=0, description="How long dynamics_server may take.")
     arm_timeout_s: float = Field(3.0, gt=0, description="How long the arm's node may be silent.")
     lease_s: float = Field(1.0, ge=0.3, description="How long the arm goes on with this node silent.")
@@ -62,11 +65,16 @@ class PushServer(PushNode[ServerParameters]):
         scene = settings.load_scene()
         is_tracked = settings.use_camera and scene.camera and not scene.object.footprint.is_disc
         self._stream = PoseStream(self.now_s, scene.object.footprint.symmetry if is_tracked else 1)
-        self._newest: Job | None = None
-        self._last_look: Estimate | None = None
-        self._succession = threading.Lock()
-        self._arm_in_use = threading.Lock()
+        self._live = LiveScene(scene, self._latch)
         self._confirmation = Confirmation(settings.confirm_timeout_s)
+        timeouts = Timeouts(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
+        self._runner = GoalRunner(
+            self._live,
+            partial(StreamObserver, self._stream, self._fuser, timeouts),
+            RemoteExecutor(self, settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s),
+            Succession(settings.push_timeout_s),
+            self._confirmation if settings.confirm else None,
+        )
 
         self._displays = Displays(self, self._stream)
         self._scenes = self.create_publisher(String, "scene", LATCHED)
@@ -83,7 +91,6 @@ class PushServer(PushNode[ServerParameters]):
         )
         self.create_service(Trigger, "confirm", self._confirm)
         self._dynamics = DynamicsClients(self, settings.dynamics_timeout_s)
-        self._arm = ArmClient(self, settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s)
         self._servers = [
             JobServer(self, action, name, partial(self._serve, action))
             for action, name in ((FollowPath, "follow_path"), (PushToPose, "push_to_pose"))
@@ -94,7 +101,6 @@ class PushServer(PushNode[ServerParameters]):
         return all(ended)
 
     def _latch(self, scene: Scene) -> None:
-        self._scene = scene  # First, since a running push stops on seeing it.
         self._scene_yaml = scene.to_yaml()
         self._scenes.publish(String(data=self._scene_yaml))
         self._displays.show_scene(scene)
@@ -107,8 +113,7 @@ class PushServer(PushNode[ServerParameters]):
             self.get_logger().error(self._displays.obstacle_problem)
             return
         self._displays.obstacle_problem = ""
-        if obstacles != self._scene.obstacles:
-            self._latch(self._scene.replace(obstacles=obstacles))
+        self._live.set_obstacles(obstacles)
 
     def _confirm(self, *_: object) -> Trigger.Response:
         given = self._confirmation.give()
@@ -127,26 +132,25 @@ class PushServer(PushNode[ServerParameters]):
             self._stream.report(PushError(code, status.error_msg))
 
     def _hear_arm(self, status: ArmStatus) -> None:
+        """Even a goal that waits to take over was sent by someone who has not heard of the fault."""
         if status.fault:
-            self._stop_goals(status.fault)
-
-    def _stop_goals(self, fault: str) -> None:
-        """Even one that waits to take over was sent by someone who has not heard of the fault."""
-        for server in self._servers:
-            server.stop_all(ErrorCode.ARM_FAULT, fault)
+            for server in self._servers:
+                server.stop_all(ErrorCode.ARM_FAULT, status.fault)
 
     def _fuser(self, after_s: float) -> Fuser:
-        return Fusion(self._scene, after_s) if self.settings.use_camera and self._scene.camera else AtRest()
+        scene = self._live.scene
+        return Fusion(scene, after_s) if self.settings.use_camera and scene.camera else AtRest()
 
     def _serve(self, action: Any, job: Job) -> Any:
-        settings = self.settings
-        asked = requests.goal_fields(job.request)
+        settings, asked = self.settings, requests.goal_fields(job.request)
         model = RemoteDynamics(self._dynamics, self._model, job.check)
-        patience = Patience(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
-        observer = StreamObserver(self._stream, self._fuser, patience, job.check)
         latest = Event(Phase.OBSERVING)
 
-        def announce(event: Event, route: Any = ()) -> None:
+        def new_planner(scene: Scene) -> PushPlanner:
+            goal, limit = requests.goal_from(job.request), job.request.max_pushes or None
+            return PushPlanner(scene, goal, settings.preset, settings.seed, model, self._costs, limit)
+
+        def announce(event: Event) -> None:
             nonlocal latest
             latest = event
             message = conversions.event_message(
@@ -159,8 +163,6 @@ class PushServer(PushNode[ServerParameters]):
                 model_identity=model.info.identity if model.info else "",
                 costs=self._cost_names,
                 scene=self._scene_yaml,
-                frame_stamps=[time_message(stamp_s) for stamp_s in observer.frame_stamps_s],
-                route=floats_message(route),
                 **asked,
             )
             self._events.publish(message)
@@ -169,66 +171,13 @@ class PushServer(PushNode[ServerParameters]):
                 job.publish_feedback(conversions.feedback_message(action, event))
 
         try:
-            goal = requests.goal_from(job.request)
-            limit = job.request.max_pushes or None
-            new_planner = partial(
-                PushPlanner, self._scene, goal, settings.preset, settings.seed, model, self._costs, limit
-            )
-            planner = new_planner()
-            if self._arm_in_use.locked() and (look := self._last_look) and (now := self._stream.newest):
-                # Only planning shows that there is no route, or that a tolerance is too fine for a look.
-                new_planner().next_push(now.pose, look.covariance)
-            confirm = partial(self._confirmation.wait, interrupt=job.check) if settings.confirm else None
-            with self._in_charge(job):
-                done = self._run(planner, observer, announce, confirm)
+            self._runner.run(job, new_planner, announce)
         except Exception as error:  # Even a bug must leave a last event, and no errors that read as zero.
             cause = error if isinstance(error, PushError) else internal_fault(self, error)
-            done = replace(latest, phase=Phase.DONE, error_code=cause.code, error_msg=cause.message)
-            announce(done)
-        outcome = f"{done.error_code.name}: {done.error_msg}" if done.error_code else "reached"
-        self.get_logger().info(f"goal {job.order + 1} ended after {done.pushes} pushes, {outcome}")
-        return conversions.result_message(action, done)
-
-    def _run(
-        self,
-        planner: PushPlanner,
-        observer: StreamObserver,
-        announce: Callable[[Event, Any], None],
-        confirm: Confirm | None,
-    ) -> Event:
-        route = list[Any]()
-
-        def on_event(event: Event) -> None:
-            self._last_look = event.estimate or self._last_look
-            if event.phase in (Phase.CONFIRMING, Phase.PUSHING) and event.plan:
-                # Every other pose up to the last, since neighbouring cells zigzag.
-                route[:] = planner.route.poses_from(event.plan.pose)[::-2][::-1] if planner.route else ()
-            if event.error_code is ErrorCode.ARM_FAULT:
-                self._stop_goals(event.error_msg)
-            announce(event, route)
-            if event.phase is Phase.PLANNING and (live := self._scene.obstacles) != planner.scene.obstacles:
-                planner.set_obstacles(live)
-
-        guarded = GuardedExecutor(partial(RemoteExecutor, self._arm), lambda: self._scene, observer)
-        return run_goal(planner, observer, guarded, on_event, confirm)
-
-    @contextmanager
-    def _in_charge(self, job: Job) -> Iterator[None]:
-        """Preempt the older of this valid goal and the newest before it, and wait until the arm is free."""
-        with self._succession:
-            job.check()
-            rival = self._newest or job
-            older, self._newest = sorted([rival, job], key=lambda each: each.order)
-            if older is not self._newest:
-                older.stop(ErrorCode.PREEMPTED, "a newer goal took over")
-        if not wait_until(
-            lambda: self._arm_in_use.acquire(blocking=False), self.settings.push_timeout_s, job.check
-        ):
-            raise PushError(ErrorCode.ARM_FAULT, "the goal before this one has not let go of the arm")
-        try:
-            yield
-        finally:
-            self._arm_in_use.release()
+            announce(replace(latest, phase=Phase.DONE, error_code=cause.code, error_msg=cause.message))
+        outcome = f"{latest.error_code.name}: {latest.error_msg}" if latest.error_code else "reached"
+        self.get_logger().info(f"goal {job.order + 1} ended after {latest.pushes} pushes, {outcome}")
+        return conversions.result_message(action, latest)
 
 
 def main() -> None:

@@ -48,29 +48,21 @@ class RunRecorder:
             self._context["max_pushes"] = setup.get("max_pushes") or MAX_PUSHES
         self._bag = bag
         self._epoch_s = time.time()
-        self._planner: PushPlanner | None = None
         self._world: World | None = None
         self._truth_due_s = 0.0
-        self._frame_stamps_s: list[float] = []
         self._write("scene", data=self._context["scene"])
 
     def follow(self, planner: PushPlanner, world: "World") -> None:
-        """Record the planner's model and routes, and the truth, from now on."""
+        """Record the planner's model and the truth, from now on."""
         self._context["model_identity"] = planner.model.describe().identity
-        self._planner, self._world = planner, world
+        self._world = world
         world.on_step.append(lambda: self._write_truth(world) if world.time_s >= self._truth_due_s else None)
 
     def write_event(self, event: Event) -> None:
-        if event.phase is Phase.PUSHING and event.plan and self._planner:
-            route = self._planner.route
-            self._context["route"] = np.ravel(route.poses_from(event.plan.pose) if route else ())
         if self._world and event.phase is not Phase.PUSHING:
             self._write_truth(self._world)
-        stamps = [build_time(build, self._epoch_s + stamp_s) for stamp_s in self._frame_stamps_s]
         fields = event_fields(event, build, self._epoch_s)
-        self._write(EVENTS, header=self._header(), frame_stamps=stamps, **fields, **self._context)
-        if event.phase is Phase.OBSERVING:
-            self._frame_stamps_s = []
+        self._write(EVENTS, header=self._header(), **fields, **self._context)
 
     def write_frame(self, depth_m: Array, lens: Intrinsics, estimate: Estimate | None, **status: Any) -> None:
         height, width = depth_m.shape
@@ -82,7 +74,6 @@ class RunRecorder:
         self._write(FRAMES, encoding="16UC1", step=2 * width, data=depth_mm.view("u1").ravel(), **shared)
         self._write(STATUSES, header=shared["header"], **status)
         if estimate:
-            self._frame_stamps_s.append(estimate.stamp_s)
             covariance = np.zeros((6, 6))
             covariance[np.ix_([0, 1, 5], [0, 1, 5])] = estimate.covariance
             fields = {"pose": _pose_message(estimate.pose), "covariance": covariance.ravel()}

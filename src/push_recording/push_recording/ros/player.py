@@ -11,11 +11,11 @@ from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
-from push_controller.execution.pose_stream import PoseStream
 from push_controller.ros.displays import Displays
 from push_core import Estimate, InputError, Scene
 from push_core.ros.conversions import estimate_from, pose_from, time_message
 from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_perception.observer import PoseStream
 from push_recording.bags.messages import EVENTS, FRAMES, POSES, STATUSES, TOPICS, TRUE_POSES
 from push_recording.bags.playback import NAMESPACE, Playback
 from push_recording.ros.subscriptions import message_class, qos_of

@@ -9,7 +9,7 @@ import numpy as np
 
 from push_arm import Segment
 from push_arm.arm import Position
-from push_core import ErrorCode, Obstacle, Pose2D, PushError, Scene
+from push_core import ErrorCode, Pose2D, PushError, Scene, TableState
 from push_core.pose import Array
 from push_sim.world import STEP_S
 
@@ -56,7 +56,7 @@ class FreeTip:
         self._world = world
         self._stops = 0
 
-    def plan(self, segments: Sequence[Segment], obstacles: Sequence[Obstacle]) -> list[TipPlan]:
+    def plan(self, segments: Sequence[Segment], table: TableState) -> list[TipPlan]:
         stops = self._stops
         starts = [self.tip(), *(segment.end for segment in segments[:-1])]
         return [

@@ -7,7 +7,7 @@ import numpy as np
 
 from push_arm import Segment
 from push_arm.arm import CONTACT_SPEED_M_S
-from push_core import Pose2D, Push
+from push_core import Pose2D, Push, TableState
 from push_core.data.dataset import Manifest
 from push_core.data.episodes import Episode
 from push_core.geometry.contacts import Contacts
@@ -48,7 +48,10 @@ def _try_episode(recipe: Recipe, pushes: int, yaw: float, rng: np.random.Generat
             world.step()
             world.place_object(before)
             world.place_tip((*push.start, height_m))
-            (stroke,) = tip.plan([Segment((*push.end, height_m), CONTACT_SPEED_M_S, contact=True)], [])
+            (stroke,) = tip.plan(
+                [Segment((*push.end, height_m), CONTACT_SPEED_M_S, contact=True)],
+                TableState.of(world.scene, world.object_pose()),
+            )
             tip.execute(stroke)
             for _ in range(_SETTLING_STEPS):
                 world.step()

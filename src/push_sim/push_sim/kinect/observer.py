@@ -1,15 +1,20 @@
 """The simulated Kinect and the tracker, in one process, as an observer."""
 
-from push_core import Estimate
+from contextlib import suppress
+from functools import partial
+
+from push_core import Estimate, PushError
+from push_core.waiting import Clock
 from push_perception import Tracker
-from push_perception.fusion import Look
+from push_perception.fusion import Fusion
+from push_perception.observer import PoseStream, StreamObserver, Timeouts
 from push_sim.arm.free_tip import Simulation
 from push_sim.kinect.camera import FRAME_PERIOD_S, Flaws, Kinect
 from push_sim.truth import MAX_TILT_RAD
 
 
 class CameraObserver:
-    """The simulation runs on, with the tip held still, while the camera looks.
+    """The observer of `push_server`, on the simulation's clock: each wait renders and tracks one more frame.
 
     `flaws` and `hand` are as for `Kinect`, and `start_yaw` as for `Tracker`.
     """
@@ -25,17 +30,21 @@ class CameraObserver:
         self._world = world
         self.kinect = Kinect(world.scene, seed, flaws=flaws, hand=hand)
         self.tracker = Tracker(world.scene, self.kinect.intrinsics, start_yaw)
+        clock = Clock(lambda: world.time_s, self._track_next_frame)
+        self._stream = PoseStream(clock.now_s, clock=clock)
 
     def observe(self, after_s: float | None) -> Estimate:
+        scene = self.kinect.scene = self.tracker.scene = self._world.scene
+        return StreamObserver(self._stream, partial(Fusion, scene), Timeouts()).observe(after_s)
+
+    def _track_next_frame(self) -> None:
         world, tracker = self._world, self.tracker
-        self.kinect.scene = tracker.scene = world.scene
-        look = Look(world.scene, world.time_s if after_s is None else after_s, world.time_s)
-        while True:
-            due_s = world.time_s + FRAME_PERIOD_S
-            while world.time_s < due_s - 1e-9:
-                world.step()
-            pose = world.object_pose() if world.object_tilt_rad() <= MAX_TILT_RAD else None
-            estimate = tracker.update(self.kinect.render(pose, world.tip()) * 0.001, world.time_s)
-            if estimate and (fused := look.add(estimate, world.time_s)):
-                return fused
-            look.check(world.time_s, tracker.problem)
+        due_s = world.time_s + FRAME_PERIOD_S
+        while world.time_s < due_s - 1e-9:
+            world.step()
+        pose = world.object_pose() if world.object_tilt_rad() <= MAX_TILT_RAD else None
+        with suppress(PushError):  # The tracker keeps it as its problem.
+            if estimate := tracker.update(self.kinect.render(pose, world.tip()) * 0.001, world.time_s):
+                self._stream.add(estimate)
+        if tracker.problem:
+            self._stream.report(tracker.problem)

@@ -36,8 +36,8 @@ def detect(
 ) -> None:
     """Find the table in one depth frame, and measure the objects on it."""
     from push_perception import Intrinsics
-    from push_perception.detection import objects
     from push_perception.detection.frame_files import read_frame
+    from push_perception.detection.objects import detect as find_objects
     from push_perception.detection.picture import draw
 
     if picture.suffix.lower() not in (".png", ".jpg", ".svg", ".pdf") or picture.resolve() == frame.resolve():
@@ -48,7 +48,7 @@ def detect(
     if content.intrinsics and not intrinsics:
         notes.print(f"Assuming {content.intrinsics}; sizes are wrong unless --intrinsics match your camera")
     try:
-        found = objects.detect(content.points)
+        found = find_objects(content.points)
     except InputError as error:
         raise InputError(f"{frame}: {error}") from None
     picture.parent.mkdir(parents=True, exist_ok=True)

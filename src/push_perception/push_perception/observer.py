@@ -1,15 +1,14 @@
-"""Observing the object through a stream of poses that another thread delivers."""
+"""Observing the object through a stream of poses: the one observer of robots and simulations alike."""
 
 import math
-import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from push_core import ErrorCode, Estimate, PushError
 from push_core.pose import pose_errors, wrap
-from push_core.waiting import STALL_S, Interrupt, wait_until
+from push_core.waiting import STALL_S, STEADY, Clock, Interrupt, wait_until
 
 _KEPT_FRAMES = 64
 _CLOCK_SLACK_S = 0.05
@@ -37,18 +36,20 @@ class AtRest:
 
 
 class PoseStream:
-    """The tracker's latest word. `clock` is the one that stamps frames; the `_s` fields are monotonic.
+    """The latest poses and faults from a tracker, which another thread may deliver.
 
+    `stamp_clock` is the clock that stamps the frames, and can be set back. `clock` times every wait.
     `swaps` counts the times that the tracker has changed to another of `symmetry` yaws that look alike.
     """
 
-    def __init__(self, clock: Callable[[], float], symmetry: int = 1) -> None:
+    def __init__(self, stamp_clock: Callable[[], float], symmetry: int = 1, clock: Clock = STEADY) -> None:
         self.swaps = 0
         self._symmetry = symmetry
         self._yaw: float | None = None
+        self.stamp_clock = stamp_clock
         self.clock = clock
         self.estimates: deque[Estimate] = deque(maxlen=_KEPT_FRAMES)
-        self.seen_s = self.heard_s = time.monotonic()
+        self.seen_s = self.heard_s = self.clock.now_s()
         self.problem: PushError | None = None
         self.is_repeating = False
 
@@ -57,7 +58,7 @@ class PoseStream:
         return next(reversed(self.estimates.copy()), None)
 
     def is_ahead(self, stamp_s: float) -> bool:
-        return stamp_s - self.clock() > _CLOCK_SLACK_S
+        return stamp_s - self.stamp_clock() > _CLOCK_SLACK_S
 
     def add(self, estimate: Estimate) -> None:
         """A frame that is no newer than the one before says nothing of the present, and counts as silence."""
@@ -65,7 +66,7 @@ class PoseStream:
             self.estimates.clear()
         self.is_repeating = bool(self.estimates) and estimate.stamp_s <= self.estimates[-1].stamp_s
         if self.is_ahead(estimate.stamp_s):
-            ahead_s = estimate.stamp_s - self.clock()
+            ahead_s = estimate.stamp_s - self.stamp_clock()
             message = f"frames are stamped {ahead_s:.2f} s in the future; synchronise the machines' clocks"
             self.report(PushError(ErrorCode.CAMERA_FAULT, message))
         elif not self.is_repeating:
@@ -73,41 +74,45 @@ class PoseStream:
             if before is not None and abs(wrap(self._yaw - before)) > math.pi / self._symmetry + _REST_RAD:
                 self.swaps += 1
             self.estimates.append(estimate)
-            self.seen_s = self.heard_s = time.monotonic()
+            self.seen_s = self.heard_s = self.clock.now_s()
             self.problem = None
 
     def report(self, problem: PushError) -> None:
         """Note a frame that gave no pose."""
-        self.problem, self.heard_s = problem, time.monotonic()
+        self.problem, self.heard_s = problem, self.clock.now_s()
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     """How long the object may be unseen, the tracker silent, and one look take."""
 
-    unseen_s: float
-    silent_s: float
-    look_s: float
+    unseen_s: float = 1.0
+    silent_s: float = 1.5
+    look_s: float = 10.0
 
 
 class StreamObserver:
-    """The `Observer` of one goal. `frame_stamps_s` are the frames offered to the latest look's fuser."""
+    """The `Observer` of one goal. `fuser(after_s)` starts a look."""
 
     def __init__(
-        self, stream: PoseStream, fuser: Callable[[float], Fuser], patience: Patience, interrupt: Interrupt
+        self,
+        stream: PoseStream,
+        fuser: Callable[[float], Fuser],
+        timeouts: Timeouts,
+        interrupt: Interrupt = lambda: None,
     ) -> None:
-        self.frame_stamps_s: list[float] = []
         self._stream = stream
+        self._clock = stream.clock
         self._fuser = fuser
-        self._patience = patience
+        self._timeouts = timeouts
         self._interrupt = interrupt
         self._swaps = stream.swaps
-        self._started_s = self._checked_s = self._looked_s = time.monotonic()
+        self._started_s = self._checked_s = self._looked_s = self._clock.now_s()
 
     def check(self) -> None:
         """An `Interrupt` that also ends the goal when sight is lost, be it in the middle of a push."""
         self._interrupt()
-        stream, patience, now_s = self._stream, self._patience, time.monotonic()
+        stream, timeouts, now_s = self._stream, self._timeouts, self._clock.now_s()
         if stream.swaps != self._swaps:
             raise PushError(
                 ErrorCode.CAMERA_FAULT,
@@ -116,38 +121,42 @@ class StreamObserver:
         if now_s - self._checked_s > STALL_S:  # Poses may be waiting, unread.
             self._started_s = now_s
         self._checked_s = now_s
-        if (problem := stream.problem) and now_s - max(stream.seen_s, self._started_s) > patience.unseen_s:
+        if (problem := stream.problem) and now_s - max(stream.seen_s, self._started_s) > timeouts.unseen_s:
             raise PushError(problem.code, problem.message)
-        if now_s - max(stream.heard_s, self._started_s) > patience.silent_s:
+        if now_s - max(stream.heard_s, self._started_s) > timeouts.silent_s:
             cause = (
                 "the frames' stamps repeat or have gone back; check the camera's driver and its clock"
                 if stream.is_repeating
                 else "check the camera's driver and the tracker"
             )
-            raise PushError(ErrorCode.CAMERA_FAULT, f"no object_pose for {patience.silent_s:g} s; {cause}")
+            raise PushError(ErrorCode.CAMERA_FAULT, f"no object_pose for {timeouts.silent_s:g} s; {cause}")
 
     @property
     def newest(self) -> Estimate | None:
         return self._stream.newest
 
+    def seen_by(self, stamp_s: float) -> Estimate | None:
+        """The last pose from a frame that is no newer than `stamp_s`."""
+        return next(
+            (each for each in reversed(self._stream.estimates.copy()) if each.stamp_s <= stamp_s), None
+        )
+
     def glance(self) -> Estimate:
         """The newest pose, after another look if the last was so long ago that the stream may be behind."""
-        if time.monotonic() - self._looked_s < STALL_S and (newest := self._stream.newest):
+        if self._clock.now_s() - self._looked_s < STALL_S and (newest := self._stream.newest):
             return newest
-        stamps_s = self.frame_stamps_s  # They stay those that the plan was made from.
-        seen, self.frame_stamps_s = self.observe(None), stamps_s
-        return seen
+        return self.observe(None)
 
     def observe(self, after_s: float | None) -> Estimate:
         if after_s is None:  # Until now a person may have stood in the way.
-            self._started_s = time.monotonic()
-        stamps_s = [self._stream.clock() if after_s is None else after_s]
+            self._started_s = self._clock.now_s()
+        stamps_s = [self._stream.stamp_clock() if after_s is None else after_s]
         fuser, fused = self._fuser(stamps_s[0]), list[Estimate]()
 
         def settled() -> bool:
             nonlocal fuser
             if self._stream.is_ahead(stamps_s[-1]):  # The clock was set back.
-                stamps_s[:], fused[:] = [self._stream.clock()], []
+                stamps_s[:], fused[:] = [self._stream.stamp_clock()], []
                 fuser = self._fuser(stamps_s[0])
             for estimate in self._stream.estimates.copy():
                 if estimate.stamp_s > stamps_s[-1] and not self._stream.is_ahead(estimate.stamp_s):
@@ -156,10 +165,10 @@ class StreamObserver:
                     fused[:] = [result] if result else []
             return bool(fused) and self._stream.problem is None
 
-        if not wait_until(settled, self._patience.look_s, self.check):
+        if not wait_until(settled, self._timeouts.look_s, self.check, self._clock):
             if problem := self._stream.problem:
                 raise PushError(problem.code, problem.message)
-            within = f"within {self._patience.look_s:g} s"
+            within = f"within {self._timeouts.look_s:g} s"
             if len(stamps_s) == 1:
                 raise PushError(
                     ErrorCode.CAMERA_FAULT,
@@ -167,5 +176,5 @@ class StreamObserver:
                 )
             raise PushError(ErrorCode.OBJECT_LOST, f"the object was not seen at rest {within}")
         self.check()  # A frame may have come since the last one.
-        self.frame_stamps_s, self._looked_s = stamps_s[1:], time.monotonic()
-        return fused[0]
+        self._looked_s = self._clock.now_s()
+        return replace(fused[0], frame_stamps_s=tuple(stamps_s[1:]))

@@ -1,23 +1,30 @@
 import pytest
 
-from push_controller.execution.pose_stream import AtRest, Patience, PoseStream, StreamObserver
 from push_core import ErrorCode, Estimate, Pose2D, PushError
+from push_core.waiting import Clock
+from push_perception.observer import AtRest, PoseStream, StreamObserver, Timeouts
 
 NOW_S = 100.0
 
 
+def ticking():
+    """A clock that only waiting moves."""
+    pauses = []
+    return Clock(lambda: 0.01 * len(pauses), lambda: pauses.append(None))
+
+
 def observer_of(frames):
     """An observer to which these (stamp, x) frames have come."""
-    stream = PoseStream(lambda: NOW_S)
+    stream = PoseStream(lambda: NOW_S, clock=ticking())
     for stamp_s, x in frames:
         stream.add(Estimate(Pose2D(x, 0.0, 0.0), stamp_s=stamp_s))
-    return stream, StreamObserver(stream, lambda _: AtRest(), Patience(60, 60, 0.05), lambda: None)
+    return stream, StreamObserver(stream, lambda _: AtRest(), Timeouts(60, 60, 0.05), lambda: None)
 
 
 def test_only_frames_after_the_push_count():
     _, observer = observer_of([(97.0, 0.0), (98.0, 0.0), (98.5, 0.1), (99.0, 0.1)])
-    assert observer.observe(98.0).pose.x == 0.1
-    assert observer.frame_stamps_s == [98.5, 99.0]
+    seen = observer.observe(98.0)
+    assert (seen.pose.x, seen.frame_stamps_s) == (0.1, (98.5, 99.0))
 
 
 @pytest.mark.parametrize(
@@ -44,7 +51,7 @@ def test_no_pose_is_given_while_the_latest_frame_is_a_fault():
 
 def test_a_silent_tracker_is_a_camera_fault():
     observer = StreamObserver(
-        PoseStream(lambda: NOW_S), lambda _: AtRest(), Patience(60, 0.02, 60), lambda: None
+        PoseStream(lambda: NOW_S, clock=ticking()), lambda _: AtRest(), Timeouts(60, 0.02, 60), lambda: None
     )
     with pytest.raises(PushError, match="CAMERA_FAULT: no object_pose"):
         observer.observe(None)
@@ -52,7 +59,7 @@ def test_a_silent_tracker_is_a_camera_fault():
 
 def test_frames_from_before_the_clock_was_set_back_are_never_taken_for_new_ones():
     stream, observer = observer_of([(99.0, 0.0), (99.1, 0.0)])
-    stream.clock = lambda: 40.0
+    stream.stamp_clock = lambda: 40.0
     with pytest.raises(PushError, match="no fresh frame"):
         observer.observe(39.0)
     for stamp_s in (39.5, 39.6):
@@ -63,7 +70,7 @@ def test_frames_from_before_the_clock_was_set_back_are_never_taken_for_new_ones(
 def test_frames_whose_stamps_do_not_advance_are_silence():
     stream, _ = observer_of([(99.0, 0.0)])
     observer = StreamObserver(
-        stream, lambda _: AtRest(), Patience(60, 0.02, 60), lambda: stream.add(stream.newest)
+        stream, lambda _: AtRest(), Timeouts(60, 0.02, 60), lambda: stream.add(stream.newest)
     )
     with pytest.raises(PushError, match=r"CAMERA_FAULT.*stamps repeat"):
         observer.observe(None)
@@ -72,12 +79,12 @@ def test_frames_whose_stamps_do_not_advance_are_silence():
 def test_a_restarted_tracker_that_turns_the_box_end_for_end_ends_only_the_running_goal():
     stream = PoseStream(lambda: NOW_S, symmetry=2)
     stream.add(Estimate(Pose2D(0.0, 0.0, 3.1), stamp_s=97.0))
-    running = StreamObserver(stream, lambda _: AtRest(), Patience(60, 60, 60), lambda: None)
+    running = StreamObserver(stream, lambda _: AtRest(), Timeouts(60, 60, 60), lambda: None)
     stream.add(Estimate(Pose2D(0.0, 0.0, -3.1), stamp_s=98.0))
     running.check()
     for stamp_s in (99.0, 99.1):
         stream.add(Estimate(Pose2D(0.0, 0.0, 0.04), stamp_s=stamp_s))
     with pytest.raises(PushError, match="CAMERA_FAULT: the tracker has been restarted"):
         running.observe(98.0)
-    later = StreamObserver(stream, lambda _: AtRest(), Patience(60, 60, 60), lambda: None)
+    later = StreamObserver(stream, lambda _: AtRest(), Timeouts(60, 60, 60), lambda: None)
     assert later.observe(98.0).pose.yaw == 0.04

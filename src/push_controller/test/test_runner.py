@@ -1,0 +1,114 @@
+"""Goals that follow each other, on a table whose obstacles change, with no ROS graph."""
+
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+
+from push_arm import Execution, Stage
+from push_controller import PoseGoal, PushPlanner
+from push_controller.execution.runner import GoalRunner, LiveScene
+from push_controller.execution.succession import Succession
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, Scene
+from push_core.waiting import wait_until
+
+SCENE = Scene.example().replace(camera=None)
+HUNG_S = 300
+ORDERS = itertools.count()
+
+
+class Request:
+    def __init__(self):
+        self.order, self.reason, self.events = next(ORDERS), None, []
+
+    def stop(self, code, message):
+        self.reason = self.reason or PushError(code, message)
+
+    def check(self):
+        if self.reason:
+            raise self.reason
+
+
+class Cell:
+    """The arm stays in transit until `go` is set, and then makes each push or raises `fault`."""
+
+    def __init__(self, table, threads):
+        self.table, self.threads, self.live = table, threads, LiveScene(SCENE)
+        self.go, self.moving, self.fault, self.planned_among = threading.Event(), threading.Event(), None, []
+        self.succession = Succession(HUNG_S)
+        self.runner = GoalRunner(self.live, self.observer, self, self.succession)
+
+    def observer(self, interrupt):
+        def look(*_):
+            return Estimate(self.table.pose)
+
+        return SimpleNamespace(observe=look, glance=look, seen_by=look, newest=look(), check=interrupt)
+
+    def execute(self, push, table, monitor):
+        assert not self.moving.is_set(), "two goals use the arm"
+        self.planned_among.append(table.obstacles)
+        self.moving.set()
+        try:
+            assert wait_until(self.go.is_set, HUNG_S, lambda: monitor(Stage.TRANSIT, 0.0))
+        finally:
+            self.moving.clear()
+        if self.fault:
+            raise self.fault
+        self.table.push(push)
+        return Execution(push, 0.0)
+
+    def send(self, x, before_planning=lambda: None):
+        request = Request()
+
+        def new_planner(scene):
+            before_planning()
+            return PushPlanner(scene, PoseGoal(Pose2D(x, 0.0, 0.0)), model="limit-surface")
+
+        def run():
+            try:
+                return self.runner.run(request, new_planner, request.events.append).error_code
+            except PushError as error:
+                return error.code
+
+        request.outcome = self.threads.submit(run)
+        return request
+
+    def start(self, x):
+        request = self.send(x)
+        assert self.moving.wait(HUNG_S)
+        return request
+
+
+@pytest.fixture
+def cell(tabletop):
+    with ThreadPoolExecutor(64) as threads:
+        yield (cell := Cell(tabletop(SCENE), threads))
+        cell.succession.stop_all(ErrorCode.CANCELED, "the test is over")
+
+
+def test_a_valid_goal_takes_over_once_the_arm_has_stopped(cell):
+    first, second = cell.start(0.1), cell.send(-0.05)
+    assert first.outcome.result(HUNG_S) is ErrorCode.PREEMPTED
+    cell.go.set()
+    assert second.outcome.result(HUNG_S) is ErrorCode.NONE
+    assert cell.table.pose.x == pytest.approx(-0.05, abs=0.003)
+
+
+def test_a_bad_goal_leaves_the_running_one_alone(cell):
+    first, bad = cell.start(0.05), cell.send(3.0)
+    assert bad.outcome.result(HUNG_S) is ErrorCode.UNREACHABLE
+    cell.go.set()
+    assert first.outcome.result(HUNG_S) is ErrorCode.NONE
+
+
+def test_a_new_obstacle_withdraws_the_push_and_the_next_is_planned_round_it(cell):
+    goal, post = cell.start(0.05), Obstacle(disc=0.02, height=0.05, pose=(0.3, 0.2, 0.0))
+    cell.live.set_obstacles([post])
+    assert wait_until(lambda: len(cell.planned_among) == 2, HUNG_S)
+    cell.go.set()
+    assert goal.outcome.result(HUNG_S) is ErrorCode.NONE
+    assert cell.planned_among[:2] == [(), (post,)]
+    assert [event.reason for event in goal.events if event.reason] == ["withdrawn"]
+    assert all(len(event.plan.route) for event in goal.events[3:] if event.plan)
