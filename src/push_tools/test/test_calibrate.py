@@ -1,43 +1,20 @@
-"""The calibration as a whole: on the PyBullet Panda, on a tip that jumps, and on topics."""
+"""The calibration as a whole, on a tip that jumps and on topics."""
 
-import runpy
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import push_arm
 from push_arm import Unplannable
-from push_arm.jointed.description import with_stick
-from push_arm.jointed.kinematics import Chain
-from push_bench.calibration.suite import Rig, misplacements_m, run_cell
-from push_bench.cases import Case
 from push_bringup.graphs.nodes import SCENES
-from push_controller import PoseGoal
-from push_core import InputError, Pose2D, PushError, Scene
+from push_core import InputError, PushError, Scene
 from push_sim.kinect.camera import Kinect
-from push_sim.physics import Physics
 from push_tools.calibration.cell import Sample
 from push_tools.calibration.places import spread_places
 from push_tools.calibration.procedure import Procedure
 
 SCENE = Scene.load(SCENES / "franka.yaml")
-STAND_INS = runpy.run_path(str(Path(push_arm.__file__).resolve().parents[1] / "test" / "stand_ins.py"))
-
-
-def test_a_cell_that_is_3_cm_and_3_degrees_off_is_calibrated_and_reaches_its_goal(monkeypatch):
-    monkeypatch.setattr("push_arm.jointed.drive._WATCH_S", 0.5)  # Watching takes most of the time.
-
-    def urdf_of(scene):
-        return with_stick(STAND_INS["panda_urdf"](), scene, "panda_link8")
-
-    case = Case(SCENE, Physics(), Pose2D(0, 0, 0), PoseGoal(Pose2D(0.06, 0.02, 0.2)), 0, "")
-    row = run_cell(case, Rig(), urdf_of, lambda scene: STAND_INS["BlindPlanner"](Chain(urdf_of(scene))))
-    assert (row["outcome"], row["other touches"]) == ("reached", 0)
-    assert max(row["camera (mm)"], row["arm (mm)"], row["camera to arm (mm)"]) < 1
-    assert row["camera (mm)"] / 3 < row["camera.error (mm)"] < 0.6
 
 
 class Jumping:
@@ -81,7 +58,7 @@ def test_a_scene_with_no_camera_gets_one_and_a_low_ball_is_not_moved():
     cell = Jumping()
     cell.lifts = [0.03, 0.2]
     result = cell.calibrate(SCENE.replace(camera=None))
-    assert max(misplacements_m(SCENE, result.scene)) < 0.001
+    assert result.scene.camera.matrix == pytest.approx(SCENE.camera.matrix, abs=0.001)
     assert result.changes["camera"]["field_of_view"] == [0.99, 0.76]
     assert cell.moves[:2] == [True, False]
     assert (

@@ -8,17 +8,17 @@ from push_core import Pose2D
 from push_core.pose import Array
 from push_perception.camera import View, project
 from push_sim.arm.franka import Franka
-from push_sim.kinect.camera import Kinect
+from push_sim.kinect.camera import Flaws, Kinect
 
 
 class FrankaKinect(Kinect):
-    def __init__(self, franka: Franka, seed: int = 0) -> None:
-        super().__init__(franka.world.scene, seed, hand="holder")
+    def __init__(self, franka: Franka, seed: int = 0, flaws: Flaws | None = None) -> None:
+        super().__init__(franka.world.scene, seed, flaws=flaws, hand="holder")
         self._franka = franka
 
     def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
         depth_m = super().ideal(object_pose, tip, extra_m)
-        draw_triangles(depth_m, View.of(self.table_from_camera, self.intrinsics), self._franka.triangles())
+        draw_triangles(depth_m, self._view, self._franka.triangles())
         return depth_m
 
 
