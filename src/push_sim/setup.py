@@ -10,5 +10,7 @@ setup(
         ("share/push_sim", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"]},
-    entry_points={"console_scripts": ["sim_bridge = push_sim.ros.node:main"]},
+    entry_points={
+        "console_scripts": ["rehearsal = push_sim.rehearsal.node:main", "sim_bridge = push_sim.ros.node:main"]
+    },
 )

@@ -26,9 +26,8 @@ on_both = pytest.mark.parametrize(
 
 class StandIn(NodeSpec):
     def command(self, namespace):
-        words = super().command(namespace)
         script = str(Path(__file__).with_name("stand_ins.py"))
-        return [sys.executable, script, self.name, *words[words.index("--ros-args") :]]
+        return [sys.executable, script, self.name, *self.ros_arguments(namespace)]
 
 
 class Graph:
@@ -123,8 +122,8 @@ def start(namespace, stand_ins, tmp_path):
                 spec(
                     "push_sim", "sim_bridge", {**robot, "franka": True, "use_camera": False, "speed": speed}
                 ),
-                NodeSpec("push_arm", "watchdog", {"timeout_s": 1.5}, "jointed.ros.watchdog"),
-                spec("push_arm", "moveit_arm", {**robot, **patient, "use_driver": driver}, "moveit_arm"),
+                NodeSpec("push_arm", "watchdog", {"timeout_s": 1.5}),
+                spec("push_arm", "moveit_arm", {**robot, **patient, "use_driver": driver}),
                 *([StandIn("push_arm", "franka", {"scene": robot["scene"]})] if driver else []),
             ]
             processes = stack.enter_context(Supervisor(nodes, namespace)).processes

@@ -1,15 +1,10 @@
-import os
 import runpy
-import sys
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
-from push_arm.franka.child import Child
 from push_arm.franka.session import DriverError, FrankaSession, Load
-from push_core.waiting import wait_until
 
 FakeDriver = runpy.run_path(str(Path(__file__).with_name("fake_driver.py")))["FakeDriver"]
 
@@ -116,15 +111,3 @@ def test_engaging_a_ready_arm_does_nothing_and_releasing_hands_it_back(engaged, 
     assert driver.calls == []
     engaged.release()
     assert not driver.commanding
-
-
-def test_stopping_the_driver_ends_what_it_started_too(tmp_path):
-    script = (
-        "import subprocess, sys; open(sys.argv[1], 'w').write(str(subprocess.Popen(['sleep', '99']).pid))"
-    )
-    child = Child([sys.executable, "-c", script, os.fspath(record := tmp_path / "pid")])
-    assert wait_until(child.has_exited, 60)
-    orphan = psutil.Process(int(record.read_text()))
-    child.stop(60)
-    assert wait_until(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE, 60)
-    assert child.has_exited()

@@ -22,7 +22,7 @@ _ARGUMENTS = {
 
 def _actions(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
-    namespace = given["namespace"]
+    namespace = launching.full_namespace(context)
     graph = RealGraph(
         scene=launching.path(given["scene"]),
         robot_ip=given["robot_ip"],
@@ -34,15 +34,16 @@ def _actions(context: LaunchContext) -> list[Action]:
         **launching.graph_settings(given),
     )
     scene = graph.check(get_packages_with_prefixes().__contains__)
-    actions = launching.processes(graph.nodes(namespace), namespace)
+    viewers = [] if graph.calibrate else launching.viewer_nodes(graph.scene, scene)
+    launcher = launching.Launcher(context, namespace, graph.nodes(namespace) + viewers, given["params_file"])
+    actions = launcher.nodes()
     if driver := CAMERAS.get(graph.camera):
-        actions.append(launching.camera_driver(driver, namespace))
+        actions.append(launcher.camera_driver(driver))
     if graph.calibrate:
         return [*actions, LogInfo(msg="Once the robot is ready, run `push calibrate` in another shell.")]
-    actions += launching.processes(launching.viewer_nodes(graph.scene, scene), namespace)
-    actions.append(launching.robot_state_publisher(scene, namespace))
+    actions.append(launcher.robot_state_publisher(scene))
     if given["launch_rviz"] == "true":
-        actions.append(launching.rviz(namespace))
+        actions.append(launcher.rviz())
     return actions
 
 

@@ -21,7 +21,7 @@ _ARGUMENTS = {
 
 def _start(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
-    namespace = f"{given['namespace'].strip('/')}/{NAMESPACE}"
+    namespace = f"{launching.full_namespace(context).rstrip('/')}/{NAMESPACE}"
     track, has_viewer = given["track"] == "true", given["launch_rviz"] == "true"
     bag, goal = launching.path(given["bag"]), int(given["goal"])
     recorded = Playback(bag, goal).scene
@@ -33,19 +33,20 @@ def _start(context: LaunchContext) -> list[Action]:
     playing = {"bag": str(bag), "goal": goal, "rate": float(given["rate"]), "loop": given["loop"] == "true"}
     playing |= {"track": track, "await_viewer": has_viewer, **(where if given["scene"] else {})}
     nodes = [
-        NodeSpec("push_recording", "player", playing, "ros.player"),
+        NodeSpec("push_recording", "player", playing),
         *launching.viewer_nodes(scene_path, scene),
     ]
     if track:
         nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))
     if given["record"]:
         folder = launching.path(given["record"])
-        nodes.append(NodeSpec("push_recording", "recorder", {"bag": str(folder), **where}, "ros.recorder"))
-    actions = launching.processes(nodes, namespace)
+        nodes.append(NodeSpec("push_recording", "recorder", {"bag": str(folder), **where}))
+    launcher = launching.Launcher(context, namespace, nodes)
+    actions = launcher.nodes()
     if scene.robot:
-        actions.append(launching.robot_state_publisher(scene, namespace, use_sim_time=True))
+        actions.append(launcher.robot_state_publisher(scene, use_sim_time=True))
     if has_viewer:
-        actions.append(launching.rviz(namespace, use_sim_time=True))
+        actions.append(launcher.rviz(use_sim_time=True))
     return actions
 
 

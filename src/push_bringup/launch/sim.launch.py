@@ -3,7 +3,7 @@
 from launch.actions import OpaqueFunction
 
 from launch import Action, LaunchContext, LaunchDescription
-from push_bringup.graphs.nodes import SimulatedGraph
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.ros import launching
 from push_core import InputError, Pose2D
 
@@ -23,7 +23,6 @@ def _pose(text: str) -> Pose2D:
 
 def _actions(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
-    namespace = given["namespace"]
     graph = SimulatedGraph(
         scene=launching.path(given["scene"]) if given["scene"] else None,
         start=_pose(given["start"]),
@@ -31,13 +30,13 @@ def _actions(context: LaunchContext) -> list[Action]:
         **launching.graph_settings(given),
     )
     scene = graph.load_scene()
-    actions = launching.processes(
-        [*graph.nodes(), *launching.viewer_nodes(graph.scene_path, scene)], namespace
-    )
+    nodes = graph.nodes() + launching.viewer_nodes(graph.scene_path, scene)
+    launcher = launching.Launcher(context, launching.full_namespace(context), nodes, given["params_file"])
+    actions = launcher.nodes()
     if graph.use_moveit:
-        actions.append(launching.robot_state_publisher(scene, namespace))
+        actions.append(launcher.robot_state_publisher(scene))
     if given["launch_rviz"] == "true":
-        actions.append(launching.rviz(namespace))
+        actions.append(launcher.rviz())
     return actions
 
 

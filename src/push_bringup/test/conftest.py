@@ -8,7 +8,8 @@ from functools import partial
 import pytest
 import yaml
 
-from push_bringup.graphs.nodes import RVIZ_CONFIG, SimulatedGraph
+from push_bringup.graphs.nodes import RVIZ_CONFIG
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Scene
 from push_core.ros.domains import private_graph

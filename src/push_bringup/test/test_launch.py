@@ -75,7 +75,7 @@ def test_a_launched_graph_reaches_a_goal_shows_it_and_fails_when_a_node_dies(
     nodes = psutil.Process(process.pid).children()
     client.send(client.goal(-0.2, 0.0, 0.0))
     client.until_the_tip_moves()
-    next(node for node in nodes if "push_controller.ros.node" in node.cmdline()).kill()
+    next(node for node in nodes if node.name() == "push_server").kill()
     assert process.wait(DEADLINE_S) == 1
     assert not any(node.is_running() for node in nodes)
     said = "".join(capfd.readouterr())

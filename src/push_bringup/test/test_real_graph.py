@@ -7,7 +7,6 @@ import pytest
 import yaml
 
 from push_arm.models import model_named
-from push_bringup.graphs import franka_nodes
 from push_bringup.graphs.nodes import SCENES, NodeSpec
 from push_bringup.graphs.real import CONTROLLERS, RealGraph
 from push_bringup.supervisor import Supervisor
@@ -19,7 +18,7 @@ DEADLINE_S = 120
 
 @pytest.fixture
 def graph(tmp_path, monkeypatch):
-    monkeypatch.setattr(franka_nodes, "find_spec", lambda name: True)
+    monkeypatch.setattr("push_bringup.graphs.nodes.find_spec", lambda name: True)
     scene = Scene.load(SCENES / "fr3.yaml")
     measured = scene.replace(camera={**dict(scene.camera), "error": 0.0004})
     assert not measured.is_calibrated, "a camera's error that was typed in says nothing of the base"
@@ -78,9 +77,7 @@ def test_the_relay_hears_reliable_and_best_effort_drivers_alike(namespace):
 
     from push_core.ros.spinning import spinning_node
 
-    relay = NodeSpec(
-        "push_bringup", "depth_relay", {"source": "camera/depth/image_rect_raw"}, "ros.depth_relay"
-    )
+    relay = NodeSpec("push_bringup", "depth_relay", {"source": "camera/depth/image_rect_raw"})
     image, info, heard = Image(width=2, data=b"abcd"), CameraInfo(width=2), {}
     with Supervisor([relay], namespace) as graph, spinning_node(namespace) as node:
         images = node.create_publisher(Image, "camera/depth/image_rect_raw", qos_profile_sensor_data)

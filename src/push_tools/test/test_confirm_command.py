@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from push_bringup.graphs.nodes import SimulatedGraph
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode
 from push_recording.bags.reader import read_recording

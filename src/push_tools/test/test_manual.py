@@ -13,7 +13,7 @@ import yaml
 
 from push_arm import ArmExecutor
 from push_bench.command import SUITES
-from push_bringup.graphs.params_file import read_overrides
+from push_bringup.graphs.params_file import ParamsFile
 from push_core import ErrorCode, Pose2D, Push, Scene, TableState
 from push_core.data.tables import read_path, read_push_table
 from push_sim.arm.free_tip import FreeTip
@@ -124,7 +124,7 @@ def test_samples_load(block, tmp_path):
         assert len(read_push_table(path, Scene.example()) if "episode" in block.text else read_path(path))
     elif "ros__parameters" in block.text:
         known = {name for name, _ in node_parameters()}
-        assert all(settings.keys() <= known for settings in read_overrides(path).values())
+        assert all(settings.keys() <= known for settings in ParamsFile.load(path).sections.values())
     elif {"table", "object"} <= (sections := yaml.safe_load(block.text)).keys():
         assert Scene.load(path) != Scene.example()
     else:

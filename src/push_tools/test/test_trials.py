@@ -9,7 +9,8 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from push_bringup.graphs.nodes import NodeSpec, SimulatedGraph
+from push_bringup.graphs.nodes import NodeSpec
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_controller import Event, Phase
 from push_controller.execution.results import result_fields
@@ -186,9 +187,7 @@ def test_a_series_on_a_graph_survives_ctrl_c_and_is_recorded_and_replayed(namesp
 
     playing = {"bag": str(tmp_path / "graph"), "rate": 20.0, "await_viewer": True}
     with (
-        Supervisor(
-            [NodeSpec("push_recording", "player", playing, "ros.player")], f"{namespace}/replay"
-        ) as player,
+        Supervisor([NodeSpec("push_recording", "player", playing)], f"{namespace}/replay") as player,
         spinning_node(f"{namespace}/replay") as node,
     ):
         from visualization_msgs.msg import MarkerArray

@@ -17,7 +17,7 @@ from push_arm.jointed.drive import Drive
 from push_arm.region import WorkingRegion
 from push_bench.cases import Case, paper_cases
 from push_bench.report import Options, Report, Section
-from push_bringup.graphs.nodes import SimulatedGraph
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_controller import Event, Phase, PoseGoal, PushPlanner, run_goal
 from push_core import Pose2D, Scene
 from push_core.pose import Array

@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from push_bench.report import Options, Report, Section
-from push_bringup.graphs.nodes import SimulatedGraph
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core.ros.domains import private_graph
 from push_tools import ros_setup

@@ -13,7 +13,8 @@ import numpy as np
 from push_bench.faults.poses import FAR_M, NEAR_M, pose_near
 from push_bench.faults.trial import miss_of
 from push_bench.report import Options, Report, Section
-from push_bringup.graphs.nodes import Overrides, SimulatedGraph
+from push_bringup.graphs.nodes import Overrides
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_controller import PoseGoal
 from push_core import Scene

@@ -2,12 +2,11 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from push_bringup.graphs.cameras import CAMERAS
-from push_bringup.graphs.franka_nodes import SERVER_WITH_ARM, real_arm_nodes
-from push_bringup.graphs.nodes import NodeSpec, Overrides, with_overrides
+from push_bringup.graphs.nodes import SERVER_WITH_ARM, NodeSpec, arm_nodes
 from push_controller.planning.presets import preset_named
 from push_core import InputError, Scene
 
@@ -36,7 +35,6 @@ class RealGraph:
     model: str | None = None
     costs: Sequence[str] = ()
     record: Path | None = None
-    overrides: Overrides = field(default_factory=dict)
 
     def check(self, is_installed: Callable[[str], bool]) -> Scene:
         """The scene, or an `InputError` that names all that is missing."""
@@ -70,27 +68,21 @@ class RealGraph:
         where, driver = {"scene": str(self.scene)}, CAMERAS.get(self.camera)
         source = driver.depth_topic if driver else self.depth_topic
         nodes = [
-            NodeSpec(
-                "push_arm", "franka", {**where, "command": self._driver(namespace)}, "franka.ros.franka_ros2"
-            ),
-            NodeSpec("push_bringup", "depth_relay", {"source": source}, "ros.depth_relay"),
+            NodeSpec("push_arm", "franka", {**where, "command": self._driver(namespace)}),
+            NodeSpec("push_bringup", "depth_relay", {"source": source}),
         ]
         if self.calibrate:
-            return with_overrides(nodes, {node.name: self.overrides.get(node.name, {}) for node in nodes})
+            return nodes
         model = {"model": self.model or preset_named(self.preset).model}
         server = {**where, **model, **SERVER_WITH_ARM, "preset": self.preset, "confirm": self.confirm}
         nodes += [
             NodeSpec("push_dynamics", "dynamics_server", model),
             NodeSpec("push_perception", "tracker", {**where, "reliable": True, "real_camera": True}),
-            *real_arm_nodes(self.scene),
-            *(
-                [NodeSpec("push_recording", "recorder", {"bag": str(self.record), **where}, "ros.recorder")]
-                if self.record
-                else []
-            ),
-            NodeSpec("push_controller", "push_server", {**server, "cost": ",".join(self.costs)}),
+            *arm_nodes(self.scene, use_driver=True),
         ]
-        return with_overrides(nodes, self.overrides)
+        if self.record:
+            nodes.append(NodeSpec("push_recording", "recorder", {"bag": str(self.record), **where}))
+        return [*nodes, NodeSpec("push_controller", "push_server", {**server, "cost": ",".join(self.costs)})]
 
     def _driver(self, namespace: str) -> str:
         words = ["ros2", "launch", "push_bringup", "driver.launch.py", f"robot_ip:={self.robot_ip.strip()}"]

@@ -1,34 +1,34 @@
-"""What the launch files share: the table of nodes as launch actions, and the viewers."""
+"""What the launch files share: their arguments, the table of nodes as launch actions, and the viewers."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from launch.action import Action
-from launch.actions import DeclareLaunchArgument, ExecuteProcess
+from launch.actions import DeclareLaunchArgument
 from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
+from launch.logging import launch_config
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from push_arm.jointed.ros.parameters import robot_description
 from push_bringup.graphs.cameras import CameraDriver
-from push_bringup.graphs.nodes import ONE_THREAD, RVIZ_CONFIG, TF_REMAPPINGS, NodeSpec
-from push_bringup.graphs.params_file import read_overrides
+from push_bringup.graphs.nodes import EXIT_S, RVIZ_CONFIG, TF_REMAPPINGS, NodeSpec, node_environment
+from push_bringup.graphs.params_file import ParamsFile
 from push_bringup.supervisor import cause_of_death
 from push_core import Scene
+from push_core.processes import tether
 
-_EXIT_S = "6"
-_TETHER = "setpriv --pdeathsig TERM"  # Launch leaves its children running when it is terminated or killed.
 GRAPH_ARGUMENTS = {
     "preset": ("default", "default, paper-basic or paper-improved."),
     "model": ("", "A shipped model's name or a weights file; empty for the preset's."),
     "cost": ("", "Your own cost terms as module:Class, separated by commas."),
     "namespace": ("", "The graph's ROS namespace."),
     "record": ("", "Record to this new folder."),
-    "params_file": ("", "A ROS parameters file for our own nodes."),
+    "params_file": ("", "A ROS parameters file for any of the nodes."),
 }
 
 
@@ -40,7 +40,6 @@ def graph_settings(given: Mapping[str, str]) -> dict[str, Any]:
         "model": str(path(model)) if model.startswith("~") else model or None,
         "costs": given["cost"].split(",") if given["cost"] else (),
         "record": path(given["record"]) if given["record"] else None,
-        "overrides": read_overrides(path(given["params_file"])) if given["params_file"] else {},
     }
 
 
@@ -52,80 +51,96 @@ def arguments(table: Mapping[str, tuple[str | None, str]]) -> list[DeclareLaunch
     ]
 
 
-def path(text: str) -> Path:
-    """A shell leaves the tilde of `name:=~/file` as it is."""
-    return Path(text).expanduser().resolve()
-
-
 def switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
     return DeclareLaunchArgument(
         name, default_value=str(default).lower(), choices=["true", "false"], description=description
     )
 
 
-def processes(nodes: Sequence[NodeSpec], namespace: str) -> list[Action]:
-    """When one of these ends by itself, the others are stopped and the launch fails."""
-    return [_process(node, namespace) for node in nodes]
+def path(text: str) -> Path:
+    """A shell leaves the tilde of `name:=~/file` as it is."""
+    return Path(text).expanduser().resolve()
+
+
+def full_namespace(context: LaunchContext) -> str:
+    """The argument `namespace`, below any that an including launch file has pushed."""
+    given = context.launch_configurations
+    return str(PurePosixPath("/", given.get("ros_namespace") or "", given["namespace"]))
 
 
 def viewer_nodes(scene_path: Path | None, scene: Scene) -> list[NodeSpec]:
     """TF and the overlay, which need a full ROS."""
     where = {"scene": str(scene_path)} if scene_path else {}
-    nodes = [NodeSpec("push_bringup", "frames", where, "ros.frames")]
-    if scene.camera:
-        nodes.append(NodeSpec("push_perception", "overlay", where, "ros.overlay"))
-    return nodes
+    overlay = [NodeSpec("push_perception", "overlay", where)] if scene.camera else []
+    return [NodeSpec("push_bringup", "frames", where), *overlay]
 
 
-def robot_state_publisher(scene: Scene, namespace: str, **parameters: object) -> Action:
-    text = ParameterValue(robot_description(scene), value_type=str)
-    return _upstream_node("robot_state_publisher", namespace, [], robot_description=text, **parameters)
+class Launcher:
+    """Makes the actions of one graph. `params_file` reaches every node, and has the last word."""
 
+    def __init__(
+        self, context: LaunchContext, namespace: str, nodes: Sequence[NodeSpec], params_file: str = ""
+    ) -> None:
+        self._namespace = namespace
+        self._nodes = nodes
+        self._files: list[str] = []
+        self._shared: list[str] = []
+        for each in context.launch_configurations.get("global_params", []):  # From an including file.
+            self._shared += [each[0]] if isinstance(each, tuple) else ParamsFile.load(Path(each)).shared
+        if params_file:
+            given = ParamsFile.load(path(params_file), [node.name for node in nodes])
+            self._shared += given.shared
+            with NamedTemporaryFile("wb", suffix=".yaml", dir=launch_config.log_dir, delete=False) as file:
+                file.write(given.to_yaml().encode())
+            self._files = [file.name] if any(given.sections.values()) else []
 
-def rviz(namespace: str, **parameters: object) -> Action:
-    """Closing its window leaves the graph running."""
-    return _upstream_node("rviz2", namespace, ["-d", str(RVIZ_CONFIG)], **parameters)
+    def nodes(self) -> list[Action]:
+        """When one of these ends by itself, the others are stopped and the launch fails."""
+        return [
+            self._node(
+                node.package,
+                node.name,
+                {**node.parameters, "shared_parameters": ",".join(self._shared)},
+                env=node_environment(),
+                output="both",
+                sigterm_timeout=str(EXIT_S),
+                on_exit=partial(_fail, node.name),
+            )
+            for node in self._nodes
+        ]
 
+    def camera_driver(self, driver: CameraDriver) -> Action:
+        root = PurePosixPath(self._namespace)
+        return self._node(
+            driver.package,
+            driver.executable,
+            driver.parameters,
+            name=driver.name,
+            namespace=str(root / driver.namespace),
+            remappings=[(topic, str(root / relative)) for topic, relative in TF_REMAPPINGS],
+            output="both",
+            on_exit=partial(_fail, driver.executable),
+        )
 
-def camera_driver(driver: CameraDriver, namespace: str) -> Action:
-    root = PurePosixPath("/", namespace.strip("/"))
-    return Node(
-        package=driver.package,
-        executable=driver.executable,
-        name=driver.name,
-        namespace=str(root / driver.namespace),
-        parameters=[dict(driver.parameters)] if driver.parameters else [],
-        remappings=[(topic, str(root / relative)) for topic, relative in TF_REMAPPINGS],
-        prefix=_TETHER,
-        output="both",
-        on_exit=partial(_fail, driver.executable),
-    )
+    def robot_state_publisher(self, scene: Scene, **parameters: object) -> Action:
+        parameters["robot_description"] = ParameterValue(robot_description(scene), value_type=str)
+        return self._node("robot_state_publisher", "robot_state_publisher", parameters)
 
+    def rviz(self, **parameters: object) -> Action:
+        """Closing its window leaves the graph running."""
+        return self._node("rviz2", "rviz2", parameters, arguments=["-d", str(RVIZ_CONFIG)])
 
-def _upstream_node(name: str, namespace: str, words: list[str], **parameters: object) -> Action:
-    return Node(
-        package=name,
-        executable=name,
-        exec_name=name,
-        namespace=f"/{namespace.strip('/')}",
-        arguments=words,
-        parameters=[parameters] if parameters else [],
-        remappings=TF_REMAPPINGS,
-        prefix=_TETHER,
-    )
+    def _node(self, package: str, executable: str, parameters: Mapping[str, Any], **options: Any) -> Action:
+        return Node(
+            package=package,
+            executable=executable,
+            exec_name=executable,
+            parameters=[dict(parameters), *self._files] if parameters else self._files,
+            prefix=" ".join(tether()),  # Launch leaves its children running when it is terminated or killed.
+            **{"namespace": self._namespace, "remappings": TF_REMAPPINGS, **options},
+        )
 
 
 def _fail(name: str, event: ProcessExited, context: LaunchContext) -> None:
     if not context.is_shutdown:  # Only an exception makes `ros2 launch` exit with a failure.
         raise ChildProcessError(f"{name} {cause_of_death(event.returncode)}")
-
-
-def _process(node: NodeSpec, namespace: str) -> Action:
-    return ExecuteProcess(
-        cmd=node.command(namespace),
-        name=node.name,
-        env={**ONE_THREAD, **os.environ},
-        output="both",
-        sigterm_timeout=_EXIT_S,
-        on_exit=partial(_fail, node.name),
-    )

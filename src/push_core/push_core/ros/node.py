@@ -1,5 +1,6 @@
 """What every node shares: checked parameters, one spinning thread, and an exit that stops motion first."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import rclpy
 import yaml
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.action import ActionServer
 from rclpy.clock import Clock, ClockType
@@ -34,6 +35,14 @@ class Parameters(BaseModel):
     """A node's parameters. A subclass declares each with its default, range and description."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_others(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """`shared_parameters` names those that a launch gave to every node. This one may lack them."""
+        shared = {*given.get("shared_parameters", "").split(","), "shared_parameters"}
+        others = {key for key in given if {key, key.partition(".")[0]} & shared} - cls.model_fields.keys()
+        return {key: value for key, value in given.items() if key not in others}
 
 
 class SceneParameters(Parameters):
@@ -107,6 +116,7 @@ def start_ros(arguments: list[str] | None = None) -> None:
 
 def run_node(make_node: Callable[[], PushNode[Any]]) -> None:
     """Spin a node until SIGINT or SIGTERM."""
+    gc.freeze()  # Searching the libraries for garbage would pause the node, and hold up its exit.
     start_ros()
     try:
         node = make_node()

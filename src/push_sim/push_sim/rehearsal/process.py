@@ -5,11 +5,11 @@ import importlib.util
 import multiprocessing
 import os
 import signal
-import threading
 from multiprocessing.managers import BaseManager
 from typing import Any
 
 from push_core import InputError, Scene
+from push_core.processes import end_with_parent
 from push_sim.physics import Physics
 from push_sim.rehearsal.network import check_isolated, interfaces_up
 from push_sim.rehearsal.world import ArmWorld
@@ -50,13 +50,7 @@ def start_robot(scene: Scene, urdf: str, flange: str, physics: Physics, steps_pe
 
 def _settle_in() -> None:
     """End with the parent, not before it. Like the driver, take real-time priority where that is allowed."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(0)
-
+    end_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(PermissionError):
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
-    threading.Thread(target=watch, daemon=True).start()

@@ -36,9 +36,8 @@ def calibrate(
     ros_setup.prepare_ros()
     from push_arm.jointed.kinematics import Chain
     from push_arm.jointed.ros.parameters import ArmParameters
-    from push_bringup.graphs.franka_nodes import real_arm_nodes
-    from push_bringup.graphs.nodes import NodeSpec, with_overrides
-    from push_bringup.graphs.params_file import read_overrides
+    from push_bringup.graphs.nodes import NodeSpec, arm_nodes, with_overrides
+    from push_bringup.graphs.params_file import ParamsFile
     from push_core.files.documents import validate
     from push_core.ros.spinning import spinning_node
     from push_core.scene.editing import edited_content, update_scene_file
@@ -47,13 +46,13 @@ def calibrate(
 
     if (copy := os.environ.get("REHEARSAL_SCENE")) and scene.resolve().parent != Path(copy).parent:
         raise InputError(f"a simulated robot must not calibrate {scene}; give --scene $REHEARSAL_SCENE")
-    old, given = Scene.load(scene), read_overrides(params_file) if params_file else {}
-    overrides = {node.name: {**given.get(node.name, {})} for node in real_arm_nodes(scene)}
+    old, given = Scene.load(scene), ParamsFile.load(params_file) if params_file else ParamsFile({})
+    overrides = {node.name: given.parameters_of(node.name, namespace) for node in arm_nodes(scene)}
     for parameters in overrides.values():
         parameters.pop("scene", None)
 
     def nodes(path: Path) -> list[NodeSpec]:
-        return with_overrides(real_arm_nodes(path), overrides)
+        return with_overrides(arm_nodes(path, use_driver=True), overrides)
 
     robot = validate(ArmParameters, {**overrides["moveit_arm"], "scene": str(scene)}, str(params_file))
     chain = Chain(robot.description(old))

@@ -31,7 +31,7 @@ def demo(
 ) -> None:
     """Start a private simulated graph, push to a pose through its action, and score the run by the truth."""
     ros_setup.prepare_ros()
-    from push_bringup.graphs.nodes import SimulatedGraph
+    from push_bringup.graphs.simulated import SimulatedGraph
     from push_bringup.supervisor import Supervisor
     from push_core.ros.domains import private_graph
     from push_core.ros.spinning import spinning_node

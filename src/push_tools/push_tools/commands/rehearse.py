@@ -55,7 +55,7 @@ def rehearse(
     with tempfile.TemporaryDirectory(prefix="push-rehearsal-") as folder:
         (path := Path(folder, "scene.yaml")).write_text(cell.to_yaml(), encoding="utf-8")
         (start_up := Path(folder, "bashrc")).write_text(_BASHRC, encoding="utf-8")
-        robot = NodeSpec("push_sim", "rehearsal", {"scene": str(path)}, "rehearsal.node")
+        robot = NodeSpec("push_sim", "rehearsal", {"scene": str(path)})
         with Supervisor(with_overrides([robot], ros_setup.by_node(param))) as simulator:
             _await_robot(simulator.check)
             if not command:

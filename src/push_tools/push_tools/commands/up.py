@@ -31,7 +31,7 @@ def up(
 ) -> None:
     """Run the simulated ROS graph until Ctrl-C."""
     ros_setup.prepare_ros()
-    from push_bringup.graphs.nodes import SimulatedGraph
+    from push_bringup.graphs.simulated import SimulatedGraph
     from push_bringup.supervisor import Supervisor
     from push_core.ros.spinning import spinning_node
     from push_tools.ros.client import GoalClient

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+import signal
 import time
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -14,10 +15,10 @@ from lifecycle_msgs.msg import State
 from rclpy.action import ActionClient
 from rclpy.duration import Duration
 
-from push_arm.franka.child import Child
 from push_arm.franka.ros.node import FrankaNode
 from push_arm.franka.session import DriverError, Load, Mode, RobotState
 from push_arm.jointed.ros.watchdog import NEWEST
+from push_core.processes import Child
 from push_core.ros.actions import Call
 from push_core.ros.node import run_node
 from push_core.ros.services import ask
@@ -65,7 +66,7 @@ class FrankaRos2:
             ):
                 raise DriverError("a driver is already running in this namespace; end its launch first")
             self._stop()
-            self._child = Child(shlex.split(self._settings.command))
+            self._child = Child(shlex.split(self._settings.command), signal.SIGINT)
         timeout_s = self._settings.start_timeout_s
         if not wait_until(self._has_started, timeout_s, self._node.check_open):
             raise DriverError(

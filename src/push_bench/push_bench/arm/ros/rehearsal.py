@@ -1,6 +1,7 @@
 """A launched `real.launch.py` and the simulated robot under it, as a benchmark drives them."""
 
 import math
+import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 from rclpy.node import Node
 from std_srvs.srv import SetBool, Trigger
 
-from push_arm.franka.child import Child
 from push_controller import Event, PoseGoal
 from push_core import Pose2D
+from push_core.processes import Child
 from push_core.ros.services import ask
 from push_core.ros.spinning import spinning_node
 from push_core.waiting import wait_until
@@ -75,6 +76,7 @@ def launched(scene: str) -> Iterator[Rehearsal]:
     check_isolated(interfaces_up())
     arguments = [f"scene:={scene}", f"robot_ip:={ADDRESS}", "camera:=topics", "confirm:=false"]
     with ExitStack() as stack:
-        launch = Child(["ros2", "launch", "push_bringup", "real.launch.py", *arguments, "launch_rviz:=false"])
+        command = ["ros2", "launch", "push_bringup", "real.launch.py", *arguments, "launch_rviz:=false"]
+        launch = Child(command, signal.SIGINT)
         stack.callback(launch.stop, _EXIT_S)
         yield Rehearsal(stack.enter_context(spinning_node("")), launch)

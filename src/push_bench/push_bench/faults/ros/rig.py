@@ -24,7 +24,8 @@ from std_srvs.srv import SetBool, Trigger
 from push_bench.faults.processes import Processes
 from push_bench.faults.ros.stand_ins import RELAYED, Relay, broken_model
 from push_bench.faults.trial import NO_RESULT
-from push_bringup.graphs.nodes import Overrides, SimulatedGraph, with_overrides
+from push_bringup.graphs.nodes import Overrides, with_overrides
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_controller import Phase, PoseGoal
 from push_core import ErrorCode, Obstacle, Pose2D
 from push_core.ros.actions import defer
