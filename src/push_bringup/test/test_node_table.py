@@ -23,7 +23,7 @@ def test_parameters_for_a_node_that_does_not_run_are_refused():
 
 PARAMETERS = """
 /**/tracker: {ros__parameters: {home: &home [0, -0.5], seed: 2}}
-/**: {ros__parameters: {seed: 1, gain: 1e-3}}
+/**: {ros__parameters: {seed: 1, gain: 0.001}}
 /sim_bridge: {ros__parameters: {home: *home}}
 recorder: {ros__parameters: {bag: 2026-05-03}}
 left: {recorder: {ros__parameters: {all_frames: true}}}

@@ -46,7 +46,8 @@ class ParamsFile:
 
     def parameters_of(self, name: str, namespace: str) -> dict[str, Any]:
         """What a launched node would get, for a program that starts it by itself."""
-        full_name, given = Path("/", namespace, name).as_posix(), {}
+        full_name = Path("/", namespace, name).as_posix()
+        given: dict[str, Any] = {}
         for pattern in sorted(self.sections, key=lambda pattern: pattern != "/**"):
             if fnmatch(full_name, pattern.replace("/**/", "*/")):
                 given |= self.sections[pattern]

@@ -50,7 +50,7 @@ class SimulatedGraph:
         shared = {**where, "seed": self.seed, "use_camera": self.use_camera}
         start = {f"start_{axis}": value for axis, value in self.start._asdict().items()}
         bridge = {**shared, **start, "speed": self.speed, "gui": self.gui}
-        server = {**shared, **model, "preset": self.preset, "cost": ",".join(self.costs)}
+        server: dict[str, object] = {**shared, **model, "preset": self.preset, "cost": ",".join(self.costs)}
         if self.use_moveit:
             scene_robot(scene)
             bridge |= {"franka": True, "joint_states": _SIMULATED_ARM["joint_states"]}
