@@ -13,7 +13,7 @@ from push_arm import ArmExecutor
 from push_bench.cases import Case
 from push_bench.report import Options
 from push_controller import Event, Observer, PathGoal, Phase, PushPlanner, run_goal
-from push_controller.planning.limits import fixtures_of
+from push_controller.planning.limits import static_obstacles
 from push_controller.planning.presets import Preset
 from push_core import ErrorCode, PushError
 from push_core.pose import Array, pose_errors
@@ -103,10 +103,10 @@ def run_trial(
         result = run_goal(planner, observer(world), executor, record)
         errors[-1] = planner.errors(world.object_pose())
     travel_m = sum(map(math.dist, track, track[1:]))
-    fixtures, strokes = fixtures_of(case.scene), np.reshape(track, (-1, 4))
+    fixtures, strokes = static_obstacles(case.scene), np.reshape(track, (-1, 4))
     gaps_m = (
-        fixtures.from_footprint(case.scene.object.footprint, np.array(trail), 1.0).min(),
-        fixtures.from_strokes(strokes, case.scene.pusher.radius, 1.0).min(initial=1.0),
+        fixtures.gaps_to_footprint(case.scene.object.footprint, np.array(trail), 1.0).min(),
+        fixtures.gaps_to_strokes(strokes, case.scene.pusher.radius, 1.0).min(initial=1.0),
     )
     outcome = (result.error_code, result.error_msg, errors, travel_m, planning_s, surprises)
     return Trial(case, *outcome, np.array(trail), float(min(gaps_m)))

@@ -18,10 +18,10 @@ class Tabletop:
         local = pushes_into_frame(self.pose, push.array)
         assert footprint.distances(local[:2]) > radius + 0.004
         assert footprint.contact_travels(local, radius) <= self.scene.pusher.max_push + 1e-4
-        _, along = limit_surface.slide(
+        slides = limit_surface.slide(
             footprint, radius, np.array([0.05, -0.05, 0.25, -1, 0, 0, 0]), local[None], 20
         )
-        self.trail += list(compose(self.pose, limit_surface.from_centroid(footprint, along[0])))
+        self.trail += list(compose(self.pose, limit_surface.from_centroid(footprint, slides.along[0])))
         self.pose = Pose2D.of(self.trail[-1])
 
     def follow(self, planner):

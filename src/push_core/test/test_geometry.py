@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from push_core import Footprint
-from push_core.geometry.clearance import Fixtures
+from push_core.geometry.clearance import StaticObstacles
 from push_core.geometry.contacts import Contacts
 from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors, wrap
 
@@ -37,15 +37,15 @@ def test_signed_distances_agree_with_shapely(footprint, point):
 @settings(seeded, max_examples=150)
 @given(footprints, poses, footprints, poses)
 def test_gaps_agree_with_shapely_and_see_every_overlap(moving, pose, fixed, place):
-    fixtures = Fixtures([(fixed, place)])
+    obstacles = StaticObstacles([(fixed, place)])
     stroke = np.array([*pose[:2], pose[1], -pose[0]])
     for gap, expected in [
         (
-            fixtures.from_footprint(moving, np.array(pose), 1.0),
+            obstacles.gaps_to_footprint(moving, np.array(pose), 1.0),
             moving.placed(pose).distance(fixed.placed(place)),
         ),
         (
-            fixtures.from_strokes(stroke, 0.0, 1.0),
+            obstacles.gaps_to_strokes(stroke, 0.0, 1.0),
             shapely.LineString(stroke.reshape(2, 2)).distance(fixed.placed(place)),
         ),
     ]:

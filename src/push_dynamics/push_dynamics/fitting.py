@@ -15,7 +15,7 @@ from push_dynamics.interface import Ranges
 from push_dynamics.layers import one_thread
 
 Samples = Sequence[Tensor]
-Progress = Callable[[range, str], Iterable[int]]
+ProgressBar = Callable[[range, str], Iterable[int]]
 _LEAST_EPISODES = 10
 
 
@@ -25,7 +25,7 @@ class Settings:
     seed: int = 0
     learning_rate: float = 5e-3
     device: str = "cuda" if torch.cuda.is_available() else "cpu"
-    progress: Progress = lambda steps, description: steps
+    progress: ProgressBar = lambda steps, description: steps
 
 
 @dataclass(frozen=True)

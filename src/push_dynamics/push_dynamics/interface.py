@@ -52,10 +52,14 @@ class Query:
             raise ValueError(f"{count} pushes in one rollout is over the limit of {MAX_ROLLOUT_PUSHES}")
         if not 0 <= self.along <= MAX_ALONG:
             raise ValueError(f"along must be from 0 to {MAX_ALONG}, not {self.along}")
-        if not all(
-            np.isfinite(part).all() for part in (self.pushes, self.history.pushes, self.history.motions)
-        ):
+        parts = (self.pushes, self.history.pushes, self.history.motions)
+        if not all(np.isfinite(part).all() for part in parts):
             raise ValueError("pushes and history must be finite")
+
+    @property
+    def shares(self) -> Array:
+        """(A,): the share of a push's travel at each of the poses along it."""
+        return np.linspace(0, 1, self.along + 1)[1:]
 
 
 @dataclass(frozen=True)

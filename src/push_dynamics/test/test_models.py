@@ -8,6 +8,7 @@ from push_core.geometry.contacts import Contacts
 from push_core.pose import compose, into_frame, motion_between, pose_errors
 from push_core.push import pushes_from_frame
 from push_dynamics import MODEL_NAMES, History, Query, load_model
+from push_dynamics.adaptive.identify import identify
 from push_dynamics.analytic import limit_surface
 from push_dynamics.support import check_slides, check_trained_on
 
@@ -27,8 +28,8 @@ def predict(name, footprint, pushes, history=None, radius=RADIUS):
 
 
 def slid(footprint, parameters, pushes, radius=RADIUS):
-    records, _ = limit_surface.slide(footprint, radius, np.array(parameters, float), pushes)
-    return limit_surface.from_centroid(footprint, records[:, limit_surface.MOTION])
+    slides = limit_surface.slide(footprint, radius, np.array(parameters, float), pushes)
+    return limit_surface.from_centroid(footprint, slides.motions)
 
 
 @pytest.mark.parametrize("name", MODEL_NAMES)
@@ -53,7 +54,7 @@ def test_shipped_weights_say_how_they_were_made(name):
     assert info.ranges.push_m[1] == {"default": 0.12, "paper-improved": 0.05}.get(name, 0.03)
 
 
-def test_the_slider_keeps_the_tip_on_the_outline():
+def test_the_limit_surface_keeps_the_tip_on_the_outline():
     pushes = random_pushes(BOX, 200)
     gaps = BOX.distances(into_frame(slid(BOX, [0.1, 0, 0.3, 0, 0, 0, 0], pushes), pushes[:, 2:])) - RADIUS
     assert gaps.min() > -1e-4
@@ -93,9 +94,59 @@ def test_a_paper_model_takes_a_box_that_is_longer_along_y():
     quarter = np.array([0, 0, math.pi / 2])
     pushes = random_pushes(BOX, 20)
     seen = predict("paper-basic", Footprint.box(0.1, 0.12), pushes_from_frame(quarter, pushes)).motions[:, 0]
-    assert np.abs(seen[:, 2]) == pytest.approx(
-        np.abs(predict("paper-basic", BOX, pushes).motions[:, 0, 2]), abs=0.01
-    )
+    expected = predict("paper-basic", BOX, pushes).motions[:, 0]
+    errors = np.abs(motion_between(quarter, compose(seen, quarter)) - expected)
+    assert (errors < [0.001, 0.001, 0.01]).all()
+
+
+@pytest.mark.parametrize("name", ["default", "limit-surface"])
+def test_a_mirrored_push_on_the_mirrored_object_gives_the_mirrored_motion(name):
+    mirrored, flip, signs = Footprint.polygon(TRIANGLE.vertices * [1, -1]), [1, -1, 1, -1], [1, -1, -1]
+    pushes = random_pushes(TRIANGLE, 40)
+    seen, expected = predict(name, mirrored, pushes * flip), predict(name, TRIANGLE, pushes)
+    assert seen.motions * signs == pytest.approx(expected.motions, abs=1e-6)
+    assert seen.stds == pytest.approx(expected.stds, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["default", "limit-surface", "no-history"])
+def test_each_push_of_a_sequence_is_predicted_in_its_own_frame(name):
+    pushes = random_pushes(BOX, 12)
+    sequences = load_model(name).rollout(Query(BOX, RADIUS, History(), pushes.reshape(4, 3, 4)))
+    assert sequences.motions.reshape(12, 1, 3) == pytest.approx(predict(name, BOX, pushes).motions, abs=1e-6)
+
+
+def test_a_recurrent_model_takes_its_own_predictions_as_history():
+    pushes = random_pushes(BOX, 3)
+    motions = load_model("paper-basic").rollout(Query(BOX, RADIUS, History(), pushes[None])).motions[0]
+    last = predict("paper-basic", BOX, pushes[2:], History(pushes[:2], motions[:2])).motions[0, 0]
+    assert last == pytest.approx(motions[2], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "truth", [[0.3, -0.2, -0.3, -0.7, 0.05, 0.0, 0], [0.0, 0.1, 0.3, -1.5, 0.0, -0.05, 0]]
+)
+def test_known_parameters_are_recovered(truth):
+    pushes = random_pushes(BOX, 30)
+    history, uses = History(pushes, slid(BOX, truth, pushes)), np.ones((1, 30), bool)
+    belief = identify(BOX, RADIUS, history, uses, load_model("default").prior)
+    assert (np.abs(belief.parameters[0] - truth) < [0.02, 0.02, 0.03, 0.2, 0.04, 0.04, 0.002]).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "motion"),
+    [
+        ("default", [0.02037, -0.00473, -0.08678]),
+        ("paper-basic", [0.02146, -0.00379, -0.06176]),
+        ("paper-improved", [0.02086, -0.00383, -0.05995]),
+        ("no-history", [0.02126, -0.00396, -0.06088]),
+        ("lstm", [0.02168, -0.00408, -0.06008]),
+        ("limit-surface", [0.02061, -0.00507, -0.08577]),
+    ],
+)
+def test_shipped_weights_predict_what_they_did(name, motion):
+    history = History(np.array([[0.02, -0.075, 0.02, -0.04]]), np.array([[-0.002, 0.019, 0.12]]))
+    prediction = predict(name, BOX, np.array([[-0.085, 0.02, -0.05, 0.02]]), history)
+    assert prediction.motions[0, 0] == pytest.approx(motion, abs=2e-5)
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,7 @@ def test_resuming_and_a_cluster_change_no_result(tmp_path):
     bench = ("bench", "categories", "--count", 2, "--out", tmp_path)
     push(*collect, 20, tmp_path / "local")
     assert push(*collect, 24, tmp_path / "local")["new_episodes"] == 4
+    assert push(*collect, 10, tmp_path / "local")["episodes"] == 24
     with LocalCluster(
         n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:

@@ -13,7 +13,7 @@ from push_bench.cases import Case, paper_cases
 from push_bench.episodes import Trial, run_trial, summary
 from push_bench.report import Options, Report, Section
 from push_controller import Plan
-from push_controller.mppi.costs import Remaining
+from push_controller.mppi.costs import CostToGo
 from push_controller.planning.presets import PRESETS, Preset
 from push_controller.planning.problem import Problem, plan_of
 from push_core.pose import compose
@@ -38,9 +38,9 @@ class PytorchMppi:
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
         contacts, start = problem.contacts, np.array(problem.start.pose)
-        remaining = Remaining(problem)
+        cost_to_go = CostToGo(problem)
         target = np.array(problem.aim.target)
-        left_m = float(remaining.metres(start, target))
+        left_m = float(cost_to_go.distance_m(start, target))
         units = np.array([contacts.perimeter_m, 1.0, min(1.5 * left_m, problem.max_push_m)])
 
         breaches_m = []
@@ -52,7 +52,9 @@ class PytorchMppi:
             return torch.from_numpy(compose(poses.numpy(), rollout.prediction.motions[:, 0]))
 
         def cost(poses: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-            return torch.from_numpy(remaining.metres(poses.numpy(), target) / left_m + (breaches_m[-1] > 0))
+            return torch.from_numpy(
+                cost_to_go.distance_m(poses.numpy(), target) / left_m + (breaches_m[-1] > 0)
+            )
 
         tensor = partial(torch.tensor, dtype=torch.float64)
         torch.manual_seed(int(rng.integers(2**31)))

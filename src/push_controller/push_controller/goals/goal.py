@@ -8,10 +8,14 @@ from typing import Protocol
 import numpy as np
 
 from push_controller.planning.rollout import Cost
-from push_core import Estimate, Footprint, Pose2D, Scene
+from push_core import ErrorCode, Estimate, Footprint, Pose2D, PushError, Scene
 from push_core.pose import Array, pose_errors
 
 CONFIDENCE_SIGMAS = 3.0
+
+
+def invalid_goal(reason: str) -> PushError:
+    return PushError(ErrorCode.INVALID_GOAL, reason)
 
 
 def sensing_margins(covariance: Array) -> tuple[float, float]:

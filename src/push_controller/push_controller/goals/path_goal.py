@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from push_controller.goals.goal import Aim
+from push_controller.goals.goal import Aim, invalid_goal
 from push_controller.goals.path import Path, distances_to_polyline
 from push_controller.goals.pose_goal import (
     POSITION_TOLERANCE_M,
@@ -19,7 +19,7 @@ from push_controller.goals.pose_goal import (
 )
 from push_controller.planning.limits import check_destinations
 from push_controller.planning.rollout import Rollout
-from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core import Estimate, Pose2D, Scene
 from push_core.pose import Array
 
 MAX_WAYPOINTS = 100_000
@@ -78,13 +78,9 @@ class PathGoal:
         except (TypeError, ValueError):
             points = np.zeros((0, 0))
         if points.ndim != 2 or points.shape[1] not in (2, 3) or not len(points):
-            raise PushError(
-                ErrorCode.INVALID_GOAL, "a path needs waypoints that are all (x, y) or all (x, y, yaw)"
-            )
+            raise invalid_goal("a path needs waypoints that are all (x, y) or all (x, y, yaw)")
         if len(points) > MAX_WAYPOINTS:
-            raise PushError(
-                ErrorCode.INVALID_GOAL, f"{len(points)} waypoints is over the limit of {MAX_WAYPOINTS}"
-            )
+            raise invalid_goal(f"{len(points)} waypoints is over the limit of {MAX_WAYPOINTS}")
         check_pose_values(points)
         check_tolerances(position_tolerance_m, yaw_tolerance_rad)
         self.position_tolerance_m = position_tolerance_m
@@ -92,9 +88,8 @@ class PathGoal:
         self.path = path = Path(points)
         self._positions = Path(points[:, :2])
         if path.length_m > MAX_PATH_M:
-            raise PushError(
-                ErrorCode.INVALID_GOAL,
-                f"the path is {path.length_m:.0f} m long; use metres, and at most {MAX_PATH_M:g}",
+            raise invalid_goal(
+                f"the path is {path.length_m:.0f} m long; use metres, and at most {MAX_PATH_M:g}"
             )
         self.target = Pose2D.of(path.at(path.length_m))
 

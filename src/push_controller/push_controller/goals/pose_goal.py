@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from push_controller.goals.goal import Aim
+from push_controller.goals.goal import Aim, invalid_goal
 from push_controller.planning.limits import check_destinations
-from push_core import ErrorCode, Pose2D, PushError, Scene
+from push_core import Pose2D, Scene
 from push_core.pose import Array, wrap
 
 POSITION_TOLERANCE_M = 0.003
@@ -18,20 +18,16 @@ _MAX_YAW_RAD = 4 * math.pi
 def check_pose_values(poses: Array) -> None:
     """Refuse (N, 2) or (N, 3) poses that are not finite, or that look like degrees."""
     if not np.isfinite(poses).all():
-        raise PushError(ErrorCode.INVALID_GOAL, "the goal holds a number that is not finite")
+        raise invalid_goal("the goal holds a number that is not finite")
     if (largest := np.abs(poses[:, 2:]).max(initial=0.0)) > _MAX_YAW_RAD:
-        raise PushError(
-            ErrorCode.INVALID_GOAL, f"the goal has a yaw of {largest:g}; use radians, not degrees"
-        )
+        raise invalid_goal(f"the goal has a yaw of {largest:g}; use radians, not degrees")
 
 
 def check_tolerances(position_m: float, yaw_rad: float) -> None:
     if not 0 < position_m <= 0.5:
-        raise PushError(
-            ErrorCode.INVALID_GOAL, f"the position tolerance is {position_m:g}; give 0 to 0.5, in metres"
-        )
+        raise invalid_goal(f"the position tolerance is {position_m:g}; give 0 to 0.5, in metres")
     if not 0 < yaw_rad <= math.pi + 0.01:
-        raise PushError(ErrorCode.INVALID_GOAL, f"the yaw tolerance is {yaw_rad:g}; give 0 to pi, in radians")
+        raise invalid_goal(f"the yaw tolerance is {yaw_rad:g}; give 0 to pi, in radians")
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class PoseGoal:
 
     def __post_init__(self) -> None:
         if np.shape(self.target) != (3,):
-            raise PushError(ErrorCode.INVALID_GOAL, f"the target should be x, y and yaw, not {self.target}")
+            raise invalid_goal(f"the target should be x, y and yaw, not {self.target}")
         object.__setattr__(self, "target", Pose2D.of(self.target))
         check_pose_values(np.array([self.target]))
         check_tolerances(self.position_tolerance_m, self.yaw_tolerance_rad)

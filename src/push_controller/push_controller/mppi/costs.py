@@ -1,4 +1,18 @@
-"""The default preset's objective, in units of one push."""
+"""The default preset's objective, in units of one push.
+
+For a sequence of n pushes that ends at the pose x, it is
+
+    J = n + (1 - p) V(x) + 0.5 sum_{h < n} u_h + 0.25 L + the goal's costs + the user's costs
+
+- p is the chance that the last push ends within the tolerances, given the model's and the sensor's spread.
+- V(x) = 1 + 0.13 log(1 + (m / 2.8)^4) + 1.4 d^2 / (d + 0.8) is the number of pushes after a miss of m
+  tolerances, where d is the cost-to-go from x in full-length pushes.
+- u_h = s_h^2 / (s_h^2 + (0.35 l_h + tolerance)^2) is the chance that push h, with spread s_h, errs by
+  more than the l_h metres of pushing after it can absorb.
+- L is the tip's travel in metres.
+
+The first push must also keep every hard limit of `planning.limits`.
+"""
 
 import math
 from dataclasses import dataclass
@@ -18,8 +32,8 @@ _MILESTONE_PUSHES = 2.0
 _LOST_PUSHES = 1000.0
 
 
-class Remaining:
-    """A rough measure of the work between a pose and the aim.
+class CostToGo:
+    """An estimate of the work that is left between a pose and the aim.
 
     `milestone` is what sequences are steered to: the aim itself, or a pose on the route to it.
     """
@@ -38,22 +52,22 @@ class Remaining:
         self.gap_m = problem.contacts.gap_m
 
     def coordinates(self, poses: Array) -> Array:
-        """(..., 3) poses in a space where distance is about the tip's travel, whatever the object's frame."""
+        """Map (..., 3) poses into a space where distance is about the tip's travel, whatever the frame."""
         return np.concatenate([self._anchors(poses), self.metres_per_rad * poses[..., 2:]], axis=-1)
 
     def _anchors(self, poses: Array) -> Array:
         return from_frame(poses, self._anchor) if self._anchor.any() else poses[..., :2]
 
-    def metres(self, poses: Array, target: Array) -> Array:
+    def distance_m(self, poses: Array, target: Array) -> Array:
         offsets = self._anchors(poses) - self._anchors(target)
         turning_m = self.metres_per_rad * wrap(poses[..., 2] - target[2])
         return np.sqrt(offsets[..., 0] ** 2 + offsets[..., 1] ** 2 + turning_m**2)
 
     def direct_pushes(self, poses: Array, target: Array) -> Array:
-        return self.metres(poses, target) / self._push_m
+        return self.distance_m(poses, target) / self._push_m
 
     def pushes(self, poses: Array) -> Array:
-        """From (..., 3) poses to the aim, by the route if there is one."""
+        """The number of full-length pushes from (..., 3) poses to the aim, by the route if there is one."""
         if self._route is None:
             return self.direct_pushes(poses, self._target)
         by_route = np.minimum(self._route.pushes(poses), _LOST_PUSHES)
@@ -74,20 +88,20 @@ class ExpectedPushes:
     spread being that of all objects, most of which are harder than the usual one.
     """
 
-    remaining: Remaining
+    cost_to_go: CostToGo
     trust: float = 1.0
     std_scale: float = 0.7
     absorbed_per_m: float = 0.35
     upset_pushes: float = 0.5
 
     def __call__(self, rollout: Rollout) -> Array:
-        aim, covariance, ends = self.remaining.aim, rollout.start.covariance, rollout.poses[:, -1]
+        aim, covariance, ends = self.cost_to_go.aim, rollout.start.covariance, rollout.poses[:, -1]
         counts, variances = rollout.active.sum(axis=1), (self.std_scale * rollout.prediction.stds) ** 2
         position_var, yaw_var = variances[..., 0] + variances[..., 1], variances[..., 2]
         last = np.arange(len(counts)), counts - 1
         position_std = np.sqrt(position_var[last] + covariance[0, 0] + covariance[1, 1] + 1e-8)
         margin_m, margin_rad = sensing_margins(covariance)
-        trust = self.trust if self.remaining.milestone is aim else 1.0
+        trust = self.trust if self.cost_to_go.milestone is aim else 1.0
         distance_m, angle_rad = (trust * errors for errors in pose_errors(ends, aim.target))
 
         room_m = max(aim.position_tolerance_m - margin_m, 0.1 * aim.position_tolerance_m)
@@ -98,10 +112,10 @@ class ExpectedPushes:
             yaw_std = np.sqrt(yaw_var[last] + covariance[2, 2] + 1e-6)
             hit *= _chance_within(room_rad, angle_rad, yaw_std)
             miss_size = np.hypot(miss_size, np.hypot(angle_rad, yaw_std) / room_rad)
-        after_miss = _pushes_after_miss(miss_size, trust * self.remaining.pushes(ends))
+        after_miss = _pushes_after_miss(miss_size, trust * self.cost_to_go.pushes(ends))
 
-        errors = (position_var + self.remaining.metres_per_rad**2 * yaw_var)[:, :-1] * rollout.active[:, 1:]
-        engaged_m = np.maximum(rollout.strokes_m - self.remaining.gap_m, 0.0)
+        errors = (position_var + self.cost_to_go.metres_per_rad**2 * yaw_var)[:, :-1] * rollout.active[:, 1:]
+        engaged_m = np.maximum(rollout.strokes_m - self.cost_to_go.gap_m, 0.0)
         later_m = engaged_m[:, :0:-1].cumsum(axis=1)[:, ::-1]
         upsets = (errors / (errors + (self.absorbed_per_m * later_m + room_m) ** 2)).sum(axis=1)
         return counts + self.upset_pushes * upsets + (1 - hit) * after_miss
@@ -117,7 +131,7 @@ def _pushes_after_miss(tolerances: Array, full_pushes: Array) -> Array:
 
 
 def _chance_within(room: float, error: Array | float, std: Array) -> Array:
-    """Logistic and not normal, because a model's errors have long tails."""
+    """P(|error + noise| < room). The noise is logistic, because a model's errors have long tails."""
     scale = std * math.sqrt(3) / math.pi
     return expit((room - error) / scale) - expit((-room - error) / scale)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from push_controller.mppi.costs import Remaining
+from push_controller.mppi.costs import CostToGo
 from push_controller.planning.problem import Problem
 from push_controller.planning.rollout import Rollout
 from push_core.pose import Array, compose, motion_between
@@ -39,13 +39,11 @@ class Library:
     allowed: Array
 
     @classmethod
-    def draw(cls, problem: Problem, remaining: Remaining, count: int, rng: np.random.Generator) -> "Library":
+    def draw(cls, problem: Problem, cost_to_go: CostToGo, count: int, rng: np.random.Generator) -> "Library":
         """Roll out `count` pushes in one call. Each, cut short along its way, gives several."""
         contacts = problem.contacts
-        longest_m = (
-            2 * float(remaining.metres(np.array(problem.start.pose), np.array(remaining.milestone.target)))
-            + _SHORTEST_LIBRARY_M
-        )
+        start, target = np.array(problem.start.pose), np.array(cost_to_go.milestone.target)
+        longest_m = 2 * float(cost_to_go.distance_m(start, target)) + _SHORTEST_LIBRARY_M
         places = (np.arange(count) + rng.uniform(size=count)) * contacts.perimeter_m / count
         aimed = contacts.angles_to_centroid(places) * rng.uniform(size=count).round()
         angles = np.clip(aimed + rng.normal(0, _ANGLE_STD_RAD, count), -MAX_ANGLE_RAD, MAX_ANGLE_RAD)
@@ -53,7 +51,7 @@ class Library:
             min(longest_m, problem.max_push_m) * rng.uniform(0.7, 1.5, count), problem.max_push_m
         )
         # In a tight place only short pushes are safe, so half of them are.
-        room_m = min(map(float, problem.limits.room(np.array(problem.start.pose)).values()))
+        room_m = min(map(float, problem.limits.room(start).values()))
         lengths[::2] = np.minimum(lengths[::2], max(_SAFE_PER_ROOM * room_m, _SHORTEST_LIBRARY_M))
         whole = np.column_stack([places, angles, lengths])
         pushes = contacts.pushes(whole)
@@ -83,42 +81,38 @@ class Library:
 
 def draft_sequences(
     problem: Problem,
-    remaining: Remaining,
+    cost_to_go: CostToGo,
     library: Library,
     horizon: int,
     width: int,
     rng: np.random.Generator,
 ) -> Array:
     """(K, H) indices into the library, padded with -1, for sequences of every useful length."""
-    start, target, count = (
-        np.array(problem.start.pose),
-        np.array(remaining.milestone.target),
-        len(library.allowed),
-    )
+    start, target = np.array(problem.start.pose), np.array(cost_to_go.milestone.target)
     firsts = np.flatnonzero(library.allowed)
     if not len(firsts):
         return np.zeros((0, 1), int)
-    tree = cKDTree(remaining.coordinates(library.motions[:-1]), balanced_tree=False, compact_nodes=False)
-    fewest = math.ceil(0.8 * float(remaining.direct_pushes(start, target)))
+    tree = cKDTree(cost_to_go.coordinates(library.motions[:-1]), balanced_tree=False, compact_nodes=False)
+    fewest = math.ceil(0.8 * float(cost_to_go.direct_pushes(start, target)))
     horizon, kept = min(horizon, max(fewest + 2, 3)), width // 12
 
     beginnings, poses = firsts[:, None], compose(start, library.motions[firsts])
-    drafts = [beginnings[np.argsort(remaining.pushes(poses))[: kept // 2]]]
+    drafts = [beginnings[np.argsort(cost_to_go.pushes(poses))[: kept // 2]]]
     if problem.costs:  # The user's terms may favour pushes that do not look like progress.
         drafts.append(rng.permutation(beginnings)[:width])
     for length in range(2, horizon + 1):
         # Noise in the ranking keeps the beam from narrowing onto the greediest pushes.
-        order = np.argsort(remaining.pushes(poses) + rng.exponential(0.25, len(poses)))[:width]
+        order = np.argsort(cost_to_go.pushes(poses) + rng.exponential(0.25, len(poses)))[:width]
         beginnings, poses = beginnings[order], poses[order]
         if length >= min(fewest, horizon):
-            gaps_m, lasts = tree.query(remaining.coordinates(motion_between(poses, target)), eps=0.5)
+            gaps_m, lasts = tree.query(cost_to_go.coordinates(motion_between(poses, target)), eps=0.5)
             close = np.argsort(gaps_m)[: 2 * kept]
             close = close[_have_room(problem, library, poses[close], lasts[close])][:kept]
             drafts.append(np.column_stack([beginnings[close], lasts[close]]))
         if length < horizon:
             parents = rng.integers(min(len(poses), kept), size=3 * width)
-            nexts = rng.integers(count, size=3 * width)
-            nexts[remaining.pushes(poses[parents]) > _FAR_PUSHES] |= _CUTS - 1
+            nexts = rng.integers(len(library.allowed), size=3 * width)
+            nexts[cost_to_go.pushes(poses[parents]) > _FAR_PUSHES] |= _CUTS - 1
             fits = _have_room(problem, library, poses[parents], nexts)
             parents, nexts = parents[fits], nexts[fits]
             if not len(parents):
@@ -131,8 +125,8 @@ def draft_sequences(
 
 
 def _have_room(problem: Problem, library: Library, poses: Array, indices: Array) -> Array:
-    """A quick look at whether library pushes fit when made from other poses."""
-    if not problem.limits.has_fixtures:
+    """Whether library pushes, made from other poses, end within the limits. Uncertainty is left out."""
+    if not problem.limits.has_obstacles:
         return np.ones(len(poses), bool)
     rooms = problem.limits.room(compose(poses, library.motions[indices])).values()
     tip_room = problem.limits.tip_room(pushes_from_frame(poses, library.pushes[indices]))

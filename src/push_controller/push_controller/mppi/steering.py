@@ -59,7 +59,10 @@ class Modes:
 
 @njit(cache=True)
 def _correct(noise: Array, miss: Array, slopes: Array, least: Array, most: Array) -> Array:
-    """Damped least-norm steps within bounds. Each pass makes up for what the bounds cut from the last."""
+    """Take damped least-norm steps, s -= J' (J J' + damping I)^-1 (miss + J s), within the bounds.
+
+    Each pass makes up for what the bounds cut from the last.
+    """
     steps, size = noise.copy(), noise.shape[2]
     free, gram, left = np.empty(size, np.bool_), np.empty((3, 3)), np.empty(3)
     for m in range(noise.shape[0]):
@@ -103,9 +106,8 @@ def measure_slopes(rollout: Rollout, aim: Aim, probe_steps: Array) -> Array:
         part.reshape(count, -1, horizon, 3)
         for part in (rollout.prediction.motions, rollout.poses, rollout.poses_before)
     )
-    changes = (motions[:, 1:4] - motions[:, :1]).transpose(0, 2, 1, 3) / np.maximum(probe_steps, 1e-9)[
-        ..., None
-    ]
+    changes = (motions[:, 1:4] - motions[:, :1]).transpose(0, 2, 1, 3)
+    changes /= np.maximum(probe_steps, 1e-9)[..., None]
     levers = rotate(poses[:, 0, -1:, :2] - poses[:, 0, :, :2], np.pi / 2)
     shifts = rotate(changes[..., :2], before[:, 0, :, 2:]) + changes[..., 2:] * levers[:, :, None]
     return (np.concatenate([shifts, changes[..., 2:]], axis=-1) * _weights(aim)).transpose(0, 3, 1, 2)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import softmax
 
-from push_controller.mppi.costs import ExpectedPushes, Remaining, TipTravel
+from push_controller.mppi.costs import CostToGo, ExpectedPushes, TipTravel
 from push_controller.mppi.drafts import MAX_ANGLE_RAD, Library, draft_sequences
 from push_controller.mppi.steering import PROBES, Modes, measure_slopes, misses
 from push_controller.planning.plan import Plan
@@ -57,35 +57,35 @@ class _Batch:
     allowed: Array
 
     @classmethod
-    def of(cls, problem: Problem, remaining: Remaining, sampled: Array) -> "_Batch":
+    def of(cls, problem: Problem, cost_to_go: CostToGo, sampled: Array) -> "_Batch":
         scales = _noise_scales(problem, sampled[:, 0])
         probes = sampled[:, :1] + PROBES[:, None] * scales[:, None]
         actions = np.concatenate([sampled[:, :1], probes, sampled[:, 1:]], axis=1)
         rollout, breaches_m = _roll_out(problem, actions.reshape(-1, *actions.shape[2:]))
-        terms = _terms(problem, ExpectedPushes(remaining), rollout)
+        terms = _terms(problem, ExpectedPushes(cost_to_go), rollout)
         return cls(
             actions, scales, rollout, terms, sum(terms.values()) + _penalty(breaches_m), breaches_m[:, 0] == 0
         )
 
-    def modes(self, remaining: Remaining, stage: Round, temperature_pushes: float) -> Modes:
-        """MPPI's update of each mode, for the most promising."""
+    def modes(self, cost_to_go: CostToGo, stage: Round, temperature_pushes: float) -> Modes:
+        """MPPI's update: each of the best modes becomes the mean of its samples under softmax(-J / T)."""
         totals, shape = self.totals, self.actions.shape[:2]
         if stage.trust < 1:
-            hopeful = ExpectedPushes(remaining, stage.trust)(self.rollout)
+            hopeful = ExpectedPushes(cost_to_go, stage.trust)(self.rollout)
             totals = totals - self.terms[ExpectedPushes.__name__] + hopeful
         totals = totals.reshape(shape)
         weights = softmax(-totals / temperature_pushes, axis=1)
-        miss = misses(self.rollout.poses[:, -1], remaining.milestone).reshape(*shape, 3)
+        miss = misses(self.rollout.poses[:, -1], cost_to_go.milestone).reshape(*shape, 3)
         return Modes(
             np.einsum("ms,mshi->mhi", weights, self.actions),
             np.einsum("ms,msi->mi", weights, miss),
-            measure_slopes(self.rollout, remaining.milestone, self.scales * PROBES.diagonal()),
+            measure_slopes(self.rollout, cost_to_go.milestone, self.scales * PROBES.diagonal()),
         )[np.argsort(totals.min(axis=1))[: stage.modes]]
 
 
 @dataclass
 class SequenceMppi:
-    """Averaging pushes from different sides of an object means nothing, so each mode has its own mean."""
+    """MPPI with one mean for each mode, since a mean of pushes from different sides would be no push."""
 
     horizon: int = 5
     temperature_pushes: float = 0.02
@@ -93,15 +93,15 @@ class SequenceMppi:
     _unused: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
-        remaining = Remaining(problem)
+        cost_to_go = CostToGo(problem)
         # Obstacles and further costs leave fewer good sequences, which take longer to find.
-        effort = _THOROUGH if problem.limits.has_fixtures or problem.aim.costs or problem.costs else _QUICK
-        sampled = self._drafts(problem, remaining, effort, rng)[:, None]
+        effort = _THOROUGH if problem.limits.has_obstacles or problem.aim.costs or problem.costs else _QUICK
+        sampled = self._drafts(problem, cost_to_go, effort, rng)[:, None]
         if not len(sampled):
             return None
-        batches = [_Batch.of(problem, remaining, sampled)]
+        batches = [_Batch.of(problem, cost_to_go, sampled)]
         for stage in effort.rounds:
-            modes = batches[-1].modes(remaining, stage, self.temperature_pushes)
+            modes = batches[-1].modes(cost_to_go, stage, self.temperature_pushes)
             noise = stage.noise * rng.standard_normal(
                 (len(modes.actions), 1 + stage.samples, *sampled.shape[2:])
             )
@@ -109,7 +109,7 @@ class SequenceMppi:
             low = np.array([-np.inf, -MAX_ANGLE_RAD, min(_SHORTEST_PUSH_M, problem.max_push_m)])
             high = np.array([np.inf, MAX_ANGLE_RAD, problem.max_push_m])
             sampled = modes.steer(noise, _noise_scales(problem, modes.actions), low, high)
-            batches.append(_Batch.of(problem, remaining, sampled))
+            batches.append(_Batch.of(problem, cost_to_go, sampled))
 
         # The answer is the best sequence that was rolled out and checked, never a mean that was not.
         best = min(batches, key=lambda batch: batch.totals.min())
@@ -122,15 +122,15 @@ class SequenceMppi:
         return replace(plan_of(best.rollout, best.terms, index), sampled=considered)
 
     def _drafts(
-        self, problem: Problem, remaining: Remaining, effort: Effort, rng: np.random.Generator
+        self, problem: Problem, cost_to_go: CostToGo, effort: Effort, rng: np.random.Generator
     ) -> Array:
         """(M, H, 3) actions to start from: the best drafts of each length, and the rest of the last plan."""
-        library = Library.draw(problem, remaining, effort.library_size, rng)
-        sequences = draft_sequences(problem, remaining, library, self.horizon, effort.beam_width, rng)
+        library = Library.draw(problem, cost_to_go, effort.library_size, rng)
+        sequences = draft_sequences(problem, cost_to_go, library, self.horizon, effort.beam_width, rng)
         if not len(sequences):
             return np.zeros((0, 1, 3))
         rollout = library.rollout(problem, sequences)
-        terms = _terms(problem, ExpectedPushes(remaining, self.draft_trust), rollout)
+        terms = _terms(problem, ExpectedPushes(cost_to_go, self.draft_trust), rollout)
         order = np.argsort(sum(terms.values()) + _penalty(problem.shortfall_m(rollout)))
         # The best length may prove out of reach once refined, so it does not get every place.
         lengths = rollout.active.sum(axis=1)[order]

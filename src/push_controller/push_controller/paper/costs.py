@@ -54,10 +54,8 @@ class Proximity:
     limits: Limits
 
     def __call__(self, rollout: Rollout) -> Array:
-        rooms_m = (
-            self.limits.room(rollout.sweep)[OBSTACLE].min(axis=2),
-            self.limits.tip_room(rollout.pushes),
-        )
+        object_room_m = self.limits.room(rollout.sweep)[OBSTACLE].min(axis=2)
+        rooms_m = object_room_m, self.limits.tip_room(rollout.pushes)
         gaps_m = np.maximum(np.min(rooms_m, axis=2) + rollout.scene.clearance, 0.0)
         penalty = _PROXIMITY_WEIGHT * np.exp(-_PROXIMITY_PER_M * gaps_m).sum(axis=0)
         return penalty * (gaps_m.min(axis=0) < _PROXIMITY_WITHIN_M)
@@ -65,8 +63,7 @@ class Proximity:
 
 def objective(problem: Problem, robot_travel: bool) -> list[Cost]:
     """The paper's terms for the task at hand, with the weights of its section 4.1."""
-    aim, avoiding = problem.aim, problem.limits.has_fixtures
-    is_posing = aim.waypoint is None and not avoiding
+    aim, avoiding = problem.aim, problem.limits.has_obstacles
     if aim.waypoint is not None:
         yaw_weight_m2 = _FOLLOWING_YAW_M2
     elif avoiding:
@@ -74,4 +71,8 @@ def objective(problem: Problem, robot_travel: bool) -> list[Cost]:
     else:
         yaw_weight_m2 = _POSING_YAW_M2
     costs: list[Cost] = [PoseDifference(aim.waypoint or aim.target, yaw_weight_m2 * aim.has_yaw)]
-    return costs + [Proximity(problem.limits)] * avoiding + [RobotTravel(aim)] * (robot_travel and is_posing)
+    if avoiding:
+        costs.append(Proximity(problem.limits))
+    elif robot_travel and aim.waypoint is None:
+        costs.append(RobotTravel(aim))
+    return costs

@@ -18,10 +18,10 @@ _CONE_RAD = math.pi / 4
 
 
 def _effort(problem: Problem, samples: int, horizon: int) -> tuple[int, int]:
-    """How many samples to draw, and how far to roll them out: the controller's own, but for other tasks."""
+    """How many samples to draw, and how far to roll them out. Paths and obstacles have their own figures."""
     if problem.aim.waypoint is not None:
         return 100, 1
-    return (100, 5) if problem.limits.has_fixtures else (samples, horizon)
+    return (100, 5) if problem.limits.has_obstacles else (samples, horizon)
 
 
 def _judge(problem: Problem, pushes: Array, robot_travel: bool) -> tuple[Rollout, dict[str, Array], Array]:

@@ -9,15 +9,15 @@ from push_core.pose import Array
 
 
 @njit(cache=True, nogil=True)  # A cancel must get through while this runs.
-def costs_to_go(tolls: Array, goals: Array, moves: Array, strokes: Array, tip_fits: Array) -> Array:
-    """The least total toll from every cell (X, Y, T) to one of the (G, 3) `goals`; inf where there is no way.
+def costs_to_go(edge_costs: Array, goals: Array, moves: Array, strokes: Array, tip_fits: Array) -> Array:
+    """The least cost from every cell (X, Y, T) to one of the (G, 3) `goals`; inf where there is no way.
 
-    `tolls` is what it costs to push from or into a cell. From yaw layer t, push p changes the cell by
+    A push costs the larger of the `edge_costs` of its two cells. From yaw layer t, push p changes the cell by
     `moves[t, p]`, if `tip_fits` holds at both ends of its stroke. That map has twice the grid's resolution,
     and `strokes[t, p]` are indices into it for the cell (0, 0).
     """
-    size_x, size_y, layers = tolls.shape
-    costs = np.full(tolls.shape, np.inf, np.float32)
+    size_x, size_y, layers = edge_costs.shape
+    costs = np.full(edge_costs.shape, np.inf, np.float32)
     waiting = [(np.float32(0.0), (goal[0] * size_y + goal[1]) * layers + goal[2]) for goal in goals]
     for goal in goals:
         costs[goal[0], goal[1], goal[2]] = 0.0
@@ -26,17 +26,16 @@ def costs_to_go(tolls: Array, goals: Array, moves: Array, strokes: Array, tip_fi
         x, y, t = cell // layers // size_y, cell // layers % size_y, cell % layers
         if cost > costs[x, y, t]:
             continue
-        toll = tolls[x, y, t]
+        edge_cost = edge_costs[x, y, t]
         for p in range(moves.shape[1]):
             from_t = t - moves[0, p, 2]
             from_t += layers * ((from_t < 0) - (from_t >= layers))
             from_x, from_y = x - moves[from_t, p, 0], y - moves[from_t, p, 1]
-            if (
-                not (0 <= from_x < size_x and 0 <= from_y < size_y)
-                or cost + toll >= costs[from_x, from_y, from_t]
-            ):
+            is_inside = 0 <= from_x < size_x and 0 <= from_y < size_y
+            if not is_inside or cost + edge_cost >= costs[from_x, from_y, from_t]:
                 continue
-            total, stroke = np.float32(cost + max(toll, tolls[from_x, from_y, from_t])), strokes[from_t, p]
+            total = np.float32(cost + max(edge_cost, edge_costs[from_x, from_y, from_t]))
+            stroke = strokes[from_t, p]
             if (
                 total < costs[from_x, from_y, from_t]
                 and tip_fits[2 * from_x + stroke[0], 2 * from_y + stroke[1]]
@@ -59,11 +58,8 @@ def interpolate(costs: Array, places: Array, penalty: float) -> Array:
         for k in range(8):
             a, b, c = k & 1, k >> 1 & 1, k >> 2
             corners[k] = costs[x + a, y + b, (t + c) % costs.shape[2]]
-            weights[k] = (
-                (1 - abs(places[i, 0] - x - a))
-                * (1 - abs(places[i, 1] - y - b))
-                * (1 - abs(places[i, 2] - t - c))
-            )
+            dx, dy, dt = places[i, 0] - x - a, places[i, 1] - y - b, places[i, 2] - t - c
+            weights[k] = (1 - abs(dx)) * (1 - abs(dy)) * (1 - abs(dt))
             best = min(best, corners[k])
         if best < np.inf:
             values[i] = 0.0

@@ -9,7 +9,7 @@ from push_arm.region import WorkingRegion
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, outline_margin_m
 from push_controller.planning.rollout import Rollout
 from push_core import ErrorCode, Footprint, InputError, Pose2D, Push, PushError, Scene
-from push_core.geometry.clearance import Fixtures
+from push_core.geometry.clearance import StaticObstacles
 from push_core.pose import Array
 
 OBSTACLE = "an obstacle"
@@ -20,7 +20,7 @@ _REJECTED_RADIUS_M = 0.015
 _TURN_PER_SYMMETRY = 0.4
 
 
-def fixtures_of(scene: Scene, up_to_m: float = 0.0) -> Fixtures:
+def static_obstacles(scene: Scene, up_to_m: float = 0.0) -> StaticObstacles:
     """The obstacles, and the keep-out boxes that reach down to the object or to a greater height."""
     placed: list[tuple[Footprint, Sequence[float]]] = [
         (obstacle.footprint, obstacle.pose) for obstacle in scene.obstacles
@@ -29,7 +29,7 @@ def fixtures_of(scene: Scene, up_to_m: float = 0.0) -> Fixtures:
         bottom_m = box.position[2] - box.size[2] / 2
         if -box.size[2] < bottom_m < max(scene.object.height, up_to_m):
             placed.append((Footprint.box(*box.size[:2]), (*box.position[:2], 0.0)))
-    return Fixtures(placed)
+    return StaticObstacles(placed)
 
 
 class Limits:
@@ -38,24 +38,26 @@ class Limits:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._region = WorkingRegion(scene)
-        self._fixtures = fixtures_of(scene)
+        self._obstacles = static_obstacles(scene)
         stick_m = scene.tip_height_m + scene.robot.stick.length if scene.robot else 0.0
-        self._tip_fixtures = fixtures_of(scene, stick_m)
-        self.has_fixtures = len(self._tip_fixtures) > 0
+        self._tip_obstacles = static_obstacles(scene, stick_m)
+        self.has_obstacles = len(self._tip_obstacles) > 0
 
     def room(self, poses: Array, enough_m: float = _FAR_M) -> dict[str, Array]:
         """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`."""
         room = {f"the edge of the {name}": margin for name, margin in self._region.margins(poses).items()}
-        if self.has_fixtures:
+        if self.has_obstacles:
             scene = self._scene
-            gaps_m = self._fixtures.from_footprint(scene.object.footprint, poses, enough_m + scene.clearance)
+            gaps_m = self._obstacles.gaps_to_footprint(
+                scene.object.footprint, poses, enough_m + scene.clearance
+            )
             room[OBSTACLE] = gaps_m - scene.clearance
         return room
 
     def tip_room(self, pushes: Array) -> Array:
-        """Likewise for the tip along (..., 4) pushes."""
+        """How far the tip stays from breaking the clearance along each of (..., 4) pushes."""
         scene = self._scene
-        return self._tip_fixtures.from_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
+        return self._tip_obstacles.gaps_to_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
 
     def shortfalls(self, rollout: Rollout, rejected: Sequence[Push]) -> dict[str, Array]:
         """By how many metres each of (K, H) pushes breaks each limit; zero where it keeps it."""
@@ -76,7 +78,7 @@ class Limits:
             leeway_m = min(_LEEWAY_M, (now_m + self._scene.clearance) / 3) if name == OBSTACLE else _LEEWAY_M
             needed_m = np.maximum(min(sensing_m, now_m), min(sensing_m, now_m - leeway_m) + straying_m)
             shortfalls[name] = (needed_m - room_m).max(axis=-1)
-        if self.has_fixtures:
+        if self.has_obstacles:
             shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)
         if footprint.symmetry > 1 and covariance.any():
             most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
@@ -113,7 +115,7 @@ def check_start(scene: Scene, pose: Pose2D) -> None:
     """Raise `InputError` unless a simulated object can be put down at this pose."""
     if not np.isfinite(pose).all() or WorkingRegion(scene).margins(np.array(pose))["table"] < 0:
         raise InputError(f"the start {tuple(pose)} is not wholly on the table; give metres and radians")
-    if fixtures_of(scene).from_footprint(scene.object.footprint, np.array(pose), _FAR_M) <= 0:
+    if static_obstacles(scene).gaps_to_footprint(scene.object.footprint, np.array(pose), _FAR_M) <= 0:
         raise InputError(
             f"at the start {tuple(pose)} the object overlaps an obstacle; choose another --start"
         )

@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike
 
 from push_controller.goals.goal import Aim, Goal
 from push_controller.planning.limits import Limits
-from push_controller.planning.outcomes import is_plausible
 from push_controller.planning.plan import Plan
 from push_controller.planning.presets import Preset, preset_named
 from push_controller.planning.problem import Problem
-from push_controller.planning.progress import Progress
 from push_controller.planning.rollout import Cost, name_of
 from push_controller.planning.route import Route
-from push_controller.planning.sensing import check_confirmable, checked_estimate, safe_contacts
+from push_controller.planning.sensing import check_confirmable, checked_estimate, is_plausible, safe_contacts
+from push_controller.planning.stalls import StallDetector
 from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.geometry.contacts import Contacts
 from push_core.pose import Array, Point, motion_between
@@ -69,7 +68,7 @@ class PushPlanner:
         self._route: Route | None = None
         self._plans_routes = settings.routes
         self._strategy = settings.strategy()
-        self._progress = Progress(settings.patience, scene.object.footprint)
+        self._stalls = StallDetector(settings.patience, scene.object.footprint)
         self._rng = np.random.default_rng(seed)
         self._costs = tuple(costs)
         self._max_pushes = max_pushes
@@ -127,8 +126,17 @@ class PushPlanner:
             )
 
         problem = Problem(
-            *(self.scene, contacts, self._limits, self.model, self._max_push_m, self.history),
-            *(seen, self._tip, aim, self._costs, tuple(self._rejected)),
+            scene=self.scene,
+            contacts=contacts,
+            limits=self._limits,
+            model=self.model,
+            max_push_m=self._max_push_m,
+            history=self.history,
+            start=seen,
+            tip=self._tip,
+            aim=aim,
+            costs=self._costs,
+            rejected=tuple(self._rejected),
         )
         self._route = self._route_for(problem)
         problem = replace(problem, route=self._route)
@@ -137,10 +145,10 @@ class PushPlanner:
             raise PushError(
                 ErrorCode.UNREACHABLE, f"every push is ruled out by {self._blocker(problem, None)}"
             )
-        if self._progress.has_stalled(self.pushes, aim, seen.pose, self._route):
+        if self._stalls.has_stalled(self.pushes, aim, seen.pose, self._route):
             raise PushError(
                 ErrorCode.NO_PROGRESS,
-                f"no nearer in {self._progress.futile_pushes} pushes, and still {self._shortfall(seen.pose)}"
+                f"no nearer in {self._stalls.futile_pushes} pushes, and still {self._shortfall(seen.pose)}"
                 f" off; held back by {self._blocker(problem, plan)}",
             )
         if self._route:  # Every other pose up to the last, since neighbouring cells zigzag.
@@ -157,18 +165,18 @@ class PushPlanner:
     def withdraw(self) -> None:
         """Say that the push last returned was not made, since the object or an obstacle has been moved."""
         self.plan = None
-        self._progress.start_afresh()
+        self._stalls.start_afresh()
 
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         """Replace the scene's obstacles from the next push on, or raise `PushError` if they bar the goal."""
         self.scene = self.scene.replace(obstacles=obstacles)
         self._limits, self._route, self._rejected = Limits(self.scene), None, []
-        self._progress.start_afresh()
+        self._stalls.start_afresh()
         self._goal_is_checked = False
         self._check_goal()
 
     def _check_goal(self) -> None:
-        """Once for each scene, and on every call for as long as it fails."""
+        """Check the goal once for each scene, and on every call for as long as it fails."""
         if not self._goal_is_checked:
             check = self._aim.check_rest if self._aim else None
             (check or self.goal.check)(self.scene)
@@ -177,7 +185,7 @@ class PushPlanner:
     def _route_for(self, problem: Problem) -> Route | None:
         """The last route, unless the target has changed or the object has strayed out of its reach."""
         aim, pose, route = problem.aim, problem.start.pose, self._route
-        if not (self._plans_routes and self._limits.has_fixtures and aim.waypoint is None):
+        if not (self._plans_routes and self._limits.has_obstacles and aim.waypoint is None):
             return None
 
         def motions_of(pushes: Array) -> Array:
@@ -203,7 +211,7 @@ class PushPlanner:
         if is_plausible(self._contacts.footprint, self._contacts.pusher_radius_m, push, motion, expected):
             self.history = self.history.after(push, motion)
         else:
-            self._progress.note_surprise(before, pose)
+            self._stalls.note_surprise(before, pose)
         self.pushes += 1
         self.plan, self._tip, self._rejected = None, made.end, []
 
@@ -213,7 +221,7 @@ class PushPlanner:
 
     def _blocker(self, problem: Problem, plan: Plan | None) -> str:
         """The likeliest cause of a failure."""
-        if self._progress.is_stuck:
+        if self._stalls.is_stuck:
             return "an object that does not move when pushed"
         if plan is not None and problem.costs:
             return f"the cost {max(map(name_of, problem.costs), key=plan.costs.__getitem__)}"

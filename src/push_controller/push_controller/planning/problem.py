@@ -42,7 +42,7 @@ class Problem:
     @property
     def along(self) -> int:
         """How many poses of each push are looked at."""
-        return 8 if self.limits.has_fixtures else 4 if self.aim.costs or self.costs else 2
+        return 8 if self.limits.has_obstacles else 4 if self.aim.costs or self.costs else 2
 
     def predict(self, pushes: Array, along: int | None = None) -> Rollout:
         """Roll out (K, H, 4) pushes, given in the object's frame, in one call to the model."""

@@ -55,7 +55,7 @@ class Rollout:
 
     @property
     def poses_before(self) -> Array:
-        """(K, H, 3): likewise before each push."""
+        """(K, H, 3): the object's x, y, yaw before each push."""
         return self._placed[0][:, :-1]
 
     @property
@@ -74,20 +74,12 @@ def _place(start: Array, pushes: Array, motions: Array, along: Array) -> tuple[A
     """Chain the motions from `start`, and carry the pushes and the poses on the way into the table frame."""
     poses = np.empty((motions.shape[0], motions.shape[1] + 1, 3))
     for k in range(motions.shape[0]):
-        for axis in range(3):
-            poses[k, 0, axis] = start[axis]
+        poses[k, 0, 0], poses[k, 0, 1], poses[k, 0, 2] = start[0], start[1], start[2]
         for h in range(motions.shape[1]):
-            frame = (
-                poses[k, h, 0],
-                poses[k, h, 1],
-                poses[k, h, 2],
-                math.cos(poses[k, h, 2]),
-                math.sin(poses[k, h, 2]),
-            )
+            yaw, push = poses[k, h, 2], pushes[k, h]
+            frame = (poses[k, h, 0], poses[k, h, 1], yaw, math.cos(yaw), math.sin(yaw))
             for i in (0, 2):
-                pushes[k, h, i], pushes[k, h, i + 1], _ = _moved(
-                    frame, pushes[k, h, i], pushes[k, h, i + 1], 0.0
-                )
+                push[i], push[i + 1], _ = _moved(frame, push[i], push[i + 1], 0.0)
             for a in range(along.shape[2]):
                 way = along[k, h, a]
                 way[0], way[1], way[2] = _moved(frame, way[0], way[1], way[2])
@@ -99,11 +91,8 @@ def _place(start: Array, pushes: Array, motions: Array, along: Array) -> tuple[A
 @njit(cache=True, inline="always")
 def _moved(frame: tuple[float, ...], dx: float, dy: float, turn: float) -> tuple[float, float, float]:
     x, y, yaw, cos, sin = frame
-    return (
-        x + cos * dx - sin * dy,
-        y + sin * dx + cos * dy,
-        yaw + turn - math.tau * np.rint((yaw + turn) / math.tau),
-    )
+    yaw += turn
+    return x + cos * dx - sin * dy, y + sin * dx + cos * dy, yaw - math.tau * np.rint(yaw / math.tau)
 
 
 class Cost(Protocol):

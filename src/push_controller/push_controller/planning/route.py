@@ -67,16 +67,14 @@ class Route:
         goals = np.rint(self._places(aim.target + np.outer(goal_yaws, [0, 0, 1]))).astype(int) % shape
         goals = goals[room_m[tuple(goals.T)] >= min(room_m[tuple(goals.T)].max(), 0.0)]
         passable = room_m >= _LEAST_ROOM_M
-        for end in (
-            self._places(np.array(start)),
-            *goals[:1],
-        ):  # Either may lie closer than a route would go.
+        # The start and the target may lie closer to a limit than a route would go.
+        for end in (self._places(np.array(start)), goals[0]):
             near = np.hypot(*(cells[:, :, :1, :2] - end[:2]).transpose(3, 0, 1, 2)) < _ENDS_CELLS
             end_room_m = min(float(room) for room in limits.room(self._poses(end)).values())
             passable |= near & (room_m > min(end_room_m, 0.0) - cell_m / 2)
         longest_m = min(scene.pusher.max_push, _SAFE_PUSH_PER_ROOM * _ROOMY_M)
         safe_push_m = np.clip(_SAFE_PUSH_PER_ROOM * room_m, min(_LEAST_PUSH_M, longest_m), longest_m)
-        tolls = np.where(passable, _STEP_CELLS * cell_m / safe_push_m, np.inf).astype(np.float32)
+        edge_costs = np.where(passable, _STEP_CELLS * cell_m / safe_push_m, np.inf).astype(np.float32)
 
         self._moves, strokes_m = self._edges(contacts, motions_of, layers)
         border = math.ceil(2 * np.abs(strokes_m).max() / cell_m) + 1
@@ -85,7 +83,7 @@ class Route:
             np.meshgrid(*(np.arange(-border, 2 * n + border) for n in shape[:2]), indexing="ij"), axis=-1
         )
         self._tip_fits = limits.tip_room(np.tile(self._origin[:2] + halves * cell_m / 2, 2)) > _TIP_SLACK_M
-        self._costs = costs_to_go(tolls, goals, self._moves, self._strokes, self._tip_fits)
+        self._costs = costs_to_go(edge_costs, goals, self._moves, self._strokes, self._tip_fits)
         self._passable = passable
 
     def pushes(self, poses: Array) -> Array:
@@ -128,10 +126,8 @@ class Route:
         motions = motions_of(pushes)
         yaws = self._origin[2] + np.arange(layers)[:, None] * self._cell[2]
         moves = np.empty((layers, len(pushes), 3))
-        moves[..., :2], moves[..., 2] = (
-            rotate(from_frame(motions, self._centroid) - self._centroid, yaws),
-            motions[:, 2],
-        )
+        moves[..., :2] = rotate(from_frame(motions, self._centroid) - self._centroid, yaws)
+        moves[..., 2] = motions[:, 2]
         strokes = pushes_from_frame(yaws[..., None] * [0, 0, 1], pushes - np.tile(self._centroid, 2))
         return np.rint(moves / self._cell).astype(int), strokes
 
@@ -140,10 +136,9 @@ class Route:
         return np.column_stack([np.clip(cells[:, :2], 0, [size_x - 1, size_y - 1]), cells[:, 2] % layers])
 
     def _places(self, poses: Array) -> Array:
-        """(..., 3) poses as fractional cells."""
-        return (
-            np.concatenate([from_frame(poses, self._centroid), poses[..., 2:]], axis=-1) - self._origin
-        ) / self._cell
+        """The fractional cells of (..., 3) poses."""
+        of_centroid = np.concatenate([from_frame(poses, self._centroid), poses[..., 2:]], axis=-1)
+        return (of_centroid - self._origin) / self._cell
 
     def _poses(self, places: Array) -> Array:
         poses = self._origin + places * self._cell

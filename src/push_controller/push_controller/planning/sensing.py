@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from push_controller.goals.goal import Aim, outline_margin_m, sensing_margins
-from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core import ErrorCode, Estimate, Footprint, Pose2D, PushError, Scene
 from push_core.geometry.contacts import Contacts
-from push_core.pose import Array, from_frame
+from push_core.pose import Array, from_frame, into_frame
 
 _MAX_OUTLINE_MARGIN_M = 0.025
+_SENSING_M = 0.005
+_MODEL_SHARE = 0.6
 _LEAST_ROOM = 1.2  # A tolerance needs this multiple of the sensing margin to leave something to aim at.
 
 
@@ -55,7 +57,21 @@ def check_confirmable(aim: Aim, covariance: Array, code: ErrorCode = ErrorCode.I
         finest = f"{math.ceil(math.degrees(finest_rad) * 100) / 100:g}°"
     else:
         return
-    raise PushError(
-        code,
-        f"a tolerance of {asked} is finer than the camera can confirm; the finest is {finest}",
-    )
+    reason = f"a tolerance of {asked} is finer than the camera can confirm; the finest is {finest}"
+    raise PushError(code, reason)
+
+
+def is_plausible(
+    footprint: Footprint, pusher_radius_m: float, push: Array, motion: Array, expected: Array
+) -> bool:
+    """Whether a push alone could have caused a motion. All three are in the object's frame before it.
+
+    Whatever the friction, the tip cannot end inside the object, the object cannot run ahead of the tip
+    that pushed it, and it cannot turn far from what was expected. Smaller knocks are left to the model.
+    """
+    engaged_m = float(footprint.contact_travels(push, pusher_radius_m))
+    gap_m, expected_gap_m = footprint.distances(into_frame([motion, expected], push[2:])) - pusher_radius_m
+    if gap_m < -_SENSING_M or gap_m > 2 * max(expected_gap_m, 0.0) + _SENSING_M + 0.05 * engaged_m:
+        return False
+    seen, foreseen = from_frame(np.array([motion, expected])[:, None], footprint.outline)
+    return bool(np.linalg.norm(seen - foreseen, axis=1).mean() < _MODEL_SHARE * engaged_m + _SENSING_M)

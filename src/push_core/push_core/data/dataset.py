@@ -83,6 +83,9 @@ class Dataset:
             episode for path in sorted(self.folder.glob("episodes-*.npz")) for episode in _read_shard(path)
         ]
 
+    def count(self) -> int:
+        return sum(len(_read_shard(path)) for path in self.folder.glob("episodes-*.npz"))
+
     def _shard(self, numbers: range) -> Path:
         return self.folder / f"episodes-{numbers[0]:07d}.npz"
 

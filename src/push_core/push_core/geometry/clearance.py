@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -11,36 +12,48 @@ from push_core.geometry.kernels import nearest
 from push_core.pose import Array, from_frame
 
 
-class Fixtures:
-    """Footprints that stand still, each at its pose in the table frame."""
+class _Outlines(NamedTuple):
+    """Footprints in one array, for compiled code. Outline j has the vertices `firsts[j]:firsts[j + 1]`.
+
+    A row of `circles` is the centroid's x and y, the outer radius, and the radius round the vertices.
+    """
+
+    vertices: Array
+    firsts: Array
+    circles: Array
+
+
+def _pack(placed: Sequence[tuple[Footprint, Sequence[float]]]) -> _Outlines:
+    vertices = [from_frame(pose, shape.vertices) for shape, pose in placed]
+    circles = [
+        [*from_frame(pose, shape.centroid), shape.outer_radius_m, shape.radius_m] for shape, pose in placed
+    ]
+    firsts = np.cumsum([0, *map(len, vertices)])
+    return _Outlines(np.vstack([np.zeros((0, 2)), *vertices]), firsts, np.reshape(circles, (-1, 4)))
+
+
+class StaticObstacles:
+    """Footprints that stand still, each at its pose in the table frame.
+
+    A gap is the distance to the nearest of them, capped at `enough_m`. It is zero or less in an overlap.
+    """
 
     def __init__(self, placed: Sequence[tuple[Footprint, Sequence[float]]]) -> None:
-        self._vertices = np.vstack(
-            [np.zeros((0, 2)), *(from_frame(pose, shape.vertices) for shape, pose in placed)]
-        )
-        self._firsts = np.cumsum([0, *(len(shape.vertices) for shape, _ in placed)])
-        self._circles = np.array(
-            [
-                [*from_frame(pose, shape.centroid), shape.outer_radius_m, shape.radius_m]
-                for shape, pose in placed
-            ]
-        ).reshape(-1, 4)
+        self._outlines = _pack(placed)
 
     def __len__(self) -> int:
-        return len(self._circles)
+        return len(self._outlines.circles)
 
-    def from_footprint(self, footprint: Footprint, poses: Array, enough_m: float) -> Array:
-        """The gap at each of (..., 3) poses, capped at `enough_m`; zero or less where they overlap."""
+    def gaps_to_footprint(self, footprint: Footprint, poses: Array, enough_m: float) -> Array:
+        """The gap to a footprint at each of (..., 3) poses."""
         flat = np.ascontiguousarray(poses.reshape(-1, 3), dtype=float)
-        own = (footprint.vertices, footprint.radius_m, footprint.centroid, footprint.outer_radius_m)
-        gaps = _footprint_gaps(*own, flat, self._vertices, self._firsts, self._circles, enough_m)
+        gaps = _footprint_gaps(_pack([(footprint, (0.0, 0.0, 0.0))]), flat, self._outlines, enough_m)
         return gaps.reshape(poses.shape[:-1])
 
-    def from_strokes(self, pushes: Array, radius_m: float, enough_m: float) -> Array:
-        """Likewise for a ball that travels along each of (..., 4) pushes."""
+    def gaps_to_strokes(self, pushes: Array, radius_m: float, enough_m: float) -> Array:
+        """The gap to a tip of this radius as it travels along each of (..., 4) pushes."""
         flat = np.ascontiguousarray(pushes.reshape(-1, 4), dtype=float)
-        gaps = _stroke_gaps(flat, radius_m, self._vertices, self._firsts, self._circles, enough_m)
-        return gaps.reshape(pushes.shape[:-1])
+        return _stroke_gaps(flat, radius_m, self._outlines, enough_m).reshape(pushes.shape[:-1])
 
 
 @njit(cache=True)
@@ -69,13 +82,8 @@ def _gap(a: Array, b: Array) -> float:
 
 
 @njit(cache=True)
-def _least_gap(
-    outline: Array,
-    rounding: float,
-    circle: tuple[float, float, float],
-    fixed: tuple[Array, Array, Array],
-    least: float,
-) -> float:
+def _least_gap(outline: Array, circle: tuple[float, ...], fixed: _Outlines, least: float) -> float:
+    """The gap to one outline, whose `circle` is like a row of `circles`, or `least` if that is smaller."""
     vertices, firsts, circles = fixed
     for j in range(len(circles)):
         if (circle[0] - circles[j, 0]) ** 2 + (circle[1] - circles[j, 1]) ** 2 < (
@@ -83,44 +91,29 @@ def _least_gap(
         ) ** 2:
             other = vertices[firsts[j] : firsts[j + 1]]
             if nearest(other, circle[0], circle[1])[0] - circles[j, 3] - circle[2] < least:
-                least = min(least, _gap(outline, other) - rounding - circles[j, 3])
+                least = min(least, _gap(outline, other) - circle[3] - circles[j, 3])
     return least
 
 
 @njit(cache=True, nogil=True)
-def _footprint_gaps(
-    outline: Array,
-    rounding: float,
-    centroid: Array,
-    outer_radius: float,
-    poses: Array,
-    vertices: Array,
-    firsts: Array,
-    circles: Array,
-    enough: float,
-) -> Array:
+def _footprint_gaps(moving: _Outlines, poses: Array, fixed: _Outlines, enough: float) -> Array:
+    outline, (cx, cy, outer_radius, rounding) = moving.vertices, moving.circles[0]
     gaps, placed = np.empty(len(poses)), np.empty_like(outline)
     for i in range(len(poses)):
         x, y, cos, sin = poses[i, 0], poses[i, 1], math.cos(poses[i, 2]), math.sin(poses[i, 2])
         for k in range(len(outline)):
             placed[k, 0] = x + cos * outline[k, 0] - sin * outline[k, 1]
             placed[k, 1] = y + sin * outline[k, 0] + cos * outline[k, 1]
-        circle = (
-            x + cos * centroid[0] - sin * centroid[1],
-            y + sin * centroid[0] + cos * centroid[1],
-            outer_radius,
-        )
-        gaps[i] = _least_gap(placed, rounding, circle, (vertices, firsts, circles), enough)
+        circle = (x + cos * cx - sin * cy, y + sin * cx + cos * cy, outer_radius, rounding)
+        gaps[i] = _least_gap(placed, circle, fixed, enough)
     return gaps
 
 
 @njit(cache=True)
-def _stroke_gaps(
-    pushes: Array, radius: float, vertices: Array, firsts: Array, circles: Array, enough: float
-) -> Array:
+def _stroke_gaps(pushes: Array, radius: float, fixed: _Outlines, enough: float) -> Array:
     gaps, strokes = np.empty(len(pushes)), pushes.reshape(-1, 2, 2)
     for i in range(len(pushes)):
         x0, y0, x1, y1 = pushes[i, 0], pushes[i, 1], pushes[i, 2], pushes[i, 3]
-        circle = ((x0 + x1) / 2, (y0 + y1) / 2, math.hypot(x1 - x0, y1 - y0) / 2 + radius)
-        gaps[i] = _least_gap(strokes[i], radius, circle, (vertices, firsts, circles), enough)
+        circle = ((x0 + x1) / 2, (y0 + y1) / 2, math.hypot(x1 - x0, y1 - y0) / 2 + radius, radius)
+        gaps[i] = _least_gap(strokes[i], circle, fixed, enough)
     return gaps

@@ -39,7 +39,7 @@ class Contacts:
         self._centres += outward * (pusher_radius_m - footprint.distances(self._centres))[:, None]
 
     def allowing_for(self, uncertainty_m: float) -> "Contacts":
-        """The same, with starts that stay clear even if the outline is this far from where it seems."""
+        """A copy whose pushes have starts that stay clear if the outline is this far from where it seems."""
         wider = copy.copy(self)
         wider.gap_m = max(APPROACH_GAP_M, uncertainty_m + _GAP_SLACK_M + 0.001)
         return wider

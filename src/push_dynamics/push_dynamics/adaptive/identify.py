@@ -1,4 +1,4 @@
-"""Fitting the slider's parameters to earlier pushes, robustly and with a prior."""
+"""Fitting the limit surface's parameters to earlier pushes, robustly and with a prior."""
 
 from dataclasses import dataclass
 
@@ -17,13 +17,8 @@ _HIGHEST = np.array([1.5, 1.5, 1.2, 0.7, 0.4, 0.4])
 _PROBES = np.vstack(
     [np.zeros(limit_surface.PARAMETERS), np.diag([0.02, 0.02, 0.03, 0.15, 0.03, 0.03, 0.0])[:FITTED]]
 )
-_ANNEALING = (
-    5.0,
-    2.5,
-    1.5,
-    1.0,
-    1.0,
-)  # A wide first view keeps an unusual object from passing for an outlier.
+# The first steps tolerate larger errors, so that an unusual object does not pass for an outlier.
+_ANNEALING = (5.0, 2.5, 1.5, 1.0, 1.0)
 _DEGREES_OF_FREEDOM = 4.0
 _RELATIVE_ERROR = 0.03
 _LEAST_NOISE_M = 0.0002
@@ -61,7 +56,10 @@ class Belief:
 def identify(
     footprint: Footprint, pusher_radius_m: float, history: History, uses: Array, prior: Prior
 ) -> Belief:
-    """Gauss-Newton under a Student-t likelihood, so that one disturbed push counts for little.
+    """Find the parameters p by Gauss-Newton, under a Student-t likelihood that discounts a disturbed push.
+
+    It minimises  sum_i (n + 3) / 2 * log(1 + |r_i(p)|^2 / n) + |(p - mean) / std|^2 / 2,  where r_i is the
+    error of push i in units of its expected size, and n the degrees of freedom.
 
     `uses` is (B, N): which pushes each of B fits may see.
     """
@@ -76,10 +74,9 @@ def identify(
     precision = np.tile(np.diag(prior.std**-2.0), (fits, 1, 1))
     information, distances = precision, np.zeros(0)
     for widening in _ANNEALING if len(row) else ():
-        records, _ = limit_surface.slide(footprint, pusher_radius_m, parameters[fit, None] + _PROBES, pushes)
-        records = records.reshape(len(row), len(_PROBES), -1)
-        motions = records[..., limit_surface.MOTION]
-        spread = np.hypot(1.5 * noise[fit], _RELATIVE_ERROR * records[:, 0, limit_surface.TRAVEL])[:, None]
+        slides = limit_surface.slide(footprint, pusher_radius_m, parameters[fit, None] + _PROBES, pushes)
+        motions = slides.motions.reshape(len(row), len(_PROBES), 3)
+        spread = np.hypot(1.5 * noise[fit], _RELATIVE_ERROR * slides.travel[:: len(_PROBES)])[:, None]
         residuals = (observed - motions[:, 0]) / spread
         slopes = (motions[:, 1:] - motions[:, :1]) / (_PROBES[1:].sum(axis=1)[:, None] * spread[:, None])
         distances = np.linalg.norm(residuals, axis=1)

@@ -9,7 +9,7 @@ from push_dynamics.adaptive.features import FEATURES, describe_pushes
 from push_dynamics.adaptive.identify import FITTED, Belief, Prior, identify
 from push_dynamics.analytic import limit_surface
 from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction, Query
-from push_dynamics.layers import Standardise, one_thread
+from push_dynamics.layers import Standardise, one_thread, perceptron
 from push_dynamics.storage import Card
 
 _WIDTH = 64
@@ -20,7 +20,7 @@ _FEATURE_LIMIT = 5.0
 
 
 class Corrector(nn.Module):
-    """From a push's features to the slider's error along three axes. It also holds the learned prior."""
+    """A network that predicts the limit surface's error along three axes. It also holds the prior."""
 
     prior: Tensor
 
@@ -28,12 +28,7 @@ class Corrector(nn.Module):
         super().__init__()
         self.register_buffer("prior", torch.zeros(2, FITTED, dtype=torch.float64))
         self.standardise = Standardise(FEATURES)
-        self.layers = nn.Sequential(
-            *(nn.Linear(FEATURES, _WIDTH), nn.SiLU()),
-            *(nn.Linear(_WIDTH, _WIDTH), nn.SiLU()),
-            *(nn.Linear(_WIDTH, _WIDTH), nn.SiLU()),
-            nn.Linear(_WIDTH, 6),
-        )
+        self.layers = perceptron([FEATURES, _WIDTH, _WIDTH, _WIDTH, 6], nn.SiLU)
 
     def forward(self, features: Tensor, engaged: Tensor) -> tuple[Tensor, Tensor]:
         """The median error and the mean distance from it, each (M, 3). `engaged` is (M, 1)."""
@@ -59,16 +54,19 @@ class AdaptiveModel:
         everything = query.pushes.reshape(-1, 4)
         real = np.flatnonzero((everything[:, 0] != everything[:, 2]) | (everything[:, 1] != everything[:, 3]))
         pushes = everything[real]
-        records, paths = limit_surface.slide(footprint, radius_m, belief.parameters, pushes, query.along)
+        slides = limit_surface.slide(footprint, radius_m, belief.parameters, pushes, query.along)
         features, axes = describe_pushes(
-            footprint, radius_m, belief, np.zeros(len(real), int), pushes, records
+            footprint, radius_m, belief, np.zeros(len(real), int), pushes, slides
         )
         with one_thread(), torch.inference_mode():
-            engaged = torch.from_numpy(records[:, limit_surface.ENGAGED, None].astype(np.float32))
+            engaged = torch.from_numpy(slides.engaged[:, None].astype(np.float32))
             errors, spreads = (part.numpy() for part in self.network(torch.from_numpy(features), engaged))
         correction = np.einsum("mi,mij->mj", errors, axes)
-        motions = records[:, limit_surface.MOTION] + correction
-        paths += correction[:, None] * (np.arange(1, query.along + 1) / max(query.along, 1))[:, None]
+        motions = slides.motions + correction
+        paths = (
+            slides.along
+            + correction[:, None] * (np.arange(1, query.along + 1) / max(query.along, 1))[:, None]
+        )
 
         lever = rotate(footprint.centroid, motions[:, 2] + np.pi / 2)
         axes[..., :2] = axes[..., :2] * footprint.gyration_radius_m - axes[..., 2:] * lever[:, None]
@@ -79,10 +77,8 @@ class AdaptiveModel:
             full[real] = values
             return full.reshape(*query.pushes.shape[:2], *values.shape[1:])
 
-        motions, paths = (
-            limit_surface.from_centroid(footprint, motions),
-            limit_surface.from_centroid(footprint, paths),
-        )
+        motions = limit_surface.from_centroid(footprint, motions)
+        paths = limit_surface.from_centroid(footprint, paths)
         return Prediction(scattered(motions), scattered(stds), scattered(paths))
 
     def _belief(self, query: Query) -> Belief:

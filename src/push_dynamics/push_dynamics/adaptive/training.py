@@ -39,15 +39,8 @@ def train_adaptive(splits: Splits, settings: Settings) -> Corrector:
 
     train = samples(splits.train * _VARIANTS, "Fitting histories")
     network.standardise.calibrate(train[0])
-    fit(
-        network,
-        partial(laplace_loss, network),
-        train,
-        samples(splits.validation, "Validation"),
-        settings,
-        "Correction",
-        512,
-    )
+    validation = samples(splits.validation, "Validation")
+    fit(network, partial(laplace_loss, network), train, validation, settings, "Correction", batch_size=512)
     return network
 
 
@@ -86,16 +79,12 @@ def _as_sensed(episode: Episode, rng: np.random.Generator) -> Episode:
 
 
 def samples_of(episode: Episode, prior: Prior, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Features, travel in contact and the slider's error, for pushes predicted from others of the episode.
+    """Predict pushes from others of the episode, and give their features, travel in contact and error.
 
     An object does not change between pushes, so any of them can serve as the history of any other.
     """
-    footprint, radius_m, pushes, motions = (
-        episode.footprint,
-        episode.pusher_radius_m,
-        episode.pushes,
-        episode.motions,
-    )
+    footprint, radius_m = episode.footprint, episode.pusher_radius_m
+    pushes, motions = episode.pushes, episode.motions
     ranks = rng.permuted(np.tile(np.arange(len(pushes)), (len(_HISTORY_LENGTHS), 1)), axis=1)
     lengths = np.minimum(_HISTORY_LENGTHS, len(pushes) - 1)[:, None]
     knocks = rng.normal(0, [0.01, 0.01, 0.15], motions.shape) * (
@@ -103,9 +92,9 @@ def samples_of(episode: Episode, prior: Prior, rng: np.random.Generator) -> tupl
     )
     belief = identify(footprint, radius_m, History(pushes, motions + knocks), ranks < lengths, prior)
     fits, rows = np.nonzero((ranks >= lengths) & (ranks < lengths + _TARGETS_PER_HISTORY))
-    records, _ = limit_surface.slide(footprint, radius_m, belief.parameters[fits], pushes[rows])
-    features, axes = describe_pushes(footprint, radius_m, belief, fits, pushes[rows], records)
-    errors = limit_surface.to_centroid(footprint, motions[rows]) - records[:, limit_surface.MOTION]
-    moved = records[:, limit_surface.ENGAGED] > 0
+    slides = limit_surface.slide(footprint, radius_m, belief.parameters[fits], pushes[rows])
+    features, axes = describe_pushes(footprint, radius_m, belief, fits, pushes[rows], slides)
+    errors = limit_surface.to_centroid(footprint, motions[rows]) - slides.motions
+    moved = slides.engaged > 0
     along_axes = np.linalg.solve(axes[moved].transpose(0, 2, 1), errors[moved, :, None])[..., 0]
-    return features[moved], records[moved, limit_surface.ENGAGED, None], along_axes
+    return features[moved], slides.engaged[moved, None], along_axes

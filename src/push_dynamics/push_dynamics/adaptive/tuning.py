@@ -15,7 +15,7 @@ from push_core.pose import Array
 from push_dynamics.adaptive.identify import FITTED, Prior, identify
 from push_dynamics.adaptive.model import AdaptiveModel
 from push_dynamics.adaptive.training import laplace_loss, samples_of, stacked
-from push_dynamics.analytic import limit_surface
+from push_dynamics.analytic.limit_surface import CENTRE, OFFSET, STRETCH
 from push_dynamics.evaluation import one_step_errors
 from push_dynamics.fitting import Settings, fit
 from push_dynamics.interface import Dynamics, History
@@ -108,15 +108,12 @@ def _fitted_prior(episode: Episode, base: Prior) -> Prior:
     for _ in range(_FIT_ROUNDS):  # An object far outside the prior takes more steps than one fit makes.
         belief = identify(footprint, episode.pusher_radius_m, history, uses, search)
         search = replace(search, mean=belief.parameters[0, :FITTED])
-    std = np.minimum(
-        np.hypot(2 * np.sqrt(belief.covariance[0].diagonal()), base.std / math.sqrt(count)), base.std
-    )
+    fitted_std = np.sqrt(belief.covariance[0].diagonal())
+    std = np.minimum(np.hypot(2 * fitted_std, base.std / math.sqrt(count)), base.std)
     if footprint.symmetry > 1:  # A tracker may start from the object's other end next time.
-        std[limit_surface.CENTRE] = np.maximum(
-            std[limit_surface.CENTRE], 0.2 * np.abs(search.mean[limit_surface.CENTRE])
-        )
+        std[CENTRE] = np.maximum(std[CENTRE], 0.2 * np.abs(search.mean[CENTRE]))
     if footprint.is_disc:  # Its heading is unknown, so nothing that has a direction carries over.
-        for directed in (limit_surface.CENTRE, limit_surface.STRETCH):
+        for directed in (CENTRE, STRETCH):
             search.mean[directed], std[directed] = base.mean[directed], base.std[directed]
-    offset_m = float(belief.parameters[0, limit_surface.OFFSET] * footprint.gyration_radius_m)
+    offset_m = float(belief.parameters[0, OFFSET] * footprint.gyration_radius_m)
     return Prior(search.mean, std, offset_m, min(count // 3, _WORTH_PUSHES))

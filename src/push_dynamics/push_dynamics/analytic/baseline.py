@@ -4,7 +4,6 @@ import math
 from functools import lru_cache
 
 import numpy as np
-import shapely
 
 from push_core import Footprint
 from push_dynamics.analytic import limit_surface
@@ -17,11 +16,11 @@ _RELATIVE_ERROR = 0.08
 @lru_cache(maxsize=16)
 def mean_radius(footprint: Footprint) -> float:
     """The mean distance of the footprint's area from its centroid, in radii of gyration."""
-    low, high = np.reshape(footprint.shape.bounds, (2, 2))
-    cells = (np.arange(64) + 0.5) / 64
-    points = low + (high - low) * np.stack(np.meshgrid(cells, cells), axis=-1).reshape(-1, 2)
-    inside = points[shapely.contains_xy(footprint.shape, points)]
-    return float(np.linalg.norm(inside - footprint.centroid, axis=1).mean() / footprint.gyration_radius_m)
+    a = footprint.outline - footprint.centroid
+    b = np.roll(a, -1, axis=0)
+    # Over the triangle between the centroid and an edge, the mean is 2/3 of the mean along that edge.
+    radii_m = 2 / 3 * np.linalg.norm(np.linspace(a, b, 65)[1::2], axis=-1).mean(axis=0)
+    return np.average(radii_m, weights=a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / footprint.gyration_radius_m
 
 
 class LimitSurface:
@@ -38,12 +37,10 @@ class LimitSurface:
         parameters[limit_surface.LOG_RADIUS] = math.log(mean_radius(footprint))
         parameters[limit_surface.LOG_FRICTION] = math.log(_PUSHER_FRICTION)
         pushes = query.pushes.reshape(-1, 4)
-        records, paths = limit_surface.slide(
-            footprint, query.pusher_radius_m, parameters, pushes, query.along
-        )
+        slides = limit_surface.slide(footprint, query.pusher_radius_m, parameters, pushes, query.along)
         units = np.array([footprint.gyration_radius_m, footprint.gyration_radius_m, 1.0])
         return Prediction(
-            limit_surface.from_centroid(footprint, records[:, limit_surface.MOTION]).reshape(*shape, 3),
-            (_RELATIVE_ERROR * records[:, limit_surface.ENGAGED, None] * units).reshape(*shape, 3),
-            limit_surface.from_centroid(footprint, paths).reshape(*shape, query.along, 3),
+            limit_surface.from_centroid(footprint, slides.motions).reshape(*shape, 3),
+            (_RELATIVE_ERROR * slides.engaged[:, None] * units).reshape(*shape, 3),
+            limit_surface.from_centroid(footprint, slides.along).reshape(*shape, query.along, 3),
         )

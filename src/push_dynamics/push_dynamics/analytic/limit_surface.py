@@ -1,11 +1,16 @@
 """Quasi-static pushing with an ellipsoidal limit surface, compiled.
 
+A force f at the point r, measured from the centre of friction, gives the twist v = (I + S) f and
+w = (r x f) / c^2, with friction radius c and traceless stretch S. The tip sticks if the force that
+makes r follow it lies within the friction cone, and otherwise slides with f on the cone's edge.
+
 A row of parameters is, in units of the footprint's radius of gyration where it has a length:
 the centre of friction from the centroid (2), the log of the friction radius, the log of the pusher's
 friction, the limit surface's stretch along and between the axes (2), and an error in the contact distance.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -17,21 +22,27 @@ from push_core.pose import Array, rotate
 PARAMETERS = 7
 CENTRE, LOG_RADIUS, LOG_FRICTION, STRETCH, OFFSET = slice(0, 2), 2, 3, slice(4, 6), 6
 
-# Columns of the record of one push. Points and vectors are in the object's frame.
-MOTION = slice(0, 3)  # of the centroid
-FIRST_POINT, FIRST_NORMAL = slice(3, 5), slice(5, 7)
-LAST_POINT, LAST_NORMAL = slice(7, 9), slice(9, 11)
-TRAVEL, ENGAGED, SLIP, STICKING = 11, 12, 13, 14  # after first touch; in contact; sideways; without slip
-_RECORD = 15
 _STEP = 0.13
 _MAX_STEPS = 64
 _THINNEST = 1e-3  # A negative contact offset can exceed a thin pusher's radius.
 
 
+class Slides(NamedTuple):
+    """What M pushes do, in the object's frame and in radii of gyration."""
+
+    motions: Array  # (M, 3), of the centroid.
+    along: Array  # (M, A, 3): the motion so far, at even shares of the travel.
+    contacts: Array  # (M, 2, 4): the first and the last contact, each a point and its inward normal.
+    travel: Array  # (M,): how far the tip goes after its first contact,
+    engaged: Array  # how much of that in contact,
+    sticking: Array  # how much without slipping,
+    slip: Array  # and how far it slips along the outline.
+
+
 def slide(
     footprint: Footprint, pusher_radius_m: float, parameters: Array, pushes: Array, along: int = 0
-) -> tuple[Array, Array]:
-    """Records (M, 15) and centroid motions on the way (M, A, 3) of (M, 4) pushes, in radii of gyration.
+) -> Slides:
+    """Simulate (M, 4) pushes, and keep `along` poses of each.
 
     `parameters` is one row for all pushes, or one for each.
     """
@@ -80,12 +91,14 @@ def _turn(x: float, y: float, small_angle: float) -> tuple[float, float]:
 @njit(cache=True, fastmath={"contract", "arcp", "reassoc"})
 def _slide_all(
     vertices: Array, rounding: float, pusher_radius: float, parameters: Array, pushes: Array, along: int
-) -> tuple[Array, Array]:
+) -> Slides:
     """Integrate by the midpoint rule. Each step takes the contact from half a step ahead."""
-    records, paths = np.zeros((len(pushes), _RECORD)), np.zeros((len(pushes), along, 3))
+    count = len(pushes)
+    motions, paths, contacts = np.zeros((count, 3)), np.zeros((count, along, 3)), np.zeros((count, 2, 4))
+    travels, engaged, sticking, slips = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
     trace = np.zeros((_MAX_STEPS + 1, 3))
-    for i in range(len(pushes)):
-        row, record = parameters[i % len(parameters)], records[i]
+    for i in range(count):
+        row = parameters[i % len(parameters)]
         sx, sy = pushes[i, 0], pushes[i, 1]
         length = math.hypot(pushes[i, 2] - sx, pushes[i, 3] - sy)
         if length < 1e-9:
@@ -100,7 +113,7 @@ def _slide_all(
             continue
         cx, cy = row[0], row[1]
         model = (math.exp(-2 * row[LOG_RADIUS]), math.exp(row[LOG_FRICTION]), row[4], row[5])
-        travel = length - free
+        travels[i] = travel = length - free
         steps = min(int(travel / (_STEP * min(1.0, math.exp(row[LOG_RADIUS])))) + 2, _MAX_STEPS)
         h = travel / steps
         # The tip and its step as the object sees them, and the pose of the centre of friction.
@@ -109,9 +122,7 @@ def _slide_all(
         _, ox, oy = nearest(vertices, tx + cx, ty + cy)
         arm = reach - rounding
         vx, vy, w, slip = _response(model, tx - arm * ox, ty - arm * oy, -ox, -oy, ux, uy)
-        record[3], record[4], record[5], record[6] = tx - arm * ox, ty - arm * oy, -ox, -oy
-        record[7:11] = record[3:7]
-        record[TRAVEL] = travel
+        first = last = (tx - arm * ox, ty - arm * oy, -ox, -oy)
         for step in range(steps):
             mx, my = _turn(tx + (ux - vx) / 2, ty + (uy - vy) / 2, -w / 2)
             hx, hy = _turn(ux, uy, -w / 2)
@@ -123,10 +134,10 @@ def _slide_all(
             share = min(1 - gap / closing, 2.0) if closing > 1e-6 * h else 0.0
             vx, vy, w, slip = _response(model, rx, ry, -ox, -oy, max(share, 0.0) * hx, max(share, 0.0) * hy)
             if share > 0:
-                record[7], record[8], record[9], record[10] = rx, ry, -ox, -oy
-                record[ENGAGED] += h * min(share, 1.0)
-                record[SLIP] += slip
-                record[STICKING] += h * max(0.0, 1 - 20 * abs(slip) / h)
+                last = (rx, ry, -ox, -oy)
+                engaged[i] += h * min(share, 1.0)
+                slips[i] += slip
+                sticking[i] += h * max(0.0, 1 - 20 * abs(slip) / h)
             gx, gy = _turn(vx, vy, w / 2)
             x, y, yaw = x + cos * gx - sin * gy, y + sin * gx + cos * gy, yaw + w
             cos, sin = _turn(cos, sin, w)
@@ -135,14 +146,16 @@ def _slide_all(
             trace[step + 1, 0] = x + cx - cos * cx + sin * cy
             trace[step + 1, 1] = y + cy - sin * cx - cos * cy
             trace[step + 1, 2] = yaw
+        for k in range(4):
+            contacts[i, 0, k], contacts[i, 1, k] = first[k], last[k]
         for axis in range(3):
-            record[axis] = trace[steps, axis]
+            motions[i, axis] = trace[steps, axis]
             for a in range(along):
                 place = (a + 1) * steps / along
                 before = min(int(place), steps - 1)
                 low, high = trace[before, axis], trace[before + 1, axis]
                 paths[i, a, axis] = low + (place - before) * (high - low)
-    return records, paths
+    return Slides(motions, paths, contacts, travels, engaged, sticking, slips)
 
 
 def to_centroid(footprint: Footprint, motions: Array) -> Array:

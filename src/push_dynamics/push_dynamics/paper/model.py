@@ -66,7 +66,5 @@ class PaperModel:
                 motion = self._network(torch.from_numpy(steps[:, i : i + window])).numpy()
                 steps[:, i + window, :3] = motion * (travels_m[:, i] > 0)
         motions = _turned(steps[:, window:, :3].astype(float), -turn_rad)
-        shares = np.arange(1, query.along + 1) / max(query.along, 1)
-        return Prediction(
-            motions, travels_m * self._network.error_per_m.numpy(), motions[:, :, None] * shares[:, None]
-        )
+        stds = travels_m * self._network.error_per_m.numpy()
+        return Prediction(motions, stds, motions[:, :, None] * query.shares[:, None])

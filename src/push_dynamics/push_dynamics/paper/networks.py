@@ -7,7 +7,7 @@ contact, and its travel from there. The last is the push to predict. Pushes not 
 import torch
 from torch import Tensor, nn
 
-from push_dynamics.layers import Standardise
+from push_dynamics.layers import Standardise, perceptron
 
 STEP_SIZE = 7
 _WIDTH = 64
@@ -20,11 +20,7 @@ class _Recurrent(nn.Module):
         super().__init__()
         self.current = nn.Sequential(nn.Linear(STEP_SIZE if history else 4, _WIDTH), nn.ReLU())
         self.past = nn.GRU(STEP_SIZE, _WIDTH, batch_first=True) if history else None
-        self.head = nn.Sequential(
-            *(nn.Linear(2 * _WIDTH if history else _WIDTH, _WIDTH), nn.ReLU()),
-            *(nn.Linear(_WIDTH, _WIDTH), nn.ReLU()),
-            nn.Linear(_WIDTH, outputs),
-        )
+        self.head = perceptron([2 * _WIDTH if history else _WIDTH, _WIDTH, _WIDTH, outputs], nn.ReLU)
 
     def forward(self, steps: Tensor) -> Tensor:
         if self.past is None:

@@ -37,11 +37,11 @@ def collect(
     shards = iterate_jobs(partial(_collect_shard, dataset.manifest), missing, "Collecting", scheduler)
     for shard, numbers in zip(shards, missing, strict=True):
         dataset.write(numbers, shard)
-    made = sum(map(len, missing))
+    made, held = sum(map(len, missing)), dataset.count()
     if as_json:
-        print_json({"folder": folder, "episodes": episodes, "pushes": pushes, "new_episodes": made})
+        print_json({"folder": folder, "episodes": held, "pushes": pushes, "new_episodes": made})
     else:
-        results.print(f"{folder} holds {episodes} episodes of {pushes} pushes; {made} are new.")
+        results.print(f"{folder} holds {held} episodes of {pushes} pushes; {made} are new.")
 
 
 def _collect_shard(manifest: Manifest, numbers: range) -> list[Episode]:

@@ -16,8 +16,8 @@ _STUCK_PUSHES = 3
 _MAX_FRESH_STARTS = 3
 
 
-class Progress:
-    """Stalled means `patience` pushes with no new best distance, or a few that moved nothing."""
+class StallDetector:
+    """A goal has stalled after `patience` pushes with no new best distance, or a few that moved nothing."""
 
     def __init__(self, patience: int, footprint: Footprint) -> None:
         self.patience = patience
@@ -33,7 +33,7 @@ class Progress:
 
     @property
     def futile_pushes(self) -> int:
-        """How many it took to call it a stall."""
+        """The number of pushes that did not help."""
         return _STUCK_PUSHES if self.is_stuck else self.patience
 
     def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
