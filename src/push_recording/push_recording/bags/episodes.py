@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from push_controller.planning.sensing import is_plausible
 
+from push_controller.planning.sensing import is_plausible
 from push_core import InputError, Scene
 from push_core.data.episodes import Episode
 from push_core.pose import motion_between
