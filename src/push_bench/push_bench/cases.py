@@ -1,10 +1,11 @@
 """The seeded tasks that benchmarks are made of."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import Generator
 
 from push_arm.region import WorkingRegion
 from push_controller import PathGoal, PoseGoal
@@ -41,31 +42,40 @@ class Case:
         )
 
 
+Task = tuple[Scene, Pose2D, PoseGoal | PathGoal, str]
+"""A case's scene, start, goal and label."""
+
+
+def draw_cases(key: list[int], count: int, draw: Callable[[int, Generator, Scene], Task]) -> list[Case]:
+    """Cases with a box from Table 1 and a task from `draw`, each seeded by `key` and its number."""
+    cases = []
+    for number in range(count):
+        rng = np.random.default_rng([*key, number])
+        scene, physics = paper_world(rng)
+        scene, start, goal, label = draw(number, rng, scene)
+        cases.append(Case(scene, physics, start, goal, int(rng.integers(2**31)), label))
+    return cases
+
+
 def paper_cases(seed: int, count: int | None = None, distances_m: Sequence[Range] = NEAR_M) -> list[Case]:
     """Section 4.1: six categories of distance and turn, each task repeated with five boxes from Table 1."""
     categories = [(distance, turn) for distance in distances_m for turn in TURNS_DEG]
-    cases = []
-    for number in range(count or EPISODES):
-        category, task = number % len(categories), number // len(categories) // _REPEATS
-        rng = np.random.default_rng([seed, 1, number])
-        start, target = _task(
-            np.random.default_rng([seed, 2, category, task]), Scene.example(), *categories[category]
-        )
-        cases.append(
-            Case(*paper_world(rng), start, PoseGoal(target), int(rng.integers(2**31)), str(category + 1))
-        )
-    return cases
+
+    def draw(number: int, _: Generator, scene: Scene) -> Task:
+        round_number, category = divmod(number, len(categories))
+        rng = np.random.default_rng([seed, 2, category, round_number // _REPEATS])
+        return scene, *_start_and_goal(rng, Scene.example(), *categories[category]), str(category + 1)
+
+    return draw_cases([seed, 1], count or EPISODES, draw)
 
 
 def far_cases(seed: int, count: int | None = None) -> list[Case]:
     """The paper's boxes, 20 to 30 cm from the goal and turned any way."""
-    cases = []
-    for number in range(count or EPISODES):
-        rng = np.random.default_rng([seed, 3, number])
-        scene, physics = paper_world(rng)
-        start, target = _task(rng, scene, (0.20, 0.30), (0, 180))
-        cases.append(Case(scene, physics, start, PoseGoal(target), int(rng.integers(2**31)), "far"))
-    return cases
+
+    def draw(_: int, rng: Generator, scene: Scene) -> Task:
+        return scene, *_start_and_goal(rng, scene, (0.20, 0.30), (0, 180)), "far"
+
+    return draw_cases([seed, 3], count or EPISODES, draw)
 
 
 def physics_cases(seed: int, count: int | None = None) -> list[Case]:
@@ -99,20 +109,18 @@ SHAPES = {
 
 def shape_cases(seed: int, count: int | None = None) -> list[Case]:
     """`SHAPES` in turn, over the paper's distances and turned any way."""
-    cases = []
-    for number in range(count or 38 * len(SHAPES)):
-        rng = np.random.default_rng([seed, 5, number])
+
+    def draw(number: int, rng: Generator, scene: Scene) -> Task:
         name = list(SHAPES)[number % len(SHAPES)]
-        scene, physics = paper_world(rng)
         scene = scene.replace(object=SHAPES[name])
-        start, target = _task(rng, scene, NEAR_M[rng.integers(2)], (0, 180))
-        cases.append(Case(scene, physics, start, PoseGoal(target), int(rng.integers(2**31)), name))
-    return cases
+        return scene, *_start_and_goal(rng, scene, NEAR_M[rng.integers(2)], (0, 180)), name
+
+    return draw_cases([seed, 5], count or 38 * len(SHAPES), draw)
 
 
-def _task(
-    rng: np.random.Generator, scene: Scene, distance_m: Range, turn_deg: Range
-) -> tuple[Pose2D, Pose2D]:
+def _start_and_goal(
+    rng: Generator, scene: Scene, distance_m: Range, turn_deg: Range
+) -> tuple[Pose2D, PoseGoal]:
     """A start and a target in the working region. Distance and turn are drawn first, so stay uniform."""
     distance, turn = rng.uniform(*distance_m), math.radians(rng.uniform(*turn_deg)) * rng.choice([-1, 1])
     region = WorkingRegion(scene)
@@ -120,4 +128,4 @@ def _task(
         start = rng.uniform([-0.1, -0.1, -math.pi], [0.1, 0.1, math.pi])
         target = [*start[:2] + rotate([distance, 0.0], rng.uniform(0, math.tau)), wrap(start[2] + turn)]
         if np.min(list(region.margins(np.array([start, target])).values())) > _EDGE_ROOM_M:
-            return Pose2D.of(start), Pose2D.of(target)
+            return Pose2D.of(start), PoseGoal(Pose2D.of(target))

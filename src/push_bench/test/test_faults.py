@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from push_bench.faults import soak, suite
+from push_bench.faults.case import Breach, Kind, Moment, run_fault
 from push_bench.faults.kinds import KINDS
-from push_bench.faults.trial import Breach, Kind, Moment, run_trial
 from push_controller import Event, Phase, PoseGoal
 from push_controller.execution.event_fields import event_fields
 from push_core import ErrorCode, Pose2D
@@ -33,30 +33,28 @@ SAMPLE = {
 
 
 @pytest.fixture
-def rig(namespace, tmp_path):
-    """The rig takes a domain of its own, and `namespace` puts the environment back afterwards."""
-    from push_bench.faults.ros.rig import running_rig
+def graph(namespace, tmp_path):
+    """The graph takes a domain of its own, and `namespace` puts the environment back afterwards."""
+    from push_bench.faults.ros.graph import running_graph
 
-    with running_rig(tmp_path / "log", None, {"push_server": PATIENT}) as rig:
-        yield rig
+    with running_graph(tmp_path / "log", None, {"push_server": PATIENT}) as graph:
+        yield graph
 
 
-def test_a_sample_of_faults_passes_and_a_graph_that_misbehaves_does_not(rig):
+def test_a_sample_of_faults_passes_and_a_graph_that_misbehaves_does_not(graph):
     kinds = [replace(kind, moments=(SAMPLE[kind.name],)) for kind in KINDS if kind.name in SAMPLE]
-    verdicts = [run_trial(rig, kind, number) for number, kind in enumerate(kinds)]
-    assert {each.kind: each.breaches for each in verdicts} == {name: {} for name in SAMPLE}
+    outcomes = [run_fault(graph, kind, number) for number, kind in enumerate(kinds)]
+    assert {each.kind: each.breaches for each in outcomes} == {name: {} for name in SAMPLE}
 
     @contextmanager
-    def misbehave(trial):
-        trial.target = trial.target._replace(x=trial.target.x + 0.01)
+    def misbehave(case):
+        case.target = case.target._replace(x=case.target.x + 0.01)
         yield
-        unasked = rig.errand(PoseGoal(trial.target))
-        unasked.start()
-        rig.until(lambda: unasked.ending, "its end")
+        graph.await_end(graph.send(PoseGoal(case.target)))
 
-    verdict = run_trial(rig, Kind("sabotage", misbehave, (Moment.BEFORE,), ("NO_PROGRESS",)), 0)
-    assert verdict.breaches.keys() == {Breach.WRONG_CODE, Breach.FALSE_SUCCESS, Breach.MOTION}
-    totals, by_kind, breaches = suite.report_of([*verdicts, verdict]).sections
+    outcome = run_fault(graph, Kind("sabotage", misbehave, (Moment.BEFORE,), ("NO_PROGRESS",)), 0)
+    assert outcome.breaches.keys() == {Breach.WRONG_CODE, Breach.FALSE_SUCCESS, Breach.MOTION}
+    totals, by_kind, breaches = suite.report_of([*outcomes, outcome]).sections
     assert (totals.rows[0]["faults"], totals.rows[0]["false success"]) == (len(SAMPLE) + 1, 1)
     assert (len(by_kind.rows), len(breaches.rows)) == (len(SAMPLE), 3)
 

@@ -8,7 +8,7 @@ import typer
 from push_core import InputError, PushError
 from push_tools.calibration.command import calibrate
 from push_tools.check.command import check
-from push_tools.commands import analyze, confirm, demo, detect, home, recover, rehearse, run, send, up
+from push_tools.commands import analyze, arm, demo, detect, rehearse, run, send, up
 from push_tools.commands.models import collect, evaluate, train, tune
 from push_tools.output import notes, reserve_stdout
 from push_tools.trials.command import trials
@@ -27,9 +27,9 @@ app.command()(up.up)
 app.command(context_settings=_COORDINATES)(send.send)
 app.command()(calibrate)
 app.command()(check)
-app.command()(confirm.confirm)
-app.command()(home.home)
-app.command()(recover.recover)
+app.command()(arm.confirm)
+app.command()(arm.home)
+app.command()(arm.recover)
 app.command()(rehearse.rehearse)
 app.command()(demo.demo)
 app.command()(detect.detect)

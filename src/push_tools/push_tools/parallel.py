@@ -9,19 +9,25 @@ import joblib
 from push_core import InputError
 from push_tools.output import progress
 
-Job = TypeVar("Job")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 
 def run_jobs(
-    function: Callable[[Job], Result], jobs: Sequence[Job], description: str, scheduler: str | None = None
+    function: Callable[[Argument], Result],
+    jobs: Sequence[Argument],
+    description: str,
+    scheduler: str | None = None,
 ) -> list[Result]:
     """`function` of each job, in order, with a progress bar."""
     return list(iterate_jobs(function, jobs, description, scheduler))
 
 
 def iterate_jobs(
-    function: Callable[[Job], Result], jobs: Sequence[Job], description: str, scheduler: str | None = None
+    function: Callable[[Argument], Result],
+    jobs: Sequence[Argument],
+    description: str,
+    scheduler: str | None = None,
 ) -> Iterator[Result]:
     """As `run_jobs`, giving each result as soon as it and those before it are ready."""
     with ExitStack() as stack:

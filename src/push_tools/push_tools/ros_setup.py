@@ -4,6 +4,7 @@ import os
 import re
 import signal
 from collections import defaultdict
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from typing import Annotated, Any
 
@@ -29,6 +30,14 @@ def prepare_ros() -> None:
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+
+
+def connected(namespace: str) -> AbstractContextManager[Any]:
+    """A spinning node of the command's own, after `prepare_ros`."""
+    prepare_ros()
+    from push_core.ros.spinning import spinning_node
+
+    return spinning_node(namespace)
 
 
 def by_node(settings: list[str] | None) -> dict[str, dict[str, Any]]:

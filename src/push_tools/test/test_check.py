@@ -18,8 +18,8 @@ from push_core.waiting import wait_until
 from push_sim.kinect.camera import Kinect
 from push_tools import ros_setup
 from push_tools.check import realtime
-from push_tools.check.evidence import ARM_PARTS, Arrival, Evidence, Frame, Report
-from push_tools.check.verdicts import Status, judge
+from push_tools.check.findings import Status, judge
+from push_tools.check.snapshot import ARM_PARTS, Arrival, Diagnostic, Frame, Snapshot
 from push_tools.cli import app
 
 DEADLINE_S = 120
@@ -49,10 +49,10 @@ def tilted(degrees):
     return with_camera(SCENE, orientation=(-math.cos(angle_rad / 2), 0, 0, math.sin(angle_rad / 2)))
 
 
-def failures(evidence, given=None, tolerance_m=0.003):
-    verdicts = judge(evidence, given, tolerance_m)
-    assert list(verdicts) == NAMES
-    return {name: each.message for name, each in verdicts.items() if each.status is Status.FAILED}
+def failures(snapshot, given=None, tolerance_m=0.003):
+    findings = judge(snapshot, given, tolerance_m)
+    assert list(findings) == NAMES
+    return {name: each.message for name, each in findings.items() if each.status is Status.FAILED}
 
 
 def matches(found, expected):
@@ -72,12 +72,12 @@ def kernel_flag(monkeypatch, tmp_path):
 @pytest.fixture
 def healthy():
     stream = [Arrival(100 + frame / 30, 100.04 + frame / 30) for frame in range(15)]
-    return Evidence(
+    return Snapshot(
         namespace="/",
         ended_s=stream[-1].heard_s,
         nodes=frozenset({"moveit_arm", "tracker", "push_server"}),
         live_scene=SCENE,
-        arm=dict.fromkeys(ARM_PARTS, Report(True, "fine")),
+        arm=dict.fromkeys(ARM_PARTS, Diagnostic(True, "fine")),
         has_camera=True,
         images=stream,
         frame=Frame(depth_mm() / np.float32(1000), LENS),
@@ -144,7 +144,7 @@ def test_what_stays_silent_or_slow_fails(healthy):
         return matches(failures(replace(healthy, **changes)), expected)
 
     assert only(dict.fromkeys(ARM_PARTS, "reports nothing"), arm={})
-    assert only(dict.fromkeys(ARM_PARTS[:3], "real.launch.py"), arm={"arm": Report(True, "ready")})
+    assert only(dict.fromkeys(ARM_PARTS[:3], "real.launch.py"), arm={"arm": Diagnostic(True, "ready")})
     assert only({"camera rate": "power and cable"}, images=(), frame=None, poses=(), sighting=None)
     assert only({"object seen": "gets no images"}, poses=(), sighting=None)
     assert only({"object seen": "2.1 poses a second"}, poses=healthy.poses[::14])
@@ -157,9 +157,9 @@ def test_what_stays_silent_or_slow_fails(healthy):
 def test_a_simulation_needs_no_kernel_driver_or_calibration(healthy, kernel_flag, has_camera):
     kernel_flag.unlink()
     simulation = replace(healthy, nodes=frozenset({"sim_bridge"}), arm={}, has_camera=has_camera)
-    verdicts = judge(replace(simulation, live_scene=Scene.example()), None, 0.003)
-    assert all(each.passed for each in verdicts.values())
-    spared = [name for name, each in verdicts.items() if each.status is Status.NOT_APPLICABLE]
+    findings = judge(replace(simulation, live_scene=Scene.example()), None, 0.003)
+    assert all(each.passed for each in findings.values())
+    spared = [name for name, each in findings.items() if each.status is Status.NOT_APPLICABLE]
     assert spared == NAMES[1 : 6 if has_camera else 9]
 
 
@@ -214,10 +214,10 @@ class Cell:
         def check():
             node = Node("check", namespace=self._namespace, start_parameter_services=False)
             self._executor.add_node(node)
-            evidence = gather(node, wait_s * (1 + len(tries)))
+            snapshot = gather(node, wait_s * (1 + len(tries)))
             self._executor.remove_node(node)
             self._executor.create_task(node.destroy_node)
-            tries.append(failures(evidence))
+            tries.append(failures(snapshot))
             return matches(tries[-1], expected)
 
         assert wait_until(check, DEADLINE_S), tries[-1]

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from push_bench.faults.case import Breach, FaultCase
 from push_bench.faults.poses import FAR_M, free_pose_near, pose_near
 from push_bench.faults.tampering import Tampering
-from push_bench.faults.trial import Breach, Trial
 from push_controller import Phase, PoseGoal
 from push_core import ErrorCode, Obstacle, Pose2D
 from push_recording.bags.messages import EVENTS, TOPICS, decode
@@ -32,15 +32,15 @@ def _later(action: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def killed(node: str, trial: Trial) -> Iterator[None]:
-    trial.rig.processes.stop(node, signal.SIGKILL)
+def killed(node: str, case: FaultCase) -> Iterator[None]:
+    case.graph.processes.stop(node, signal.SIGKILL)
     yield
-    trial.rig.start(node)
+    case.graph.start(node)
 
 
 @contextmanager
-def frozen(node: str, trial: Trial) -> Iterator[None]:
-    pid = trial.rig.processes.pid(node)
+def frozen(node: str, case: FaultCase) -> Iterator[None]:
+    pid = case.graph.processes.pid(node)
     os.kill(pid, signal.SIGSTOP)
     try:
         yield
@@ -49,150 +49,140 @@ def frozen(node: str, trial: Trial) -> Iterator[None]:
 
 
 @contextmanager
-def paused(node: str, trial: Trial) -> Iterator[None]:
-    pid = trial.rig.processes.pid(node)
+def paused(node: str, case: FaultCase) -> Iterator[None]:
+    pid = case.graph.processes.pid(node)
     os.kill(pid, signal.SIGSTOP)
     with _later(lambda: os.kill(pid, signal.SIGCONT)):
         yield
 
 
 @contextmanager
-def restarted(node: str, number: int, trial: Trial) -> Iterator[None]:
-    trial.rig.processes.stop(node, number)
-    trial.rig.start(node)
+def restarted(node: str, number: int, case: FaultCase) -> Iterator[None]:
+    case.graph.processes.stop(node, number)
+    case.graph.start(node)
     yield
 
 
 @contextmanager
-def started_late(node: str, trial: Trial) -> Iterator[None]:
-    trial.rig.processes.stop(node)
-    with _later(lambda: trial.rig.start(node)):
+def started_late(node: str, case: FaultCase) -> Iterator[None]:
+    case.graph.processes.stop(node)
+    with _later(lambda: case.graph.start(node)):
         yield
 
 
 @contextmanager
-def tampered(tampering: Tampering, trial: Trial) -> Iterator[None]:
-    with trial.rig.relay.tampering(tampering):
+def tampered(tampering: Tampering, case: FaultCase) -> Iterator[None]:
+    with case.graph.relay.tampering(tampering):
         yield
 
 
 @contextmanager
-def covered(trial: Trial) -> Iterator[None]:
-    trial.rig.cover_camera(True)
+def covered(case: FaultCase) -> Iterator[None]:
+    case.graph.call("sim_bridge/cover_camera", data=True)
     yield
-    trial.rig.cover_camera(False)
+    case.graph.call("sim_bridge/cover_camera", data=False)
 
 
 @contextmanager
-def clock_set(direction: int, trial: Trial) -> Iterator[None]:
-    trial.rig.processes.clock_offset.value += direction * trial.rng.uniform(*_CLOCK_STEPS_S)
+def clock_set(direction: int, case: FaultCase) -> Iterator[None]:
+    case.graph.processes.clock_offset.value += direction * case.rng.uniform(*_CLOCK_STEPS_S)
     yield
 
 
-def _put_down(trial: Trial) -> None:
-    rig = trial.rig
-    rig.place(free_pose_near(rig.scene, rig.truth.pose, rig.truth.tip, trial.rng))
+def _put_down(case: FaultCase) -> None:
+    graph = case.graph
+    graph.place(free_pose_near(graph.scene, graph.truth.pose, graph.truth.tip, case.rng))
 
 
 @contextmanager
-def moved(trial: Trial) -> Iterator[None]:
-    _put_down(trial)
+def moved(case: FaultCase) -> Iterator[None]:
+    _put_down(case)
     yield
 
 
 @contextmanager
-def removed(trial: Trial) -> Iterator[None]:
-    trial.rig.remove_object()
+def object_fault(service: str, case: FaultCase) -> Iterator[None]:
+    """Call a service of the simulator's whose effect lasts until the object is next placed."""
+    case.graph.call(service)
     yield
-    _put_down(trial)
+    _put_down(case)
 
 
 @contextmanager
-def replaced(sizes_m: list[tuple[float, float, float]], trial: Trial) -> Iterator[None]:
-    """By a box of one of these lengths, widths and heights."""
-    length_m, width_m, height_m = sizes_m[trial.rng.integers(len(sizes_m))]
-    trial.rig.replace_object(Obstacle(box=(length_m, width_m), height=height_m, pose=trial.rig.truth.pose))
+def replaced(sizes_m: list[tuple[float, float, float]], case: FaultCase) -> Iterator[None]:
+    """Replace the object by a box of one of these lengths, widths and heights."""
+    length_m, width_m, height_m = sizes_m[case.rng.integers(len(sizes_m))]
+    case.graph.replace_object(Obstacle(box=(length_m, width_m), height=height_m, pose=case.graph.truth.pose))
     yield
-    _put_down(trial)
+    _put_down(case)
 
 
 @contextmanager
-def stuck(trial: Trial) -> Iterator[None]:
-    trial.rig.stick_object()
+def target_blocked(case: FaultCase) -> Iterator[None]:
+    case.graph.set_obstacles([Obstacle(disc=0.01, height=0.03, pose=case.target)])
     yield
-    _put_down(trial)
+    case.graph.set_obstacles([])
 
 
 @contextmanager
-def target_blocked(trial: Trial) -> Iterator[None]:
-    trial.rig.set_obstacles([Obstacle(disc=0.01, height=0.03, pose=trial.target)])
-    yield
-    trial.rig.set_obstacles([])
-
-
-@contextmanager
-def broken_model(flaw: str, trial: Trial) -> Iterator[None]:
-    trial.rig.processes.stop("dynamics_server")
-    with trial.rig.broken_model(flaw):
+def broken_model(flaw: str, case: FaultCase) -> Iterator[None]:
+    case.graph.processes.stop("dynamics_server")
+    with case.graph.broken_model(flaw):
         yield
-    trial.rig.start("dynamics_server")
+    case.graph.start("dynamics_server")
 
 
 @contextmanager
-def cancelled(trial: Trial) -> Iterator[None]:
-    trial.rig.cancel_goals()
+def cancelled(case: FaultCase) -> Iterator[None]:
+    case.graph.call("push_to_pose/_action/cancel_goal")
     yield
 
 
 @contextmanager
-def rival_goal(trial: Trial) -> Iterator[None]:
+def rival_goal(case: FaultCase) -> Iterator[None]:
     """Of the two goals, one must be reached and the other preempted."""
-    target = pose_near(trial.rig.truth.pose, FAR_M, trial.rng)
-    rival = trial.rig.errand(PoseGoal(target), rival=True)
-    rival.start()
+    target = pose_near(case.graph.truth.pose, FAR_M, case.rng)
+    rival = case.graph.send(PoseGoal(target), rival=True)
     yield
-    trial.rig.until(lambda: rival.ending, "the rival goal's end")
-    if {rival.ending, trial.verdict.ending} != {_REACHED, _PREEMPTED}:
-        trial.note(Breach.WRONG_CODE, f"the rival goal ended as {rival.ending} {rival.message}")
+    case.graph.await_end(rival)
+    if {rival.ending, case.outcome.ending} != {_REACHED, _PREEMPTED}:
+        case.note(Breach.WRONG_CODE, f"the rival goal ended as {rival}")
     if rival.ending == _REACHED:
-        trial.check_success(target)
+        case.check_success(target)
 
 
 @contextmanager
-def bad_rival_goal(trial: Trial) -> Iterator[None]:
+def bad_rival_goal(case: FaultCase) -> Iterator[None]:
     goal, code = [
         (PoseGoal(Pose2D(0.71, 0.0, 0.0)), ErrorCode.UNREACHABLE),
-        (PoseGoal(trial.target, position_tolerance_m=1e-5), ErrorCode.INVALID_GOAL),
-    ][trial.rng.integers(2)]
-    rival = trial.rig.errand(goal, rival=True)
-    rival.start()
-    trial.rig.until(lambda: rival.ending, "the rival goal's end")
+        (PoseGoal(case.target, position_tolerance_m=1e-5), ErrorCode.INVALID_GOAL),
+    ][case.rng.integers(2)]
+    rival = case.graph.await_end(case.graph.send(goal, rival=True))
     if rival.ending != code.name:
-        trial.note(Breach.WRONG_CODE, f"the rival goal ended as {rival.ending} {rival.message}")
+        case.note(Breach.WRONG_CODE, f"the rival goal ended as {rival}")
     yield
 
 
 @contextmanager
-def recorded(trial: Trial) -> Iterator[None]:
+def recorded(case: FaultCase) -> Iterator[None]:
     """Run a recorder, and require of its bags every goal that it has ever said it holds: at least one."""
-    rig = trial.rig
-    with rig.recording() as recorder:
-        errand = rig.errand(PoseGoal(rig.truth.pose))
-        errand.start()
-        rig.until(lambda: errand.ending and recorder.goals, "a recorded goal")
+    graph = case.graph
+    with graph.recording() as recorder:
+        graph.await_end(graph.send(PoseGoal(graph.truth.pose)))
+        graph.until(lambda: recorder.goals, "a recorded goal")
         yield
-    events = [decode(TOPICS[EVENTS], data) for _, _, data in Bag(rig.bags).messages([EVENTS])]
+    events = [decode(TOPICS[EVENTS], data) for _, _, data in Bag(graph.bags).messages([EVENTS])]
     kept = sum(event.phase == Phase.DONE for event in events)
     if kept < recorder.goals:
-        trial.note(Breach.OTHER, f"the bag has {kept} of the {recorder.goals} goals that were recorded")
+        case.note(Breach.OTHER, f"the bag has {kept} of the {recorder.goals} goals that were recorded")
 
 
 @contextmanager
-def disk_full(trial: Trial) -> Iterator[None]:
+def disk_full(case: FaultCase) -> Iterator[None]:
     """The kernel refuses the recorder's writes a little beyond the bag's present size."""
-    rig = trial.rig
-    (bag,) = rig.bags.rglob("*.mcap")
-    limit = bag.stat().st_size + int(trial.rng.integers(_MOST_ROOM_BYTES))
-    resource.prlimit(rig.processes.pid("recorder"), resource.RLIMIT_FSIZE, (limit, limit))
+    graph = case.graph
+    (bag,) = graph.bags.rglob("*.mcap")
+    limit = bag.stat().st_size + int(case.rng.integers(_MOST_ROOM_BYTES))
+    resource.prlimit(graph.processes.pid("recorder"), resource.RLIMIT_FSIZE, (limit, limit))
     yield
-    rig.until(lambda: "has stopped" in rig.recorder.message, "the recorder's complaint")
+    graph.until(lambda: "has stopped" in graph.recorder.message, "the recorder's complaint")

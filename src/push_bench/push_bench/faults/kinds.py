@@ -5,7 +5,8 @@ from signal import SIGKILL, SIGTERM
 
 from push_bench.faults import injections as do
 from push_bench.faults import tampering
-from push_bench.faults.trial import NO_RESULT, Kind, Moment
+from push_bench.faults.case import Kind, Moment
+from push_bench.faults.sent_goal import NO_RESULT
 from push_core import ErrorCode
 
 _BEFORE, _APPROACH = (Moment.BEFORE,), (Moment.APPROACH,)
@@ -21,6 +22,7 @@ _LOST = (ErrorCode.OBJECT_LOST.name,)
 _MODEL = (ErrorCode.DYNAMICS_UNAVAILABLE.name,)
 _PREEMPTED = (ErrorCode.PREEMPTED.name,)
 
+_STICK = partial(do.object_fault, "sim_bridge/stick_object")
 _OTHER_BOXES_M = [(0.10, 0.08, 0.07), (0.14, 0.12, 0.07), (0.12, 0.10, 0.05)]
 _TOPPLED_M = [(0.12, 0.07, 0.10), (0.07, 0.10, 0.12)]
 
@@ -69,10 +71,10 @@ KINDS = [
     Kind("clock set back", partial(do.clock_set, -1), _ANY, _REACHED),
     Kind("clock set forward", partial(do.clock_set, 1), _ANY, _REACHED),
     Kind("object moved", do.moved, (*_IN_GOAL, Moment.SECOND_LOOK), _REACHED),
-    Kind("object removed", do.removed, _ANY, _LOST),
+    Kind("object removed", partial(do.object_fault, "sim_bridge/remove_object"), _ANY, _LOST),
     Kind("object swapped", partial(do.replaced, _OTHER_BOXES_M), _ANY, _LOST),
     Kind("object toppled", partial(do.replaced, _TOPPLED_M), _ANY, _LOST),
-    Kind("object stuck", do.stuck, (Moment.BEFORE, Moment.CONTACT), (ErrorCode.NO_PROGRESS.name,)),
+    Kind("object stuck", _STICK, (Moment.BEFORE, Moment.CONTACT), (ErrorCode.NO_PROGRESS.name,)),
     Kind("obstacle on the target", do.target_blocked, _APPROACH, (ErrorCode.UNREACHABLE.name,)),
     Kind("model returns NaN", partial(do.broken_model, "nan"), _ANY, _MODEL),
     Kind("model returns too little", partial(do.broken_model, "short"), _ANY, _MODEL),

@@ -2,22 +2,20 @@
 
 import os
 import resource
-from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from push_bench.faults.case import miss_of
 from push_bench.faults.poses import FAR_M, NEAR_M, pose_near
-from push_bench.faults.trial import miss_of
 from push_bench.report import Options, Report, Section
-from push_bringup.graphs.nodes import Overrides
 from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_controller import PoseGoal
-from push_core import Scene
 from push_core.ros.domains import private_graph
 from push_tools import ros_setup
 from push_tools.output import notes, progress
@@ -39,43 +37,39 @@ class Served:
 def soak(options: Options) -> Report:
     """Ctrl-C reports the goals that are done."""
     ros_setup.prepare_ros()
-    count, served = options.count or _GOALS, list[Served]()
-    with suppress(KeyboardInterrupt), closing(serve_goals(count, options.seed, options.model)) as goals:
-        try:
-            for each in progress(goals, "goals", count):
-                served.append(each)
-        except OSError as error:  # A dead or silent node ends the row, and must not take the report along.
-            served.append(Served(0, str(error), served[-1].memory_mb if served else {}))
-    if len(served) < count:
-        notes.print(f"Stopped after {len(served)} of {count} goals.")
-    return report_of(served)
-
-
-def serve_goals(
-    count: int, seed: int, model: str | None = None, overrides: Overrides | None = None
-) -> Generator[Served, None, None]:
     from push_core.ros.spinning import spinning_node
     from push_sim.ros.truth import TruthListener
     from push_tools.ros.client import GoalClient
 
     namespace, environment = private_graph()
     os.environ.update(environment)
-    nodes = SimulatedGraph(model=model, seed=seed, speed=0, overrides=overrides or {}).nodes()
-    rng, scene = np.random.default_rng(seed), Scene.example()
-    with Supervisor(nodes, namespace) as graph, spinning_node(namespace) as node:
+    table = SimulatedGraph(model=options.model, seed=options.seed, speed=0)
+    rng, scene = np.random.default_rng(options.seed), table.load_scene()
+    count, served = options.count or _GOALS, list[Served]()
+    with (
+        suppress(KeyboardInterrupt),
+        Supervisor(table.nodes(), namespace) as graph,
+        spinning_node(namespace) as node,
+    ):
         client, truth = GoalClient(node, graph.check), TruthListener(node, graph.check)
-        client.await_graph()
-        for _ in range(count):
-            target = pose_near(truth.pose, (NEAR_M[0], FAR_M[1]), rng)
-            done = client.send(PoseGoal(target), None, lambda _: None, _WAIT_S)
-            if client.was_interrupted:
-                raise KeyboardInterrupt
-            if not done.reached:
-                failure = f"{done.error_code.name}: {done.error_msg}"
-            elif failure := miss_of(truth.pose_now, scene, target):
-                failure = f"a false success: {failure}"
-            memory_mb = {name: _resident_mb(process.pid) for name, process in graph.processes.items()}
-            yield Served(done.pushes, failure, memory_mb)
+        try:
+            client.await_graph()
+            for _ in progress(range(count), "goals"):
+                target = pose_near(truth.pose, (NEAR_M[0], FAR_M[1]), rng)
+                done = client.send(PoseGoal(target), None, lambda _: None, _WAIT_S)
+                if client.was_interrupted:
+                    break
+                if not done.reached:
+                    failure = f"{done.error_code.name}: {done.error_msg}"
+                elif failure := miss_of(truth.pose_now, scene, target):
+                    failure = f"a false success: {failure}"
+                memory_mb = {name: _resident_mb(process.pid) for name, process in graph.processes.items()}
+                served.append(Served(done.pushes, failure, memory_mb))
+        except OSError as error:  # A dead or silent node ends the run, and must not take the report along.
+            served.append(Served(0, str(error), served[-1].memory_mb if served else {}))
+    if len(served) < count:
+        notes.print(f"Stopped after {len(served)} of {count} goals.")
+    return report_of(served)
 
 
 def report_of(served: Sequence[Served]) -> Report:

@@ -52,13 +52,14 @@ def one_step_errors_table(options: Options, even_friction: bool) -> Section:
         paper_mm, paper_rad = _TABLE_2.get((model, subset), (None, None))
         rows.append(
             {
-                **{"model": model, "set": subset},
-                **{
-                    "position (mm)": position_m.mean() * 1000,
-                    "sd (mm)": position_m.std() * 1000,
-                    "paper (mm)": paper_mm,
-                },
-                **{"yaw (rad)": yaw_rad.mean(), "sd (rad)": yaw_rad.std(), "paper (rad)": paper_rad},
+                "model": model,
+                "set": subset,
+                "position (mm)": position_m.mean() * 1000,
+                "sd (mm)": position_m.std() * 1000,
+                "paper (mm)": paper_mm,
+                "yaw (rad)": yaw_rad.mean(),
+                "sd (rad)": yaw_rad.std(),
+                "paper (rad)": paper_rad,
             }
         )
     world = "even friction, as trained" if even_friction else "Bullet's heading-dependent friction"

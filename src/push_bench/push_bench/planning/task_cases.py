@@ -1,18 +1,20 @@
 """Seeded paths and scenes with obstacles."""
 
+import itertools
 import math
+from functools import partial
 
 import numpy as np
 import shapely
+from numpy.random import Generator
 from scipy import ndimage
 
-from push_bench.cases import Case
+from push_bench.cases import Case, Task, draw_cases
 from push_controller import PathGoal, PoseGoal
 from push_controller.planning.limits import Limits
 from push_core import Obstacle, Pose2D, Scene
 from push_core.pose import Array, rotate
 from push_core.push import APPROACH_GAP_M
-from push_sim.data.recipes import paper_world
 
 SIZES_M = (0.1, 0.2, 0.3)
 _SPACING_M = 0.02
@@ -30,56 +32,40 @@ def l_shape(side_m: float) -> Array:
     return np.column_stack([np.minimum(along, side_m), np.maximum(along - side_m, 0)]) - side_m / 2
 
 
+_PATHS = {"circle": circle, "L": l_shape}
+
+
 def path_cases(seed: int, repeats: int) -> list[Case]:
     """The paper's circles and L shapes, each with `repeats` boxes that start on the path at any yaw."""
-    paths = {
-        f"{name} {size * 100:.0f} cm": make(size)
-        for name, make in [("circle", circle), ("L", l_shape)]
-        for size in SIZES_M
-    }
+
+    def draw(label: str, waypoints: Array, _: int, rng: Generator, scene: Scene) -> Task:
+        scene = scene.replace(table=_LARGE_TABLE) if np.abs(waypoints).max() > 0.21 else scene
+        return scene, Pose2D.of([*waypoints[0], rng.uniform(-math.pi, math.pi)]), PathGoal(waypoints), label
+
     cases = []
-    for index, (label, waypoints) in enumerate(paths.items()):
-        for repeat in range(repeats):
-            rng = np.random.default_rng([seed, 6, index, repeat])
-            scene, physics = paper_world(rng)
-            scene = scene.replace(table=_LARGE_TABLE) if np.abs(waypoints).max() > 0.21 else scene
-            start = Pose2D.of([*waypoints[0], rng.uniform(-math.pi, math.pi)])
-            cases.append(Case(scene, physics, start, PathGoal(waypoints), int(rng.integers(2**31)), label))
+    for index, (name, size_m) in enumerate(itertools.product(_PATHS, SIZES_M)):
+        label, waypoints = f"{name} {size_m * 100:.0f} cm", _PATHS[name](size_m)
+        cases += draw_cases([seed, 6, index], repeats, partial(draw, label, waypoints))
     return cases
-
-
-def scattered(
-    rng: np.random.Generator, scene: Scene, count: int, sides_m: tuple[float, ...] = (0.03, 0.05)
-) -> Scene:
-    """The scene with the paper's square obstacles anywhere on the table."""
-    half = np.array([*np.array(scene.table.size) / 2 - 0.05, math.pi])
-    obstacles = [
-        Obstacle(box=(side, side), height=0.07, pose=Pose2D.of(rng.uniform(-half, half)))
-        for side in rng.choice(sides_m, count)
-    ]
-    return scene.replace(obstacles=obstacles)
 
 
 def cluttered_cases(seed: int, count: int) -> list[Case]:
-    """One to five obstacles, of which at least one stands in the straight way to the target."""
-    cases = []
-    for number in range(count):
-        rng = np.random.default_rng([seed, 7, number])
-        empty, physics = paper_world(rng)
+    """One to five of the paper's square obstacles, of which at least one stands in the straight way."""
+
+    def draw(number: int, rng: Generator, empty: Scene) -> Task:
+        half = np.array([*np.array(empty.table.size) / 2 - 0.05, math.pi])
         while True:
-            scene = scattered(rng, empty, number % 5 + 1)
+            obstacles = [
+                Obstacle(box=(side, side), height=0.07, pose=Pose2D.of(rng.uniform(-half, half)))
+                for side in rng.choice((0.03, 0.05), number % 5 + 1)
+            ]
             start, target = ends = rng.uniform([-0.33, -0.18, -math.pi], [0.33, 0.18, math.pi], (2, 3))
-            way = shapely.LineString(ends[:, :2])
-            blocked = any(
-                way.distance(shapely.Point(obstacle.pose[:2])) < 0.06 for obstacle in scene.obstacles
-            )
+            scene, way = empty.replace(obstacles=obstacles), shapely.LineString(ends[:, :2])
+            blocked = any(way.distance(shapely.Point(each.pose[:2])) < 0.06 for each in obstacles)
             if blocked and way.length > 0.2 and _is_solvable(scene, ends):
-                break
-        goal = PoseGoal(Pose2D.of(target))
-        cases.append(
-            Case(scene, physics, Pose2D.of(start), goal, int(rng.integers(2**31)), str(number % 5 + 1))
-        )
-    return cases
+                return scene, Pose2D.of(start), PoseGoal(Pose2D.of(target)), str(len(obstacles))
+
+    return draw_cases([seed, 7], count, draw)
 
 
 def _is_solvable(scene: Scene, ends: Array) -> bool:
@@ -117,15 +103,13 @@ def cul_de_sac_cases(seed: int, count: int) -> list[Case]:
         wall((-0.2, 0.0), (0.1, 0.13)),
         wall((-0.2, 0.0), (-0.13, -0.1)),
     ]
-    cases = []
-    for number in range(count):
-        rng = np.random.default_rng([seed, 8, number])
-        scene, physics = paper_world(rng)
-        scene = scene.replace(table={"size": (0.9, 0.7)}, obstacles=pocket)
+
+    def draw(_: int, rng: Generator, scene: Scene) -> Task:
         start = Pose2D.of(rng.uniform([-0.15, -0.01, -0.2], [-0.13, 0.01, 0.2]))
         goal = PoseGoal(Pose2D.of(rng.uniform([0.2, -0.05, -0.5], [0.25, 0.05, 0.5])))
-        cases.append(Case(scene, physics, start, goal, int(rng.integers(2**31)), "cul-de-sac"))
-    return cases
+        return scene.replace(table={"size": (0.9, 0.7)}, obstacles=pocket), start, goal, "cul-de-sac"
+
+    return draw_cases([seed, 8], count, draw)
 
 
 def gap_cases(seed: int, count: int) -> list[Case]:
@@ -133,14 +117,12 @@ def gap_cases(seed: int, count: int) -> list[Case]:
 
     The box, 13 by 9 cm, starts and ends broadside on, where it is as wide as the gap.
     """
-    cases = []
-    for number in range(count):
-        rng = np.random.default_rng([seed, 9, number])
-        scene, physics = paper_world(rng)
-        half_m, across = (0.09 + 0.04) / 2, (-_WALL_M / 2, _WALL_M / 2)
-        walls = [wall(across, (half_m, 0.3)), wall(across, (-0.3, -half_m))]
+    half_m, across = (0.09 + 0.04) / 2, (-_WALL_M / 2, _WALL_M / 2)
+    walls = [wall(across, (half_m, 0.3)), wall(across, (-0.3, -half_m))]
+
+    def draw(_: int, rng: Generator, scene: Scene) -> Task:
         scene = scene.replace(object={"box": (0.13, 0.09), "height": 0.07}, obstacles=walls)
         start, target = (rng.uniform([x - 0.02, -0.05, 1.47], [x + 0.02, 0.05, 1.67]) for x in (-0.22, 0.22))
-        goal = PoseGoal(Pose2D.of(target))
-        cases.append(Case(scene, physics, Pose2D.of(start), goal, int(rng.integers(2**31)), "gap"))
-    return cases
+        return scene, Pose2D.of(start), PoseGoal(Pose2D.of(target)), "gap"
+
+    return draw_cases([seed, 9], count, draw)

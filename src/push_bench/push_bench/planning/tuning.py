@@ -45,8 +45,12 @@ class OneWorld(WideRecipe):
 def _row(name: str, history: str, before: Array, after: Array) -> dict[str, Any]:
     (old_m, old_rad), (new_m, new_rad) = before.mean(axis=1), after.mean(axis=1)
     return {
-        **{"pushes": name, "history": history, "before (mm)": old_m * 1000, "after (mm)": new_m * 1000},
-        **{"before (°)": math.degrees(old_rad), "after (°)": math.degrees(new_rad)},
+        "pushes": name,
+        "history": history,
+        "before (mm)": old_m * 1000,
+        "after (mm)": new_m * 1000,
+        "before (°)": math.degrees(old_rad),
+        "after (°)": math.degrees(new_rad),
         "cut (%)": 100 - 50 * (new_m / old_m + new_rad / old_rad),
     }
 

@@ -37,7 +37,7 @@ from push_sim.live import LiveWorld
 from push_sim.world import World
 from push_tools.trials.protocol import listed_trials
 
-Job = Callable[[], object]
+Work = Callable[[], object]
 
 _START = Pose2D(0.0, 0.0, 0.0)
 _GOAL = PoseGoal(Pose2D(0.15, 0.03, 0.5))
@@ -68,11 +68,11 @@ def _saved(scene: Scene, folder: Path) -> Path:
     return folder / "scene.yaml"
 
 
-def _planning(file: Path) -> Job:
+def _planning(file: Path) -> Work:
     return lambda: PushPlanner(Scene.load(file), _GOAL).next_push(_START)
 
 
-def _finding(scene: Scene, lens: Intrinsics, depth_mm: Array) -> Job:
+def _finding(scene: Scene, lens: Intrinsics, depth_mm: Array) -> Work:
     data, (height, width) = depth_mm.astype("<u2").tobytes(), depth_mm.shape
 
     def find() -> None:
@@ -115,7 +115,7 @@ def _push_table(count: int, folder: Path, rng: Generator) -> Path:
     return _csv(folder, ",".join(["episode", *COLUMNS]), np.column_stack([np.ones(count), _rows(count, rng)]))
 
 
-def _analysis(goals: int, pushes: int, folder: Path, rng: Generator) -> Job:
+def _analysis(goals: int, pushes: int, folder: Path, rng: Generator) -> Work:
     scene, time_s = Scene.example().to_yaml(), 1.0
     with BagWriter(folder / "bag") as bag:
         for _ in range(goals):
@@ -139,16 +139,16 @@ def _analysis(goals: int, pushes: int, folder: Path, rng: Generator) -> Job:
     return analyze
 
 
-def plan_for_outline(vertices: int, folder: Path, rng: Generator) -> Job:
+def plan_for_outline(vertices: int, folder: Path, rng: Generator) -> Work:
     return _planning(_saved(_with_outline(vertices, rng), folder))
 
 
-def find_outline(vertices: int, folder: Path, rng: Generator) -> Job:
+def find_outline(vertices: int, folder: Path, rng: Generator) -> Work:
     scene = _with_outline(vertices, rng)
     return _finding(scene, *_image(scene, WIDTH * HEIGHT, rng))
 
 
-def simulate_outline(vertices: int, folder: Path, rng: Generator) -> Job:
+def simulate_outline(vertices: int, folder: Path, rng: Generator) -> Work:
     scene = _with_outline(vertices, rng)
 
     def simulate() -> None:
@@ -159,21 +159,21 @@ def simulate_outline(vertices: int, folder: Path, rng: Generator) -> Job:
     return simulate
 
 
-def load_obstacles(count: int, folder: Path, rng: Generator) -> Job:
+def load_obstacles(count: int, folder: Path, rng: Generator) -> Work:
     file = _saved(_with_obstacles(count, rng), folder)
     return lambda: Scene.load(file)
 
 
-def plan_among_obstacles(count: int, folder: Path, rng: Generator) -> Job:
+def plan_among_obstacles(count: int, folder: Path, rng: Generator) -> Work:
     return _planning(_saved(_with_obstacles(count, rng), folder))
 
 
-def find_among_obstacles(count: int, folder: Path, rng: Generator) -> Job:
+def find_among_obstacles(count: int, folder: Path, rng: Generator) -> Work:
     scene = _with_obstacles(count, rng)
     return _finding(scene, *_image(scene, WIDTH * HEIGHT, rng))
 
 
-def plan_along_path(waypoints: int, folder: Path, rng: Generator) -> Job:
+def plan_along_path(waypoints: int, folder: Path, rng: Generator) -> Work:
     """Round and round a circle through the start, with a waypoint every millimetre."""
     radius_m = rng.uniform(0.07, 0.08)
     points = rotate([radius_m, 0.0], np.arange(waypoints) * 0.001 / radius_m) - [radius_m, 0.0]
@@ -181,22 +181,22 @@ def plan_along_path(waypoints: int, folder: Path, rng: Generator) -> Job:
     return lambda: PushPlanner(Scene.example(), PathGoal(read_path(file))).next_push(_START)
 
 
-def read_table(count: int, folder: Path, rng: Generator) -> Job:
+def read_table(count: int, folder: Path, rng: Generator) -> Work:
     file = _push_table(count, folder, rng)
     return lambda: read_push_table(file, Scene.example())
 
 
-def evaluate_table(count: int, folder: Path, rng: Generator) -> Job:
+def evaluate_table(count: int, folder: Path, rng: Generator) -> Work:
     file = _push_table(count, folder, rng)
     return lambda: one_step_errors(load_model("default"), read_push_table(file, Scene.example()))
 
 
-def check_trials(count: int, folder: Path, rng: Generator) -> Job:
+def check_trials(count: int, folder: Path, rng: Generator) -> Work:
     file = _csv(folder, "x,y,yaw", rng.uniform(-0.1, 0.1, (count, 3)))
     return lambda: listed_trials(file, Scene.example(), _START)
 
 
-def read_data_set(episodes: int, folder: Path, rng: Generator) -> Job:
+def read_data_set(episodes: int, folder: Path, rng: Generator) -> Work:
     dataset = Dataset.begin(folder, Manifest(recipe="wide", seed=0, pushes=_PUSHES_AN_EPISODE))
     episode = Episode(_with_outline(12, rng).object.footprint, 0.01, _rows(_PUSHES_AN_EPISODE, rng))
     for numbers in dataset.missing(episodes):
@@ -204,25 +204,25 @@ def read_data_set(episodes: int, folder: Path, rng: Generator) -> Job:
     return dataset.episodes
 
 
-def detect_in_image(pixels: int, folder: Path, rng: Generator) -> Job:
+def detect_in_image(pixels: int, folder: Path, rng: Generator) -> Work:
     lens, depth_mm = _image(Scene.example(), pixels, rng)
     Image.fromarray(depth_mm).save(folder / "depth.png", compress_level=1)
     return lambda: detect(read_frame(folder / "depth.png", lens).points)
 
 
-def find_in_image(pixels: int, folder: Path, rng: Generator) -> Job:
+def find_in_image(pixels: int, folder: Path, rng: Generator) -> Work:
     return _finding(Scene.example(), *_image(Scene.example(), pixels, rng))
 
 
-def roll_out(count: int, folder: Path, rng: Generator) -> Job:
+def roll_out(count: int, folder: Path, rng: Generator) -> Work:
     scene, pushes = Scene.example(), _pushes(count, rng).reshape(-1, _PUSHES_A_GOAL, 4)
     query = Query(scene.object.footprint, scene.contact_radius_m, History(), pushes, along=8)
     return lambda: load_model("default").rollout(query)
 
 
-def analyze_goals(goals: int, folder: Path, rng: Generator) -> Job:
+def analyze_goals(goals: int, folder: Path, rng: Generator) -> Work:
     return _analysis(goals, _PUSHES_A_GOAL, folder, rng)
 
 
-def analyze_pushes(pushes: int, folder: Path, rng: Generator) -> Job:
+def analyze_pushes(pushes: int, folder: Path, rng: Generator) -> Work:
     return _analysis(1, pushes, folder, rng)

@@ -17,7 +17,7 @@ from push_tools.output import progress
 _FACTOR = 10
 _REPEATS = 3
 
-Prepare = Callable[[int, Path, np.random.Generator], jobs.Job]
+Prepare = Callable[[int, Path, np.random.Generator], jobs.Work]
 """Makes an input of a size in a folder, and gives the work to be measured on it."""
 
 ROWS: list[tuple[str, str, int, Prepare]] = [
@@ -54,7 +54,7 @@ def measure(
 ) -> dict[str, Any]:
     """Every run has an input of its own, so that no cache serves it. The first only warms up."""
 
-    def run(size: int, meter: Callable[[jobs.Job], float]) -> float:
+    def run(size: int, meter: Callable[[jobs.Work], float]) -> float:
         with tempfile.TemporaryDirectory() as folder:
             return meter(prepare(size, Path(folder), rng))
 
@@ -79,14 +79,14 @@ def _pair(unit: str, name: str, usual: float, larger: float) -> dict[str, float]
     }
 
 
-def _cpu_ms(job: jobs.Job) -> float:
+def _cpu_ms(job: jobs.Work) -> float:
     gc.collect()
     started_s = time.process_time()
     job()
     return 1000 * (time.process_time() - started_s)
 
 
-def _peak_mb(job: jobs.Job) -> float:
+def _peak_mb(job: jobs.Work) -> float:
     """What Python, NumPy and Numba allocate; not what torch, GEOS or Bullet do."""
     tracemalloc.start()
     try:

@@ -21,26 +21,24 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Check that the robot, the camera and the object are ready for a goal. Nothing moves."""
-    ros_setup.prepare_ros()
-    from push_core.ros.spinning import spinning_node
-    from push_tools.check.ros.listener import gather
-    from push_tools.check.verdicts import judge
-
     if not position_tolerance > 0:
         raise InputError(f"--position-tolerance {position_tolerance:g} should be a positive length in metres")
     given = Scene.load(scene) if scene else None
-    with spinning_node(namespace) as node:
-        evidence = gather(node, wait)
-    verdicts = judge(evidence, given, position_tolerance)
-    ready = all(verdict.passed for verdict in verdicts.values())
+    with ros_setup.connected(namespace) as node:
+        from push_tools.check.findings import judge
+        from push_tools.check.ros.listener import gather
+
+        snapshot = gather(node, wait)
+    findings = judge(snapshot, given, position_tolerance)
+    ready = all(finding.passed for finding in findings.values())
     if as_json:
         print_json(
-            {"ready": ready, "checks": [{"name": name, **vars(each)} for name, each in verdicts.items()]}
+            {"ready": ready, "checks": [{"name": name, **vars(each)} for name, each in findings.items()]}
         )
     else:
         rows = [
             [name, each.status if each.passed else each.status.upper(), each.message]
-            for name, each in verdicts.items()
+            for name, each in findings.items()
         ]
         print_table(
             "Ready" if ready else "Not ready", ["check", "status", "what was found, and what to do"], rows

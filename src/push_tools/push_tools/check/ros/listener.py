@@ -14,24 +14,24 @@ from push_core.ros.diagnostics import OK
 from push_core.ros.node import LATCHED, now_s, offered_reliability
 from push_core.waiting import wait_until
 from push_perception.ros.conversions import depth_from, intrinsics_from
-from push_tools.check.evidence import ARM_PARTS, Arrival, Evidence, Frame, Report
+from push_tools.check.snapshot import ARM_PARTS, Arrival, Diagnostic, Frame, Snapshot
 
 _IMAGES = "depth/image_raw"
 _ENOUGH_FRAMES = 15
 
 
-def gather(node: Node, wait_s: float) -> Evidence:
+def gather(node: Node, wait_s: float) -> Snapshot:
     """Returns once every part has been heard, and after `wait_s` at the latest. Something spins `node`."""
     listener = _Listener(node)
     wait_until(listener.has_heard_all, wait_s, listener.find_camera)
-    return listener.evidence()
+    return listener.snapshot()
 
 
 class _Listener:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._scene: str | None = None
-        self._arm: dict[str, Report] = {}
+        self._arm: dict[str, Diagnostic] = {}
         self._has_camera = False
         self._images: list[Arrival] = []
         self._image: Image | None = None
@@ -62,8 +62,8 @@ class _Listener:
         exact = "sim_bridge" in nodes and not self._has_camera and "tracker" not in nodes
         return bool(self._scene) and arm and (camera or exact) and len(self._statuses) >= _ENOUGH_FRAMES
 
-    def evidence(self) -> Evidence:
-        return Evidence(
+    def snapshot(self) -> Snapshot:
+        return Snapshot(
             namespace=self._node.get_namespace(),
             images=tuple(self._images),
             poses=tuple(self._poses),
@@ -111,7 +111,9 @@ class _Listener:
         """`/diagnostics` is shared by all namespaces."""
         names = {f"{self._node.resolve_topic_name('moveit_arm')}: {part}": part for part in ARM_PARTS}
         ours = [status for status in message.status if status.name in names]
-        self._arm = self._arm | {names[each.name]: Report(each.level == OK, each.message) for each in ours}
+        self._arm = self._arm | {
+            names[each.name]: Diagnostic(each.level == OK, each.message) for each in ours
+        }
 
     def _keep_info(self, info: CameraInfo) -> None:
         self._info = info

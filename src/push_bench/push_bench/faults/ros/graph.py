@@ -1,9 +1,8 @@
-"""A simulated graph whose nodes run one by one, with a hand on each of them."""
+"""A simulated graph whose nodes run one by one, so that each can be stopped, frozen or replaced."""
 
 import os
 import shutil
 import tempfile
-import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -23,10 +22,10 @@ from std_srvs.srv import SetBool, Trigger
 
 from push_bench.faults.processes import Processes
 from push_bench.faults.ros.stand_ins import RELAYED, Relay, broken_model
-from push_bench.faults.trial import NO_RESULT
+from push_bench.faults.sent_goal import SentGoal
 from push_bringup.graphs.nodes import Overrides, with_overrides
 from push_bringup.graphs.simulated import SimulatedGraph
-from push_controller import Phase, PoseGoal
+from push_controller import PoseGoal
 from push_core import ErrorCode, Obstacle, Pose2D
 from push_core.ros.actions import defer
 from push_core.ros.conversions import obstacle_message, planar_message, time_from
@@ -52,25 +51,6 @@ _SERVICES = {
 }
 
 
-class Errand(threading.Thread):
-    """One goal, sent as `push send` does it. `ending` is a code's name or `NO_RESULT`, and is set last."""
-
-    def __init__(self, client: GoalClient, goal: PoseGoal) -> None:
-        super().__init__(daemon=True)
-        self.phases: list[Phase] = []
-        self.ending = self.message = ""
-        self.ended_s = 0.0
-        self._send = partial(client.send, goal, None, lambda now: self.phases.append(now.phase), _SERVER_S)
-
-    def run(self) -> None:
-        try:
-            done = self._send()
-            ending, self.message = done.error_code.name, done.error_msg
-        except (TimeoutError, ConnectionError) as error:
-            ending, self.message = NO_RESULT, str(error)
-        self.ended_s, self.ending = time.time(), ending
-
-
 @dataclass
 class RecorderReport:
     """The recorder's latest diagnostic, and the most goals that it has said are in its bag."""
@@ -79,19 +59,19 @@ class RecorderReport:
     goals: int = 0
 
 
-class Rig:
+class FaultGraph:
     """Every wait raises `TimeoutError` after a time far longer than any of the graph's own."""
 
-    def __init__(self, node: Node, processes: Processes, graph: SimulatedGraph, bags: Path) -> None:
+    def __init__(self, node: Node, processes: Processes, table: SimulatedGraph, bags: Path) -> None:
         self.processes = processes
         self.bags = bags
-        self.scene = graph.load_scene()
+        self.scene = table.load_scene()
         self.truth = TruthListener(node, offset_s=lambda: processes.clock_offset.value)
         self.relay = Relay(node)
         self.recorder = RecorderReport()
         self.broken_model = partial(broken_model, node)
         self._node = node
-        self._specs = {spec.name: spec for spec in replace(graph, record=bags).nodes()}
+        self._specs = {spec.name: spec for spec in replace(table, record=bags).nodes()}
         self._clients = GoalClient(node), GoalClient(node)
         self._services = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
         self._obstacles = node.create_publisher(ObstacleArray, "obstacles", 1)
@@ -124,30 +104,20 @@ class Rig:
         self.until(lambda: asked_s < self._seen_s < time.time(), "a sighting")
         self.truth.await_frames(1)
 
-    def errand(self, goal: PoseGoal, rival: bool = False) -> Errand:
-        return Errand(self._clients[rival], goal)
+    def send(self, goal: PoseGoal, rival: bool = False) -> SentGoal:
+        """Send a goal as `push send` does. A rival's goal comes from a second client."""
+        return SentGoal(partial(self._clients[rival].send, goal, None, wait_s=_SERVER_S))
 
-    def cancel_goals(self) -> None:
-        self._call("push_to_pose/_action/cancel_goal")
+    def await_end(self, goal: SentGoal) -> SentGoal:
+        self.until(lambda: goal.ending, "the goal's end")
+        return goal
 
     def place(self, pose: Pose2D) -> None:
-        self._call("sim_bridge/place_object", pose=planar_message(pose))
+        self.call("sim_bridge/place_object", pose=planar_message(pose))
         self.truth.pose_now()
 
-    def remove_object(self) -> None:
-        self._call("sim_bridge/remove_object")
-
     def replace_object(self, stand_in: Obstacle) -> None:
-        self._call("sim_bridge/replace_object", stand_in=obstacle_message(stand_in))
-
-    def stick_object(self) -> None:
-        self._call("sim_bridge/stick_object")
-
-    def cover_camera(self, covered: bool) -> None:
-        self._call("sim_bridge/cover_camera", data=covered)
-
-    def fast_forward(self, fast: bool) -> None:
-        self._call("sim_bridge/fast_forward", data=fast)
+        self.call("sim_bridge/replace_object", stand_in=obstacle_message(stand_in))
 
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         self._obstacles.publish(ObstacleArray(obstacles=list(map(obstacle_message, obstacles))))
@@ -165,8 +135,8 @@ class Rig:
         self.processes.stop("recorder")
         defer(node, node.destroy_subscription, reports)
 
-    def _call(self, name: str, **fields: Any) -> None:
-        """Each service may be called twice, and a request is lost if it meets a server that is starting."""
+    def call(self, name: str, **fields: Any) -> None:
+        """Call a service until it answers, since a server that is starting can lose a request."""
         client = self._services[name]
 
         def is_answered() -> bool:
@@ -187,8 +157,8 @@ class Rig:
 
 
 @contextmanager
-def running_rig(log: Path, model: str | None, overrides: Overrides) -> Iterator[Rig]:
-    """On a private graph. The nodes' output is added to `log`."""
+def running_graph(log: Path, model: str | None, overrides: Overrides) -> Iterator[FaultGraph]:
+    """Start a graph in a domain of its own. The nodes' output is added to `log`."""
     namespace, environment = private_graph()
     os.environ.update(environment)
     with (
@@ -196,4 +166,4 @@ def running_rig(log: Path, model: str | None, overrides: Overrides) -> Iterator[
         closing(Processes(namespace, log.resolve())) as processes,
         spinning_node(namespace) as node,
     ):
-        yield Rig(node, processes, SimulatedGraph(model=model, overrides=overrides), Path(bags))
+        yield FaultGraph(node, processes, SimulatedGraph(model=model, overrides=overrides), Path(bags))

@@ -1,4 +1,4 @@
-"""One verdict for each thing that a goal needs. A failure's message ends with its remedy."""
+"""One finding for each thing that a goal needs. A failure's message ends with its remedy."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
 from push_perception.camera import View, scene_camera
 from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime
-from push_tools.check.evidence import ARM_PARTS, Evidence
+from push_tools.check.snapshot import ARM_PARTS, Snapshot
 
 MIN_RATE_HZ = 5.0
 MAX_LAG_S = 1.0
@@ -33,7 +33,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Finding:
     status: Status
     message: str
 
@@ -42,46 +42,46 @@ class Verdict:
         return self.status in (Status.OK, Status.NOT_APPLICABLE)
 
 
-_SIMULATED = Verdict(Status.NOT_APPLICABLE, "the arm is simulated")
-_EXACT_POSES = Verdict(Status.NOT_APPLICABLE, "the simulator gives the object's pose without a camera")
-_NO_IMAGE = Verdict(Status.UNKNOWN, "there is no depth image; mend the camera rate first")
-_NO_SCENE = Verdict(Status.UNKNOWN, "there is no scene; start the graph, or give --scene")
+_SIMULATED = Finding(Status.NOT_APPLICABLE, "the arm is simulated")
+_EXACT_POSES = Finding(Status.NOT_APPLICABLE, "the simulator gives the object's pose without a camera")
+_NO_IMAGE = Finding(Status.UNKNOWN, "there is no depth image; mend the camera rate first")
+_NO_SCENE = Finding(Status.UNKNOWN, "there is no scene; start the graph, or give --scene")
 
 
-def judge(evidence: Evidence, given: Scene | None, tolerance_m: float) -> dict[str, Verdict]:
-    """By name. `given` takes the place of the live scene, and goals will ask for `tolerance_m`."""
-    scene = given or evidence.live_scene
-    table = _table(evidence, scene)
-    blind = evidence.simulated and not evidence.has_camera and "tracker" not in evidence.nodes
+def judge(snapshot: Snapshot, given: Scene | None, tolerance_m: float) -> dict[str, Finding]:
+    """The findings by name. `given` replaces the live scene, and goals will ask for `tolerance_m`."""
+    scene = given or snapshot.live_scene
+    table = _table(snapshot, scene)
+    is_exact = snapshot.simulated and not snapshot.has_camera and "tracker" not in snapshot.nodes
     return {
-        "scene": _scene(evidence, given),
-        "real-time kernel": _SIMULATED if evidence.simulated else _kernel(),
-        **{part: _arm_part(evidence, part) for part in ARM_PARTS},
-        "camera rate": _EXACT_POSES if blind else _camera_rate(evidence),
-        "table height": _EXACT_POSES if blind else _table_height(table),
-        "calibration": _EXACT_POSES if blind else _calibration(evidence, scene, table, tolerance_m),
-        "object seen": _object_seen(evidence),
-        "working region": _working_region(evidence, scene),
+        "scene": _scene(snapshot, given),
+        "real-time kernel": _SIMULATED if snapshot.simulated else _kernel(),
+        **{part: _arm_part(snapshot, part) for part in ARM_PARTS},
+        "camera rate": _EXACT_POSES if is_exact else _camera_rate(snapshot),
+        "table height": _EXACT_POSES if is_exact else _table_height(table),
+        "calibration": _EXACT_POSES if is_exact else _calibration(snapshot, scene, table, tolerance_m),
+        "object seen": _object_seen(snapshot),
+        "working region": _working_region(snapshot, scene),
     }
 
 
-def _ok(message: str) -> Verdict:
-    return Verdict(Status.OK, message)
+def _ok(message: str) -> Finding:
+    return Finding(Status.OK, message)
 
 
-def _failed(message: str) -> Verdict:
-    return Verdict(Status.FAILED, message)
+def _failed(message: str) -> Finding:
+    return Finding(Status.FAILED, message)
 
 
-def _scene(evidence: Evidence, given: Scene | None) -> Verdict:
-    if (live := evidence.live_scene) is None:
-        return _failed(f"push_server has published no {evidence.full_name('scene')}; {_LAUNCH}")
+def _scene(snapshot: Snapshot, given: Scene | None) -> Finding:
+    if (live := snapshot.live_scene) is None:
+        return _failed(f"push_server has published no {snapshot.full_name('scene')}; {_LAUNCH}")
     if stale := [key for key, value in given or () if key != "obstacles" and value != getattr(live, key)]:
         return _failed(f"the graph's scene differs from the file in {', '.join(stale)}; restart the graph")
     return _ok("the graph runs with this scene" if given else "taken from the graph")
 
 
-def _kernel() -> Verdict:
+def _kernel() -> Finding:
     faults = []
     if not realtime.has_realtime_kernel():
         faults.append(f"{realtime.KERNEL_FLAG} does not hold 1; boot a PREEMPT_RT kernel")
@@ -93,36 +93,36 @@ def _kernel() -> Verdict:
     return _failed(". Also, ".join(faults)) if faults else _ok("PREEMPT_RT, and priority 99 is allowed")
 
 
-def _arm_part(evidence: Evidence, part: str) -> Verdict:
-    if report := evidence.arm.get(part):
-        return Verdict(Status.OK if report.ok else Status.FAILED, report.message)
-    name = evidence.full_name("moveit_arm")
-    if evidence.simulated and (evidence.arm or "moveit_arm" not in evidence.nodes):
+def _arm_part(snapshot: Snapshot, part: str) -> Finding:
+    if report := snapshot.arm.get(part):
+        return Finding(Status.OK if report.ok else Status.FAILED, report.message)
+    name = snapshot.full_name("moveit_arm")
+    if snapshot.simulated and (snapshot.arm or "moveit_arm" not in snapshot.nodes):
         return _SIMULATED
-    if evidence.arm:
+    if snapshot.arm:
         return _failed(f"{name} watches no robot's driver; start it with real.launch.py")
-    if "moveit_arm" in evidence.nodes:
+    if "moveit_arm" in snapshot.nodes:
         return _failed(f"{name} runs but reports nothing; let it finish starting, or see its log")
     return _failed(f"{name} is not running; {_LAUNCH}")
 
 
-def _camera_rate(evidence: Evidence) -> Verdict:
-    topic = evidence.full_name("depth/image_raw")
-    if not evidence.has_camera:
+def _camera_rate(snapshot: Snapshot) -> Finding:
+    topic = snapshot.full_name("depth/image_raw")
+    if not snapshot.has_camera:
         return _failed(f"nothing publishes {topic}; {_LAUNCH}")
-    if not evidence.images:
+    if not snapshot.images:
         return _failed(
             f"no image came on {topic}; check the camera's power and cable, its driver's log, and the "
             "launch's `camera` and `depth_topic`"
         )
-    lag_s = min(image.heard_s - image.stamp_s for image in evidence.images)
+    lag_s = min(image.heard_s - image.stamp_s for image in snapshot.images)
     if not -MAX_LEAD_S <= lag_s <= MAX_LAG_S:
         return _failed(
             f"images are stamped {abs(lag_s):.3g} s in the {'past' if lag_s > 0 else 'future'} (limits "
             f"{MAX_LAG_S:g} s back and {MAX_LEAD_S:g} s ahead); have the driver stamp them with the "
             "system's time, and synchronise the machines' clocks"
         )
-    if (rate_hz := evidence.rate_hz(evidence.images)) < MIN_RATE_HZ:
+    if (rate_hz := snapshot.rate_hz(snapshot.images)) < MIN_RATE_HZ:
         return _failed(
             f"{rate_hz:.1f} new images a second (at least {MIN_RATE_HZ:g}); give the camera a USB port of "
             "its own, raise its frame rate, or close what keeps the processor busy"
@@ -130,11 +130,11 @@ def _camera_rate(evidence: Evidence) -> Verdict:
     return _ok(f"{rate_hz:.0f} images a second")
 
 
-def _table(evidence: Evidence, scene: Scene | None) -> HeightMap | Verdict:
+def _table(snapshot: Snapshot, scene: Scene | None) -> HeightMap | Finding:
     """The last image, held to the tracker's own test of the table."""
     if scene is None:
         return _NO_SCENE
-    if (frame := evidence.frame) is None:
+    if (frame := snapshot.frame) is None:
         return _NO_IMAGE
     if isinstance(frame, PushError):
         return _failed(frame.message)
@@ -147,25 +147,25 @@ def _table(evidence: Evidence, scene: Scene | None) -> HeightMap | Verdict:
         return _failed(str(error))
 
 
-def _table_height(table: HeightMap | Verdict) -> Verdict:
-    if isinstance(table, Verdict):
+def _table_height(table: HeightMap | Finding) -> Finding:
+    if isinstance(table, Finding):
         return table
     tilt_deg = math.degrees(math.hypot(*table.plane[:2]))
     return _ok(f"{table.plane[2] * 1000:+.1f} mm from the scene's at its centre, tilted by {tilt_deg:.2f}°")
 
 
 def _calibration(
-    evidence: Evidence, scene: Scene | None, table: HeightMap | Verdict, tolerance_m: float
-) -> Verdict:
+    snapshot: Snapshot, scene: Scene | None, table: HeightMap | Finding, tolerance_m: float
+) -> Finding:
     if scene is None:
         return _NO_SCENE
     error_m = scene.camera.error if scene.camera else 0.0
     needs = {"robot.calibrated": scene.robot and scene.robot.calibrated, "camera.error": error_m}
-    if not evidence.simulated and (missing := [key for key, value in needs.items() if not value]):
+    if not snapshot.simulated and (missing := [key for key, value in needs.items() if not value]):
         return _failed(f"the scene has no {' and no '.join(missing)}; {_CALIBRATE}")
     if table is _NO_IMAGE:
         return _NO_IMAGE
-    if isinstance(table, Verdict):
+    if isinstance(table, Finding):
         return _failed(f"the table is not seen where the scene says; if anything was moved, {_CALIBRATE}")
     # The tracker, too, widens its uncertainty to cover what a skewed table may mean.
     drift_m = math.hypot(*table.drift_m(0.0, 0.0, scene.object.height))
@@ -178,18 +178,18 @@ def _calibration(
     return _ok(found)
 
 
-def _object_seen(evidence: Evidence) -> Verdict:
-    if (sighting := evidence.sighting) is None:
-        if "tracker" not in evidence.nodes:
-            return _failed(f"{evidence.full_name('tracker')} is not running; {_LAUNCH}")
-        if not evidence.images:
+def _object_seen(snapshot: Snapshot) -> Finding:
+    if (sighting := snapshot.sighting) is None:
+        if "tracker" not in snapshot.nodes:
+            return _failed(f"{snapshot.full_name('tracker')} is not running; {_LAUNCH}")
+        if not snapshot.images:
             return _NO_IMAGE
         return _failed("the tracker gets no images; set its `reliable` to false for a best-effort driver")
     if isinstance(sighting, PushError):
         if sighting.code is not ErrorCode.OBJECT_LOST:
             return _failed(sighting.message)
         return _failed(f"{sighting.message}; stand it in plain view, and check the scene's object")
-    if (rate_hz := evidence.rate_hz(evidence.poses)) < MIN_RATE_HZ:
+    if (rate_hz := snapshot.rate_hz(snapshot.poses)) < MIN_RATE_HZ:
         return _failed(
             f"{rate_hz:.1f} poses a second (at least {MIN_RATE_HZ:g}); stand the object in plain view, set "
             "the tracker's `reliable` to true if it loses images, or close what keeps the processor busy"
@@ -199,7 +199,7 @@ def _object_seen(evidence: Evidence) -> Verdict:
     )
 
 
-def _working_region(evidence: Evidence, scene: Scene | None) -> Verdict:
+def _working_region(snapshot: Snapshot, scene: Scene | None) -> Finding:
     if scene is None:
         return _NO_SCENE
     xs, ys = np.outer(scene.table.size, np.linspace(-0.5, 0.5, _GRID_CELLS))
@@ -210,8 +210,8 @@ def _working_region(evidence: Evidence, scene: Scene | None) -> Verdict:
             "no place on the table is free, in view and within reach; check robot.base and the camera's "
             "pose, or move them"
         )
-    if not isinstance(pose := evidence.sighting, Pose2D):
-        return Verdict(Status.UNKNOWN, "the object's pose is unknown; have it seen first")
+    if not isinstance(pose := snapshot.sighting, Pose2D):
+        return Finding(Status.UNKNOWN, "the object's pose is unknown; have it seen first")
     margins = WorkingRegion(scene).margins(np.array(pose))
     margin_m, bound = min((float(margin), name) for name, margin in margins.items())
     if margin_m < 0:

@@ -19,7 +19,7 @@ class Arrival(NamedTuple):
     heard_s: float
 
 
-class Report(NamedTuple):
+class Diagnostic(NamedTuple):
     ok: bool
     message: str
 
@@ -30,14 +30,14 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """`frame` is the last depth image, or why it is of no use. `sighting` is the tracker's last word."""
+class Snapshot:
+    """`frame` is the last depth image and `sighting` the last pose, or else the error in their place."""
 
     namespace: str
     ended_s: float
     nodes: frozenset[str] = frozenset()
     live_scene: Scene | None = None
-    arm: Mapping[str, Report] = field(default_factory=dict)
+    arm: Mapping[str, Diagnostic] = field(default_factory=dict)
     has_camera: bool = False
     images: Sequence[Arrival] = ()
     frame: Frame | PushError | None = None
@@ -52,6 +52,6 @@ class Evidence:
         return f"{self.namespace.rstrip('/')}/{name}"
 
     def rate_hz(self, arrivals: Sequence[Arrival]) -> float:
-        """Of new stamps, from the first message to the end, so a stream that repeats or stops is slow."""
+        """The rate of new stamps up to the end, so that a stream which repeats or stops counts as slow."""
         news = len({arrival.stamp_s for arrival in arrivals}) - 1
         return news / max(self.ended_s - arrivals[0].heard_s, 1e-3) if news > 0 else 0.0
