@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from pydantic_core import to_json
 
-from push_bench.report import Options, Report
+from push_bench.report import Options, Suite
 from push_core import InputError
 from push_tools import options
 from push_tools.output import notes, print_json, print_table
@@ -43,6 +43,14 @@ SUITES = {
 }
 
 
+def suite_named(name: str) -> Suite:
+    """Suites are imported only when asked for, as some need MuJoCo, torch or ROS."""
+    if name not in SUITES:
+        raise InputError(f"no suite is named {name!r}; choose from {', '.join(SUITES)}")
+    module, function = SUITES[name].split(":")
+    return getattr(importlib.import_module(f"push_bench.{module}"), function)
+
+
 def bench(
     suite: Annotated[str, typer.Argument(help=f"One of: {', '.join(SUITES)}.")],
     count: Annotated[
@@ -58,16 +66,18 @@ def bench(
         bool,
         typer.Option("--thorough", help="Run every planner on every path or obstacle scene, not on a few."),
     ] = False,
+    film: Annotated[
+        Path | None, typer.Option(metavar="GIF", help="Draw the last episode of the suite arm to this file.")
+    ] = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a seeded benchmark, and write its tables, JSON and plots."""
-    if suite not in SUITES:
-        raise InputError(f"no suite is named {suite!r}; choose from {', '.join(SUITES)}")
+    run = suite_named(suite)
+    if film and suite != "arm":
+        raise InputError(f"--film draws only the suite arm, not {suite}")
     out.mkdir(parents=True, exist_ok=True)
-    module, function = SUITES[suite].split(":")
-    run = getattr(importlib.import_module(f"push_bench.{module}"), function)
-    report: Report = run(Options(seed, count, model, data, scheduler, thorough))
+    report = run(Options(seed, count, model, data, scheduler, thorough, film))
 
     content = {"suite": suite, "seed": seed, "sections": report.sections}
     (out / f"{suite}.json").write_bytes(to_json(content, indent=2, inf_nan_mode="null"))

@@ -3,56 +3,48 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from push_arm import ArmExecutor
 from push_bench.cases import Case
 from push_bench.report import Options
-from push_controller import Event, Observer, PathGoal, Phase, PushPlanner, run_goal
+from push_controller import Event, PathGoal, Phase, PushPlanner, run_goal
 from push_controller.planning.limits import static_obstacles
 from push_controller.planning.presets import Preset
 from push_core import ErrorCode, PushError
-from push_core.pose import Array, pose_errors
-from push_sim.arm.free_tip import FreeTip
-from push_sim.truth import TruthObserver
+from push_core.pose import Array, Point
+from push_sim.arm.free_tip import Simulation
+from push_sim.cell import SimulatedCell
+from push_sim.kinect.camera import Kinect
 from push_sim.world import World
 from push_tools.parallel import run_jobs
 
 
 @dataclass(frozen=True)
-class Trial:
+class Outcome:
     """`errors` holds the true distance and angle to the goal at the start and after each push.
 
-    `travel_m` is the tip's way over the table, without lifts. `surprises` are the one-step model errors.
-    `trail` holds (N, 3) true poses on the way, and `least_gap_m` how near object or tip came to an
-    obstacle; both are kept only for paths and scenes with obstacles.
+    `travel_m` is the tip's way over the table, without lifts. `planning_s` has an entry for each push that
+    was sent to the arm. `trail` holds (N, 3) true poses on the way, and `least_gap_m` how near object or
+    tip came to an obstacle; both are kept only for paths and scenes with obstacles.
     """
 
     case: Case
     code: ErrorCode
     message: str
     errors: list[tuple[float, float]]
-    travel_m: float
-    planning_s: list[float]
-    surprises: list[tuple[float, float]]
-    trail: Array
+    is_within_tolerance: bool = False
+    travel_m: float = 0.0
+    planning_s: Sequence[float] = ()
+    trail: Array = field(default_factory=lambda: np.zeros((0, 3)))
     least_gap_m: float = math.inf
 
     @property
     def pushes(self) -> int:
         return len(self.errors) - 1
-
-    @property
-    def is_within_tolerance(self) -> bool:
-        distance_m, angle_rad = self.errors[-1]
-        return (
-            distance_m <= self.case.goal.position_tolerance_m
-            and angle_rad <= self.case.goal.yaw_tolerance_rad
-        )
 
     @property
     def succeeded(self) -> bool:
@@ -67,66 +59,86 @@ class Trial:
         return next((i for i, (d, a) in enumerate(self.errors) if d <= distance_m and a <= angle_rad), None)
 
 
-def run_trial(
+def by_truth(world: Simulation, case: Case) -> SimulatedCell:
+    return SimulatedCell(world)
+
+
+def by_camera(world: Simulation, case: Case, **settings: Any) -> SimulatedCell:
+    """A cell that is seen through a `Kinect` with these settings."""
+    return SimulatedCell(world, Kinect(case.scene, case.seed, **settings))
+
+
+def run_case(
     case: Case,
     preset: str | Preset = "default",
     model: str | None = None,
-    observer: Callable[[Any], Observer] = TruthObserver,
+    assemble: Callable[[Any, Case], SimulatedCell] = by_truth,
     engine: Callable[..., AbstractContextManager[Any]] = World,
-) -> Trial:
-    """`observer` is made from the world, and `engine` from the case's scene, physics and start."""
+) -> Outcome:
+    """`engine` makes a world from the case's scene, physics and start, and `assemble` a cell round it."""
+    with engine(case.scene, case.physics, case.start) as world:
+        return run_in(world, assemble(world, case), case, preset, model)
+
+
+def run_in(
+    world: Any, cell: SimulatedCell, case: Case, preset: str | Preset = "default", model: str | None = None
+) -> Outcome:
+    """Run a case in a cell that has been assembled round `world`."""
     try:
         planner = PushPlanner(case.scene, case.goal, preset, case.seed, model)
     except PushError as error:
-        return Trial(case, error.code, error.message, [(math.inf, math.inf)], 0.0, [], [], np.zeros((0, 3)))
+        return Outcome(case, error.code, error.message, [(math.inf, math.inf)])
     errors, trail = [planner.errors(case.start)], [case.start]
-    track: list[tuple[float, float]] = []
-    planning_s, surprises = [], []
-    with engine(case.scene, case.physics, case.start) as world:
+    track, planning_s = list[Point](), list[float]()
 
-        def record(event: Event) -> None:
-            if event.phase is Phase.PUSHING:
-                planning_s.append(event.planning_s)
-            if event.phase is Phase.OBSERVING and event.execution and event.plan:
-                errors.append(planner.errors(world.object_pose()))
-                track.extend([event.execution.push.start, event.execution.push.end])
-                distance_m, angle_rad = pose_errors(world.object_pose(), event.plan.predicted)
-                surprises.append((float(distance_m), float(angle_rad)))
+    def record(event: Event) -> None:
+        if event.phase is Phase.PUSHING:
+            planning_s.append(event.planning_s)
+        if event.phase is Phase.OBSERVING and event.execution and event.plan:
+            errors.append(planner.errors(world.object_pose()))
+            track.extend([event.execution.push.start, event.execution.push.end])
 
-        def follow() -> None:
-            if world.tip()[2] < case.scene.tip_height_m + 1e-6:
-                trail.append(world.object_pose())
+    def follow() -> None:
+        if world.tip()[2] < case.scene.tip_height_m + 1e-6:
+            trail.append(world.object_pose())
 
-        if case.scene.obstacles or isinstance(case.goal, PathGoal):
-            world.on_step.append(follow)
-        executor = ArmExecutor(case.scene, FreeTip(world), lambda: world.time_s)
-        result = run_goal(planner, observer(world), executor, record)
-        errors[-1] = planner.errors(world.object_pose())
-    travel_m = sum(map(math.dist, track, track[1:]))
-    fixtures, strokes = static_obstacles(case.scene), np.reshape(track, (-1, 4))
+    if case.scene.obstacles or isinstance(case.goal, PathGoal):
+        world.on_step.append(follow)
+    done = run_goal(planner, cell.observer, cell.executor, record)
+    final = world.object_pose()
+    errors[-1] = planner.errors(final)
+    obstacles, strokes = static_obstacles(case.scene), np.reshape(track, (-1, 4))
     gaps_m = (
-        fixtures.gaps_to_footprint(case.scene.object.footprint, np.array(trail), 1.0).min(),
-        fixtures.gaps_to_strokes(strokes, case.scene.pusher.radius, 1.0).min(initial=1.0),
+        obstacles.gaps_to_footprint(case.scene.object.footprint, np.array(trail), 1.0).min(),
+        obstacles.gaps_to_strokes(strokes, case.scene.pusher.radius, 1.0).min(initial=1.0),
     )
-    outcome = (result.error_code, result.error_msg, errors, travel_m, planning_s, surprises)
-    return Trial(case, *outcome, np.array(trail), float(min(gaps_m)))
-
-
-def run_trials(cases: Sequence[Case], description: str, options: Options, **settings: Any) -> list[Trial]:
-    """`run_trial` of every case, in parallel."""
-    return run_jobs(
-        partial(run_trial, **{"model": options.model, **settings}), cases, description, options.scheduler
+    return Outcome(
+        case,
+        done.error_code,
+        done.error_msg,
+        errors,
+        planner.is_within_tolerance(final),
+        travel_m=sum(map(math.dist, track, track[1:])),
+        planning_s=planning_s,
+        trail=np.array(trail),
+        least_gap_m=float(min(gaps_m)),
     )
 
 
-def summary(trials: Sequence[Trial]) -> dict[str, Any]:
+def run_cases(cases: Sequence[Case], description: str, options: Options, **settings: Any) -> list[Outcome]:
+    """`run_case` of every case, in parallel. The model is by default that of the options."""
+    work = partial(run_case, **{"model": options.model, **settings})
+    return run_jobs(work, cases, description, options.scheduler)
+
+
+def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """The columns that most tables share."""
-    pushes = [trial.pushes for trial in trials]
+    pushes = [outcome.pushes for outcome in outcomes]
     return {
-        "episodes": len(trials),
-        "successes": sum(trial.succeeded for trial in trials),
-        "false successes": sum(trial.falsely_succeeded for trial in trials),
+        "episodes": len(outcomes),
+        "successes": sum(outcome.succeeded for outcome in outcomes),
+        "false successes": sum(outcome.falsely_succeeded for outcome in outcomes),
         "mean pushes": float(np.mean(pushes)),
         "most pushes": max(pushes),
-        "travel (m)": float(np.mean([trial.travel_m for trial in trials])),
+        "travel (m)": float(np.mean([outcome.travel_m for outcome in outcomes])),
     }

@@ -1,5 +1,6 @@
 """What a benchmark suite is given and what it gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ class Options:
     data: Path | None = None
     scheduler: str | None = None
     thorough: bool = False
+    film: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,6 @@ class Report:
 
     sections: list[Section]
     plots: "dict[str, Figure]" = field(default_factory=dict)
+
+
+Suite = Callable[[Options], Report]

@@ -1,7 +1,6 @@
-"""`python -m push_bench.arm.film GIF [EPISODE]`: one episode of the arm's suite as an animation."""
+"""`push bench arm --film`: one episode of the arm's suite as an animation."""
 
-import sys
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from push_arm.jointed.description import STICK_LINK, scene_robot
 from push_arm.jointed.kinematics import TIP_LINK, Chain
-from push_bench.arm.episodes import apart, franka_cases, franka_urdf, run_episode
 from push_bench.cases import Case
-from push_controller import PoseGoal
 from push_core import Pose2D
 from push_core.pose import Array, from_frame, pose_errors
 from push_sim.arm.franka import load_robot
@@ -30,9 +27,8 @@ _LINE_M = 0.004
 class _Studio:
     """The episode's world, with the robot's visual meshes and the target's outline."""
 
-    def __init__(self, world: World, target: Pose2D) -> None:
+    def __init__(self, world: World, urdf: str, target: Pose2D) -> None:
         self._world, self._target, client = world, target, world.client
-        urdf = franka_urdf(world.scene)
         self._chain = Chain(urdf)
         self._robot = load_robot(world, urdf, "visual")
         joints = [
@@ -83,20 +79,13 @@ class _Studio:
         return frame
 
 
-def film(path: Path, case: Case) -> None:
-    assert isinstance(case.goal, PoseGoal)
-    (episode,) = apart(partial(run_episode, filmed=True), [case])
-    moments = episode.moments
-    shown = [*range(0, len(moments), round(_SPEED_UP * _FRAME_MS / 1000 / STEP_S)), len(moments) - 1]
+def film(path: Path, case: Case, urdf: str, steps: Sequence[tuple[Array, Pose2D]]) -> None:
+    """`steps` holds the joints and the object after each step of the simulation."""
+    shown = [*range(0, len(steps), round(_SPEED_UP * _FRAME_MS / 1000 / STEP_S)), len(steps) - 1]
     with World(case.scene) as world:
-        studio = _Studio(world, case.goal.target)
-        frames = [studio.draw(step * STEP_S, *moments[step]) for step in progress(shown, "frames")]
+        studio = _Studio(world, urdf, case.goal.target)
+        frames = [studio.draw(step * STEP_S, *steps[step]) for step in progress(shown, "frames")]
     palette = frames[0].quantize(96)
     frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     durations_ms = [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations_ms, loop=0)
-
-
-if __name__ == "__main__":
-    number = int(sys.argv[2]) if len(sys.argv) > 2 else 0
-    film(Path(sys.argv[1]), franka_cases(0, number + 1)[number])

@@ -1,16 +1,14 @@
 """The paper's episodes seen only through the simulated Kinect, sound and flawed."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from push_bench.cases import Case, paper_cases
-from push_bench.episodes import Trial, run_trial, summary
+from push_bench.cases import paper_cases
+from push_bench.episodes import summary
 from push_bench.report import Options, Report, Section
-from push_core import ErrorCode, Scene
-from push_perception.camera import scene_camera
+from push_core import ErrorCode
 from push_sim.kinect.camera import Flaws
-from push_sim.kinect.observer import CameraObserver
 from push_tools.parallel import run_jobs
 
 
@@ -50,13 +48,3 @@ def closed_loop(options: Options) -> Report:
             }
         )
     return Report([Section("The default preset to 3 mm and 2°, by the simulator's truth", rows)])
-
-
-def _trial(setup: Setup, model: str | None, case: Case) -> Trial:
-    camera = {**dict(scene_camera(Scene.example())), "error": setup.error_m}
-    case = replace(case, scene=case.scene.replace(camera=camera))
-    # The goal's yaw is for one of the box's look-alike ends, so the tracker is told which to start with.
-    observer = partial(
-        CameraObserver, seed=case.seed, flaws=setup.flaws, hand=setup.hand, start_yaw=case.start.yaw
-    )
-    return run_trial(case, model=model, observer=observer)

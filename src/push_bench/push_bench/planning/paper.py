@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from push_bench.cases import FAR_M, NEAR_M, paper_cases
-from push_bench.episodes import Trial, run_trials
+from push_bench.episodes import Outcome, run_cases
 from push_bench.planning.models import one_step_errors_table
 from push_bench.report import Options, Report, Section
 
@@ -31,7 +31,7 @@ _EXPERIMENTS = (
 _OBJECTIVES = {"Eq. 6": ("", "crimson"), "Eq. 7": ("-eq7", "grey")}
 _CATEGORIES = "123456"
 
-Experiment = dict[str, list[Trial]]
+Experiment = dict[str, list[Outcome]]
 
 
 def reproduce(options: Options) -> Report:
@@ -41,13 +41,13 @@ def reproduce(options: Options) -> Report:
     for preset, distances, claim in _EXPERIMENTS:
         cases, experiment = paper_cases(options.seed, options.count, _DISTANCES[distances]), {}
         for objective, (suffix, _) in _OBJECTIVES.items():
-            experiment[objective] = trials = run_trials(
+            experiment[objective] = outcomes = run_cases(
                 cases, preset + suffix, options, preset=preset + suffix
             )
             rows.append(
-                {"preset": preset, "objective": objective, "goals": distances, "reached": _share(trials)}
-                | {name: _mean_pushes(trials, threshold) for name, threshold in _THRESHOLDS.items()}
-                | {"travel (m)": _mean_travel(trials), "paper": claim}
+                {"preset": preset, "objective": objective, "goals": distances, "reached": _share(outcomes)}
+                | {name: _mean_pushes(outcomes, threshold) for name, threshold in _THRESHOLDS.items()}
+                | {"travel (m)": _mean_travel(outcomes), "paper": claim}
             )
         results[preset, distances] = experiment
 
@@ -84,29 +84,31 @@ def reproduce(options: Options) -> Report:
     )
 
 
-def _share(trials: Sequence[Trial], threshold: tuple[float, float] | None = None) -> float:
-    return float(np.mean([t.pushes_to(*threshold) is not None if threshold else t.succeeded for t in trials]))
-
-
-def _mean_pushes(trials: Sequence[Trial], threshold: tuple[float, float]) -> float:
-    """An episode that never came that close counts with all of its pushes."""
+def _share(outcomes: Sequence[Outcome], threshold: tuple[float, float] | None = None) -> float:
     return float(
-        np.mean([t.pushes if (needed := t.pushes_to(*threshold)) is None else needed for t in trials])
+        np.mean([t.pushes_to(*threshold) is not None if threshold else t.succeeded for t in outcomes])
     )
 
 
-def _mean_travel(trials: Sequence[Trial]) -> float:
-    return float(np.mean([trial.travel_m for trial in trials]))
+def _mean_pushes(outcomes: Sequence[Outcome], threshold: tuple[float, float]) -> float:
+    """An episode that never came that close counts with all of its pushes."""
+    return float(
+        np.mean([t.pushes if (needed := t.pushes_to(*threshold)) is None else needed for t in outcomes])
+    )
+
+
+def _mean_travel(outcomes: Sequence[Outcome]) -> float:
+    return float(np.mean([outcome.travel_m for outcome in outcomes]))
 
 
 def _bars(
-    axes: Axes, experiment: Experiment, measure: Callable[[Sequence[Trial]], float], title: str
+    axes: Axes, experiment: Experiment, measure: Callable[[Sequence[Outcome]], float], title: str
 ) -> None:
     for shift, (objective, (_, colour)) in zip((-0.2, 0.2), _OBJECTIVES.items(), strict=True):
         groups = {
             int(name): [t for t in experiment[objective] if t.case.label == name] for name in _CATEGORIES
         }
-        heights = {place + shift: measure(trials) for place, trials in groups.items() if trials}
+        heights = {place + shift: measure(outcomes) for place, outcomes in groups.items() if outcomes}
         axes.bar(list(heights), list(heights.values()), 0.4, color=colour, label=objective, zorder=2)
     axes.set(title=title, xlabel="category", xticks=range(1, 7))
     axes.grid(axis="y", alpha=0.3)

@@ -10,7 +10,7 @@ import torch
 from pytorch_mppi import MPPI
 
 from push_bench.cases import Case, paper_cases
-from push_bench.episodes import Trial, run_trial, summary
+from push_bench.episodes import Outcome, run_case, summary
 from push_bench.report import Options, Report, Section
 from push_controller import Plan
 from push_controller.mppi.costs import CostToGo
@@ -81,8 +81,8 @@ class PytorchMppi:
         return plan_of(rollout, {}, int(allowed[0])) if len(allowed) else None
 
 
-def _median_ms(trials: Sequence[Trial]) -> float:
-    return 1000 * float(np.median([seconds for trial in trials for seconds in trial.planning_s]))
+def _median_ms(outcomes: Sequence[Outcome]) -> float:
+    return 1000 * float(np.median([seconds for outcome in outcomes for seconds in outcome.planning_s]))
 
 
 def _rival(cases: Sequence[Case], budget_ms: float, model: str | None) -> tuple[Preset, int]:
@@ -90,7 +90,7 @@ def _rival(cases: Sequence[Case], budget_ms: float, model: str | None) -> tuple[
     samples = 500
     for _ in range(4):
         preset = replace(PRESETS["default"], strategy=partial(PytorchMppi, samples), patience=50)
-        taken_ms = _median_ms([run_trial(case, preset, model) for case in cases])
+        taken_ms = _median_ms([run_case(case, preset, model) for case in cases])
         samples = max(round(samples * budget_ms / taken_ms), 10)
     return replace(preset, strategy=partial(PytorchMppi, samples)), samples
 
@@ -99,7 +99,7 @@ def compare(options: Options) -> Report:
     """In this one process, with the planners taking turns so that they meet the same load."""
     cases = paper_cases(options.seed, options.count)
     warm_up = paper_cases(options.seed + 1, 6)
-    budget_ms = _median_ms([run_trial(case, model=options.model) for case in warm_up])
+    budget_ms = _median_ms([run_case(case, model=options.model) for case in warm_up])
     rival, samples = _rival(warm_up[:2], budget_ms, options.model)
     planners: dict[str, dict[str, Any]] = {
         "default": {"model": options.model},
@@ -108,11 +108,10 @@ def compare(options: Options) -> Report:
         "paper-basic": {"preset": "paper-basic"},
     }
     rounds = [
-        [run_trial(case, **settings) for settings in planners.values()]
-        for case in progress(cases, "Planning")
+        [run_case(case, **settings) for settings in planners.values()] for case in progress(cases, "Planning")
     ]
     rows = [
-        {"planner": name, "median plan (ms)": _median_ms(trials), **summary(trials)}
-        for name, trials in zip(planners, zip(*rounds, strict=True), strict=True)
+        {"planner": name, "median plan (ms)": _median_ms(outcomes), **summary(outcomes)}
+        for name, outcomes in zip(planners, zip(*rounds, strict=True), strict=True)
     ]
     return Report([Section("The paper's categories, on one core", rows)])

@@ -11,72 +11,69 @@ import numpy as np
 import shapely
 
 from push_bench.cases import Case
-from push_bench.episodes import Trial, run_trial, run_trials, summary
+from push_bench.episodes import Outcome, by_camera, run_cases, summary
 from push_bench.planning import task_cases
 from push_bench.report import Options, Report, Section
 from push_controller import PathGoal, PoseGoal, PushPlanner
 from push_core import Obstacle, Pose2D, PushError, Scene
 from push_core.pose import rotate
-from push_sim.kinect.observer import CameraObserver
-from push_tools.parallel import run_jobs
 
 _PAPER_PRESETS = ("paper-improved", "paper-basic")
 _FEW_SHARE = 0.1
 _OVERHEAD_CAMERA = {"position": (0.0, -0.35, 1.25), "orientation": (-0.9907, 0.0, 0.0, 0.1361)}
-
-
-def _seen_trial(preset: str, model: str | None, case: Case) -> Trial:
-    """Through a camera that is high enough to see the whole of the larger tables."""
-    case = replace(case, scene=case.scene.replace(camera=_OVERHEAD_CAMERA))
-    return run_trial(case, preset, model, partial(CameraObserver, seed=case.seed, start_yaw=case.start.yaw))
+"""A camera that is high enough to see the whole of the larger tables."""
 
 
 def _comparisons(
     cases: Sequence[Case], few: Sequence[Case], options: Options
-) -> Iterator[tuple[str, list[Trial]]]:
+) -> Iterator[tuple[str, list[Outcome]]]:
     """The default preset on all the cases; the slower runs, the paper's and the camera's, on `few`."""
     few = cases if options.thorough else few
-    trials = run_trials(cases, "default", options)
-    yield "default", trials
+    outcomes = run_cases(cases, "default", options)
+    yield "default", outcomes
     if len(few) < len(cases):
-        yield "default, as few", [trial for trial in trials if trial.case.seed in {case.seed for case in few}]
+        yield (
+            "default, as few",
+            [outcome for outcome in outcomes if outcome.case.seed in {case.seed for case in few}],
+        )
     for preset in _PAPER_PRESETS:
-        yield preset, run_trials(few, preset, options, preset=preset, model=None)
+        yield preset, run_cases(few, preset, options, preset=preset, model=None)
+    overhead = [replace(case, scene=case.scene.replace(camera=_OVERHEAD_CAMERA)) for case in few]
     for preset, model in [("default", options.model), ("paper-improved", None)]:
         name = f"{preset}, camera"
-        yield name, run_jobs(partial(_seen_trial, preset, model), few, name, options.scheduler)
+        yield name, run_cases(overhead, name, options, preset=preset, model=model, assemble=by_camera)
 
 
-def _distance_from_path_m(trial: Trial) -> float:
-    """The mean, over every millimetre of the object's true travel."""
-    assert isinstance(trial.case.goal, PathGoal)
-    travel = shapely.LineString(trial.trail[:, :2])
+def _distance_from_path_m(outcome: Outcome) -> float:
+    """The mean distance from the path, over every millimetre of the object's true travel."""
+    assert isinstance(outcome.case.goal, PathGoal)
+    travel = shapely.LineString(outcome.trail[:, :2])
     points = shapely.line_interpolate_point(travel, np.arange(0, travel.length, 0.001))
-    return float(shapely.distance(points, shapely.LineString(trial.case.goal.waypoints[:, :2])).mean())
+    return float(shapely.distance(points, shapely.LineString(outcome.case.goal.waypoints[:, :2])).mean())
 
 
-def _farthest_m(trial: Trial) -> float:
+def _farthest_m(outcome: Outcome) -> float:
     """The Fréchet distance between path and travel, which is large if any part is skipped or out of order."""
-    assert isinstance(trial.case.goal, PathGoal)
-    lines = (shapely.LineString(points[:, :2]) for points in (trial.trail, trial.case.goal.waypoints))
+    assert isinstance(outcome.case.goal, PathGoal)
+    lines = (shapely.LineString(points[:, :2]) for points in (outcome.trail, outcome.case.goal.waypoints))
     return float(shapely.frechet_distance(*(line.simplify(1e-4).segmentize(0.002) for line in lines)))
 
 
 def paths(options: Options) -> Report:
     repeats, rows = options.count or 3, []
     cases = task_cases.path_cases(options.seed, repeats)
-    for name, trials in _comparisons(cases, cases[::repeats], options):
+    for name, outcomes in _comparisons(cases, cases[::repeats], options):
         for label in dict.fromkeys(case.label for case in cases):
-            chosen = [trial for trial in trials if trial.case.label == label]
-            distance_mm = 1000 * np.mean([_distance_from_path_m(trial) for trial in chosen])
+            chosen = [outcome for outcome in outcomes if outcome.case.label == label]
+            distance_mm = 1000 * np.mean([_distance_from_path_m(outcome) for outcome in chosen])
             distances = {"mean off (mm)": distance_mm, "most off (mm)": 1000 * max(map(_farthest_m, chosen))}
             rows.append({"path": label, "preset": name, **summary(chosen), **distances})
     return Report([Section("The paper's paths", sorted(rows, key=lambda row: row["path"]))])
 
 
-def _obstacle_row(scenes: str, preset: str, trials: Sequence[Trial]) -> dict[str, Any]:
-    least_mm = 1000 * min(trial.least_gap_m for trial in trials)
-    return {"scenes": scenes, "preset": preset, **summary(trials), "least clearance (mm)": least_mm}
+def _obstacle_row(scenes: str, preset: str, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    least_mm = 1000 * min(outcome.least_gap_m for outcome in outcomes)
+    return {"scenes": scenes, "preset": preset, **summary(outcomes), "least clearance (mm)": least_mm}
 
 
 def obstacles(options: Options) -> Report:
@@ -93,7 +90,7 @@ def traps(options: Options) -> Report:
     for make in (task_cases.cul_de_sac_cases, task_cases.gap_cases):
         cases = make(options.seed, options.count or 50)
         runs = [*_comparisons(cases, cases[: math.ceil(_FEW_SHARE * len(cases))], options)]
-        runs.insert(1, ("default, MuJoCo", run_trials(cases, "MuJoCo", options, engine=MujocoWorld)))
+        runs.insert(1, ("default, MuJoCo", run_cases(cases, "MuJoCo", options, engine=MujocoWorld)))
         rows += [_obstacle_row(cases[0].label, *run) for run in runs]
     return Report([Section("A cul-de-sac and a narrow gap", rows)])
 

@@ -7,8 +7,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from push_arm import ArmExecutor
-from push_controller import Event, Observer, Phase, PushPlanner, run_goal
+from push_controller import Event, Phase, PushPlanner, run_goal
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
 from push_controller.planning.limits import check_start
 from push_controller.planning.presets import preset_named
@@ -46,11 +45,10 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Push the object to a pose or along a path in PyBullet. The seed also draws the mass and frictions."""
-    from push_sim.arm.free_tip import FreeTip
-    from push_sim.kinect.observer import CameraObserver
+    from push_sim.cell import SimulatedCell
+    from push_sim.kinect.camera import Kinect
     from push_sim.live import LiveWorld
     from push_sim.physics import Physics
-    from push_sim.truth import TruthObserver
     from push_sim.world import World
 
     scene = options.load_scene(scene_file)
@@ -92,13 +90,11 @@ def run(
         world = stack.enter_context(World(scene, physics, Pose2D(*start), gui))
         world.show_target(goal.target)
         paced = LiveWorld(world, speed=1.0 if gui else 0.0)
-        observer: Observer = TruthObserver(paced)
-        if camera:
-            observer = eyes = CameraObserver(paced, seed, start_yaw=start[2])
-            if recorder:
-                eyes.tracker = RecordedTracker(recorder, scene, eyes.kinect.intrinsics, start[2])
+        kinect, tracker = Kinect(scene, seed) if camera else None, None
         if recorder:
             recorder.follow(planner, world)
-        done = run_goal(planner, observer, ArmExecutor(scene, FreeTip(paced), lambda: paced.time_s), on_event)
+            tracker = RecordedTracker(recorder, scene, kinect.intrinsics, start[2]) if kinect else None
+        cell = SimulatedCell(paced, kinect, tracker=tracker)
+        done = run_goal(planner, cell.observer, cell.executor, on_event)
         true_m, true_rad = planner.errors(world.object_pose())
     return report_result(done, as_json, true_position_error=true_m, true_yaw_error=true_rad)

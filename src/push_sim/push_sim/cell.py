@@ -1,0 +1,36 @@
+"""The one way to put a simulated world behind the loop's seams."""
+
+from typing import Any
+
+from push_arm import Arm, ArmExecutor
+from push_core import Scene
+from push_perception import Tracker
+from push_sim.arm.free_tip import FreeTip, Simulation
+from push_sim.kinect.camera import Kinect
+from push_sim.kinect.observer import CameraObserver
+from push_sim.truth import TruthObserver
+
+
+class SimulatedCell:
+    """The `observer` and the `executor` of `run_goal`, both on the world's simulated time.
+
+    With a `kinect` the object is seen by a `tracker`, which by default starts from the object's true yaw,
+    so that it knows which end of a symmetric object is the front. Without one, the true pose is observed.
+    `arm` is by default a free-flying tip. `scene` is what the tracker and the executor are told; by default
+    it is the world's own.
+    """
+
+    def __init__(
+        self,
+        world: Simulation,
+        kinect: Kinect | None = None,
+        arm: Arm[Any] | None = None,
+        tracker: Tracker | None = None,
+        scene: Scene | None = None,
+    ) -> None:
+        scene = scene or world.scene
+        self.executor = ArmExecutor(scene, arm or FreeTip(world), lambda: world.time_s)
+        self.observer: TruthObserver | CameraObserver = TruthObserver(world)
+        if kinect:
+            tracker = tracker or Tracker(scene, kinect.intrinsics, world.object_pose().yaw)
+            self.observer = CameraObserver(world, kinect, tracker)
