@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from push_arm import ArmExecutor
 from push_arm.jointed.arm import JointArm
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.drive import Drive
@@ -12,6 +11,7 @@ from push_bringup.graphs.nodes import SCENES
 from push_core import Scene, TableState
 from push_sim.arm.franka import Franka
 from push_sim.arm.local_controller import LocalController
+from push_sim.cell import SimulatedCell
 from push_sim.world import World
 
 
@@ -60,7 +60,7 @@ def cell(stand_ins, scene):
         planner, controller = stand_ins.BlindPlanner(franka.chain), FaultyController(franka)
         drive = Drive(franka.chain, controller, patience_s=60)
         arm = JointArm(scene, franka.chain, planner, drive)
-        execute = ArmExecutor(scene, arm, lambda: world.time_s).execute
+        execute = SimulatedCell(world, arm=arm).executor.execute
         yield SimpleNamespace(
             world=world,
             franka=franka,

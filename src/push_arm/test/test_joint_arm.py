@@ -13,8 +13,8 @@ from push_arm.models import model_named
 from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, TableState
 from push_core.pose import pose_errors
 from push_sim.arm.franka_view import FrankaKinect
+from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import Kinect
-from push_sim.kinect.observer import CameraObserver
 
 HOME = model_named("panda").home
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
@@ -175,8 +175,8 @@ def test_parking_is_refused_whole_if_the_way_is_blocked(cell):
 
 
 def test_the_wrist_steps_out_of_the_cameras_way(cell, scene):
-    kinect, observer = FrankaKinect(cell.franka), CameraObserver(cell.world)
-    observer.kinect, hidden = kinect, []
+    kinect, hidden = FrankaKinect(cell.franka), []
+    observer = SimulatedCell(cell.world, kinect).observer
 
     def note():
         pose, bare = cell.world.object_pose(), Kinect(scene)

@@ -3,12 +3,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from push_arm import ArmExecutor, Segment
+from push_arm import Segment
 from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene, TableState
 from push_core.data.dataset import Manifest
 from push_core.pose import into_frame, pose_errors
 from push_sim import live
 from push_sim.arm.free_tip import FreeTip, ramped_track
+from push_sim.cell import SimulatedCell
 from push_sim.data.collection import collect_episode
 from push_sim.truth import TruthObserver
 from push_sim.world import STEP_S, World
@@ -22,9 +23,7 @@ OBJECTS = [
 
 
 def push_once(world, push):
-    ArmExecutor(world.scene, FreeTip(world), lambda: world.time_s).execute(
-        push, TableState(world.scene.object, world.object_pose())
-    )
+    SimulatedCell(world).executor.execute(push, TableState(world.scene.object, world.object_pose()))
 
 
 @pytest.mark.parametrize("prism", OBJECTS)

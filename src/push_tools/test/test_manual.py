@@ -11,12 +11,11 @@ import numpy as np
 import pytest
 import yaml
 
-from push_arm import ArmExecutor
 from push_bench.command import SUITES
 from push_bringup.graphs.params_file import ParamsFile
 from push_core import ErrorCode, Pose2D, Push, Scene, TableState
 from push_core.data.tables import read_path, read_push_table
-from push_sim.arm.free_tip import FreeTip
+from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import FRAME_PERIOD_S, Kinect
 from push_sim.physics import Physics
 from push_sim.world import World
@@ -97,7 +96,7 @@ def test_the_rules_refuse_a_wrong_command(script, complaint):
 def test_python_runs_on_a_simulated_table(block):
     scene, start = Scene.example(), Pose2D(0.02, -0.01, 0.1)
     with World(scene, Physics(), start) as world:
-        executor, kinect = ArmExecutor(scene, FreeTip(world), lambda: world.time_s), Kinect(scene)
+        executor, kinect = SimulatedCell(world).executor, Kinect(scene)
         names = {
             "scene": scene,
             "observe": world.object_pose,

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from push_arm import ArmExecutor
 from push_arm.jointed.description import scene_robot
 from push_arm.jointed.kinematics import Chain
 from push_bench.arm.episodes import franka_cases
@@ -23,8 +22,8 @@ from push_perception.calibration.transforms import nudged, transformed
 from push_perception.camera import scene_camera
 from push_sim.arm.franka import Franka
 from push_sim.arm.franka_view import FrankaKinect
+from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import Flaws, Kinect
-from push_sim.kinect.observer import CameraObserver
 from push_sim.world import World
 from push_tools.calibration.places import region_points
 from push_tools.calibration.procedure import Procedure, placement
@@ -81,11 +80,9 @@ def run_cell(case: Case, conditions: Conditions, model: str | None = None) -> di
 
     planner = PushPlanner(scene, case.goal, "default", case.seed, model)
     with World(truth, case.physics, case.start) as world:
-        executor = ArmExecutor(scene, MisplacedTip(world, scene), lambda: world.time_s)
-        world.scene = scene  # The observer takes it from there; the bodies stay as they were built.
-        observer = CameraObserver(world, start_yaw=case.start.yaw)
-        observer.kinect = Kinect(truth, case.seed, flaws=flaws)
-        done = run_goal(planner, observer, executor, lambda _: None)
+        kinect = Kinect(truth, case.seed, flaws=flaws)
+        calibrated = SimulatedCell(world, kinect, MisplacedTip(world, scene), scene=scene)
+        done = run_goal(planner, calibrated.observer, calibrated.executor)
         pose = world.object_pose()
     distance_m, angle_rad = planner.errors(pose)
     claim = "reached" if planner.is_within_tolerance(pose) else "false success"

@@ -1,15 +1,15 @@
 """The paper's episodes seen only through the simulated Kinect, sound and flawed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from push_bench.cases import paper_cases
-from push_bench.episodes import summary
+from push_bench.episodes import by_camera, run_cases, summary
 from push_bench.report import Options, Report, Section
-from push_core import ErrorCode
+from push_core import ErrorCode, Scene
+from push_perception.camera import scene_camera
 from push_sim.kinect.camera import Flaws
-from push_tools.parallel import run_jobs
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,16 @@ def closed_loop(options: Options) -> Report:
     cases, rows = paper_cases(options.seed, options.count), []
     for name, setup in SETUPS.items():
         chosen = cases if setup == Setup() else cases[: math.ceil(len(cases) / 3)]
-        trials = run_jobs(partial(_trial, setup, options.model), chosen, name, options.scheduler)
-        claimed_m = [trial.errors[-1][0] for trial in trials if trial.code is ErrorCode.NONE]
-        codes = [trial.code.name for trial in trials if trial.code is not ErrorCode.NONE]
+        camera = {**dict(scene_camera(Scene.example())), "error": setup.error_m}
+        chosen = [replace(case, scene=case.scene.replace(camera=camera)) for case in chosen]
+        assemble = partial(by_camera, flaws=setup.flaws, hand=setup.hand)
+        outcomes = run_cases(chosen, name, options, assemble=assemble)
+        claimed_m = [each.errors[-1][0] for each in outcomes if each.code is ErrorCode.NONE]
+        codes = [each.code.name for each in outcomes if each.code is not ErrorCode.NONE]
         rows.append(
             {
                 "camera": name,
-                **summary(trials),
+                **summary(outcomes),
                 "worst claimed mm": 1000 * max(claimed_m, default=math.nan),
                 "gave up": ", ".join(f"{codes.count(code)} {code}" for code in sorted(set(codes))),
             }

@@ -10,7 +10,6 @@ from numpy.random import Generator
 from PIL import Image
 from scipy import ndimage
 
-from push_arm import ArmExecutor
 from push_controller import PathGoal, Phase, PoseGoal, PushPlanner
 from push_controller.execution.event_fields import EVENT_VERSION, build_pose, build_time
 from push_core import Pose2D, Push, Scene, TableState
@@ -31,7 +30,7 @@ from push_recording.analysis.tables import tables_of
 from push_recording.bags.messages import EVENTS, TOPICS, build, encode
 from push_recording.bags.reader import read_recording
 from push_recording.bags.writer import BagWriter
-from push_sim.arm.free_tip import FreeTip
+from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import HEIGHT, WIDTH, Kinect
 from push_sim.live import LiveWorld
 from push_sim.world import World
@@ -153,7 +152,7 @@ def simulate_outline(vertices: int, folder: Path, rng: Generator) -> Work:
 
     def simulate() -> None:
         with World(scene) as world:
-            executor = ArmExecutor(scene, FreeTip(LiveWorld(world, speed=0.0)), lambda: world.time_s)
+            executor = SimulatedCell(LiveWorld(world, speed=0.0)).executor
             executor.execute(Push((0.09, 0.0), (0.05, 0.0)), TableState(scene.object, _START))
 
     return simulate

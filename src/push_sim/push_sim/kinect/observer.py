@@ -9,33 +9,23 @@ from push_perception import Tracker
 from push_perception.fusion import Fusion
 from push_perception.observer import PoseStream, StreamObserver, Timeouts
 from push_sim.arm.free_tip import Simulation
-from push_sim.kinect.camera import FRAME_PERIOD_S, Flaws, Kinect
+from push_sim.kinect.camera import FRAME_PERIOD_S, Kinect
 from push_sim.truth import MAX_TILT_RAD
 
 
 class CameraObserver:
-    """The observer of `push_server`, on the simulation's clock: each wait renders and tracks one more frame.
+    """`push_server`'s observer on the simulation's clock: each wait renders and tracks one more frame."""
 
-    `flaws` and `hand` are as for `Kinect`, and `start_yaw` as for `Tracker`.
-    """
-
-    def __init__(
-        self,
-        world: Simulation,
-        seed: int = 0,
-        flaws: Flaws | None = None,
-        hand: str | None = None,
-        start_yaw: float = 0.0,
-    ) -> None:
+    def __init__(self, world: Simulation, kinect: Kinect, tracker: Tracker) -> None:
         self._world = world
-        self.kinect = Kinect(world.scene, seed, flaws=flaws, hand=hand)
-        self.tracker = Tracker(world.scene, self.kinect.intrinsics, start_yaw)
+        self.kinect = kinect
+        self.tracker = tracker
         clock = Clock(lambda: world.time_s, self._track_next_frame)
         self._stream = PoseStream(clock.now_s, clock=clock)
 
     def observe(self, after_s: float | None) -> Estimate:
-        scene = self.kinect.scene = self.tracker.scene = self._world.scene
-        return StreamObserver(self._stream, partial(Fusion, scene), Timeouts()).observe(after_s)
+        self.kinect.scene = self._world.scene
+        return StreamObserver(self._stream, partial(Fusion, self.tracker.scene), Timeouts()).observe(after_s)
 
     def _track_next_frame(self) -> None:
         world, tracker = self._world, self.tracker
