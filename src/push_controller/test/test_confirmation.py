@@ -5,7 +5,8 @@ import pytest
 
 from push_arm import Execution
 from push_controller import Phase, PoseGoal, PushPlanner, run_goal
-from push_controller.execution.confirmation import Confirmation, has_moved
+from push_controller.execution.confirmation import Confirmation
+from push_controller.execution.guard import has_moved
 from push_core import ErrorCode, Estimate, Footprint, Pose2D, Scene
 
 SCENE = Scene.example()

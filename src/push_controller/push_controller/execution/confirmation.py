@@ -3,14 +3,8 @@
 import threading
 from collections.abc import Callable
 
-import numpy as np
-
-from push_core import ErrorCode, Estimate, Footprint, PushError
+from push_core import ErrorCode, PushError
 from push_core.waiting import Interrupt, wait_until
-
-_MOVED_M = 0.002
-_NOISE_SIGMAS = 3.0
-_MOST_NOISE_M = 0.004  # A push starts 1 cm from the object, whatever the camera's doubts.
 
 
 class Confirmation:
@@ -37,10 +31,3 @@ class Confirmation:
                 raise PushError(ErrorCode.CANCELED, message)
         finally:
             self._waiting = None
-
-
-def has_moved(footprint: Footprint, before: Estimate, after: Estimate) -> bool:
-    """Whether some point of the object lies farther from where it was than noise explains."""
-    shift_m = footprint.shift_m(before.pose, after.pose)
-    noise_m = footprint.shift_std_m(after.pose, before.covariance + after.covariance)
-    return bool(shift_m > np.clip(_NOISE_SIGMAS * noise_m, _MOVED_M, _MOST_NOISE_M))

@@ -1,16 +1,25 @@
 """Stopping a push once the table is no longer as it was planned for."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from push_arm import Execution, Executor, Stage
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
 from push_controller.goals.goal import outline_margin_m
-from push_core import ErrorCode, Estimate, Obstacle, Push, PushError, TableState
+from push_core import ErrorCode, Estimate, Footprint, Obstacle, Push, PushError, TableState
 from push_perception.observer import StreamObserver
 
 _MAX_WITHDRAWN_IN_A_ROW = 10
 _APPROACH = (Stage.PLAN, Stage.LIFT, Stage.TRANSIT, Stage.DESCEND)
-_MOVED_IN_APPROACH_M = 0.006  # The tip comes down 1 cm from the object.
+_SLACK_IN_APPROACH_M = 0.006  # The tip comes down 1 cm from the object.
+
+
+def has_moved(
+    footprint: Footprint, before: Estimate, after: Estimate, slack_m: float = 0.002, most_m: float = 0.004
+) -> bool:
+    """Whether some point of the outline has shifted by more than min(slack_m + 3 sigma, most_m)."""
+    noise_m = outline_margin_m(footprint, Estimate(after.pose, before.covariance + after.covariance))
+    return footprint.shift_m(before.pose, after.pose) > min(slack_m + noise_m, most_m)
 
 
 class GuardedExecutor:
@@ -50,6 +59,5 @@ class GuardedExecutor:
 
 
 def _check_in_place(table: TableState, seen: Estimate) -> None:
-    footprint = table.object.footprint
-    if footprint.shift_m(table.pose, seen.pose) > _MOVED_IN_APPROACH_M + outline_margin_m(footprint, seen):
+    if has_moved(table.object.footprint, Estimate(table.pose), seen, _SLACK_IN_APPROACH_M, math.inf):
         raise Withdrawn("the object moved by itself", "keep hands off it, and check its tracking")

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from push_arm import Execution, Executor, Unplannable
 from push_arm.motion.executor import Withdrawn
-from push_controller.execution.confirmation import has_moved
+from push_controller.execution.guard import has_moved
 from push_controller.planning.plan import Plan
 from push_controller.planning.planner import PushPlanner
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, TableState
