@@ -5,10 +5,9 @@ import difflib
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, product, takewhile
 from pathlib import Path
 
 from push_core.errors import InputError
@@ -21,29 +20,12 @@ _MAX_COORDINATE_M = 5.0
 _MAX_ANGLE_RAD = 4 * math.pi
 _MAX_TITLE_LINES = 100
 _DELIMITERS = ";\t,| "
-_OTHER_NAMES_OF_YAW = (
-    "yaw",
-    "theta",
-    "heading",
-    "angle",
-    "orientation",
-    "rotation",
-    "psi",
-    "phi",
-    "θ",
-    "ψ",
-    "φ",
-)
-
-_Line = tuple[int, list[str]]
-
-
-class _OpenQuote(InputError):
-    """A cell that swallows the rows after it."""
+_DECIMAL_COMMA_HINT = "; with decimal commas, put semicolons between the cells"
+_OTHER_NAMES_OF_YAW = re.compile("yaw|theta|heading|angle|orientation|rotation|psi|phi|θ|ψ|φ")
 
 
 @dataclass(frozen=True)
-class Row:
+class CsvRow:
     """`place` names the file and the line. `cells` has the wanted columns that the file has."""
 
     place: str
@@ -68,56 +50,56 @@ def read_rows(
     optional: Sequence[str] = (),
     bare: bool = False,
     max_rows: int = MAX_ROWS,
-) -> Iterator[Row]:
-    """The rows under the header, passing over titles above it, comments and blank rows.
+) -> Iterator[CsvRow]:
+    """The rows under the header, without comments and blank rows.
 
+    The header is the first line with the required names, and what separates those is the delimiter.
     With `bare`, a file of nothing but numbers needs no header, and has the columns in the order given.
     """
-    content, wanted, closest = read_limited(path, MAX_CSV_BYTES), [*required, *optional], list[str]()
-    # Counted before any is parsed, so that the refusal is quick. Titles may hold digits too.
-    if next(islice(re.finditer(rb"\d[^\r\n]*", content), max_rows + _MAX_TITLE_LINES, None), None):
+    try:
+        text = read_limited(path, MAX_CSV_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
+    # Rows are counted before any is parsed, so that the refusal is quick. Titles may hold digits too.
+    if next(islice(re.finditer(r"\d[^\r\n]*", text), max_rows + _MAX_TITLE_LINES, None), None):
         raise InputError(f"{path}: over the limit of {max_rows:,} rows; thin the file out or split it")
-    for delimiter in _DELIMITERS:
-        top: list[_Line] = []
-        with suppress(_OpenQuote):  # With the wrong delimiter, a closing quote may seem to open one.
-            top.extend(islice(_lines(path, content, delimiter), _MAX_TITLE_LINES))
-        lines = _lines(path, content, delimiter)
-        for index, (_, cells) in enumerate(top):
-            names = [_column_name(cell) for cell in cells[cells[0] == "#" and delimiter == " " :]]
-            # Any title has spaces, so with those a header holds nothing but known names.
-            if set(required) <= set(names) and (delimiter != " " or set(names) <= set(wanted)):
-                _check_header(path, names, required, optional)
-                return _rows(path, names, required, wanted, islice(lines, index + 1, None))
-            closest = max(closest, names, key=lambda each: len({_stem(name) for name in each} & {*required}))
-        body = [line for line in top if not _is_remark(line[1])]
-        width = _count_numbers(body[0][1]) if bare and body else 0
-        if len(required) <= width <= len(wanted):
-            for number, cells in top[: top.index(body[0])]:
-                _check_comment(f"{path}, line {number}", " ".join(cells), required, wanted[:width])
-            return _rows(path, wanted[:width], required, wanted, lines)
+    lines, wanted = io.StringIO(text, newline=None).readlines(), [*required, *optional]
+    top = list(islice(filter(_has_content, lines), _MAX_TITLE_LINES))
+    comments = list(takewhile(_is_comment, top))
+    first_row = next(iter(top[len(comments) :]), "") if bare else ""
+    widths = {
+        each: count for each in _DELIMITERS if (count := _count_numbers(first_row, each)) >= len(required)
+    }
+
+    closest: list[str] = []
+    for line, delimiter in product(top, widths or _DELIMITERS):
+        names = [_column_name(cell) for cell in _cells(line.lstrip("# "), delimiter)]
+        # Any title has spaces, so a header that is split by them may hold nothing but known names.
+        if set(required) <= set(names) and (delimiter != " " or set(names) <= set(wanted)):
+            _check_header(path, names, required, optional)
+            return _rows(path, lines, lines.index(line) + 1, delimiter, names, required, wanted)
+        closest = max(closest, names, key=lambda each: len({_stem(name) for name in each} & {*required}))
     _check_header(path, closest, required, optional)
+    for delimiter, width in widths.items():
+        if width <= len(wanted):
+            _check_comments(path, comments, required, wanted[:width])
+            return _rows(path, lines, 0, delimiter, wanted[:width], required, wanted)
     missing = ", ".join(name for name in required if name not in closest) or "commas"
     otherwise = ", or be left out if the first row is all numbers" if bare else ""
     raise InputError(f"{path}: the header lacks {missing}; it should read {','.join(required)}{otherwise}")
 
 
-def _lines(path: Path, content: bytes, delimiter: str) -> Iterator[_Line]:
-    """The cells of each row that has any, with the number of the line on which it begins."""
-    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
-    # The added line ends up as an empty row, unless an open quote swallows it.
-    reader = csv.reader(chain(text, ["\n"]), delimiter=delimiter, skipinitialspace=True)
-    number, following, cells = 0, 1, list[str]()
-    try:
-        for cells in reader:
-            number, following = following, reader.line_num + 1
-            if "".join(cells).strip():
-                yield number, [cell.strip() for cell in cells]
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
-    except csv.Error as error:
-        raise _OpenQuote(f"{path}, line {following}: {error}; is a quote left open?") from None
-    if cells:
-        raise _OpenQuote(f"{path}, line {number}: a quote is never closed; close or remove it")
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _has_content(line: str) -> bool:
+    return bool(line.strip(_DELIMITERS + '"\n'))
+
+
+def _is_comment(line: str) -> bool:
+    """Whether a line is a `#` comment or Excel's note of the delimiter. A row may begin with `#1`."""
+    return bool(re.match(r'[ "]*(#(?!\w.*\d[\s;,|"]+-?\d)|sep=)', line))
 
 
 def _column_name(cell: str) -> str:
@@ -132,23 +114,18 @@ def _stem(name: str) -> str:
     return stem if unit in UNITS else name
 
 
-def _is_remark(cells: list[str]) -> bool:
-    """A comment, or Excel's note of the delimiter."""
-    return cells[0].split()[:1] == ["#"] or (cells[0].startswith(("#", "sep=")) and not any(cells[1:]))
-
-
-def _check_comment(place: str, comment: str, required: Sequence[str], assumed: list[str]) -> None:
+def _check_comments(path: Path, comments: list[str], required: Sequence[str], assumed: list[str]) -> None:
     """A header with another delimiter than its rows passes for a comment, and must not be overruled."""
-    names = [_column_name(word) for word in re.split(r"[\s;,|]+(?![\s(\[])", comment.lstrip("# "))]
-    if len(names) == len(assumed) and set(required) <= set(map(_stem, names)) and names != assumed:
-        raise InputError(f"{place}: this header has another delimiter than the rows; use the same in both")
+    for comment in comments:
+        names = [_column_name(word) for word in re.split(r"[\s;,|]+(?![\s(\[])", comment.strip("# \n"))]
+        if len(names) == len(assumed) and set(required) <= set(map(_stem, names)) and names != assumed:
+            raise InputError(f"{path}: the header has another delimiter than the rows; use the same in both")
 
 
-def _count_numbers(cells: list[str]) -> int:
-    """How many cells precede the empty ones at the end; 0 unless each is a number."""
-    count = max(index for index, cell in enumerate(cells, 1) if cell)
+def _count_numbers(line: str, delimiter: str) -> int:
+    """How many cells a line has, without the empty ones at its end; 0 unless each is a number."""
     try:
-        return len([parse_number(cell) for cell in cells[:count]])
+        return len([parse_number(cell) for cell in _cells(line.rstrip(delimiter + " \n"), delimiter)])
     except ValueError:
         return 0
 
@@ -165,7 +142,7 @@ def _check_header(path: Path, names: list[str], required: Sequence[str], optiona
             if _stem(other) == name:
                 unit = other.rpartition("_")[2]
                 raise InputError(f"{path}: the column {name} is in {unit}; convert it to {UNITS[unit].si}")
-            if name == "yaw" and other.startswith(_OTHER_NAMES_OF_YAW):
+            if name == "yaw" and _OTHER_NAMES_OF_YAW.match(other):
                 raise InputError(f"{path}: name the column {other} yaw, and give it in radians")
         # One wrong letter in three is still a slip.
         if name in optional and (
@@ -175,19 +152,34 @@ def _check_header(path: Path, names: list[str], required: Sequence[str], optiona
 
 
 def _rows(
-    path: Path, names: list[str], required: Sequence[str], wanted: list[str], lines: Iterable[_Line]
-) -> Iterator[Row]:
+    path: Path,
+    lines: list[str],
+    start: int,
+    delimiter: str,
+    names: list[str],
+    required: Sequence[str],
+    wanted: list[str],
+) -> Iterator[CsvRow]:
     columns = {name: index for index, name in enumerate(names) if name in wanted}
     least, count = max(columns[name] for name in required) + 1, 0
-    for number, cells in lines:
-        place = f"{path}, line {number}"
-        if _is_remark(cells):
-            continue
-        if len(cells) < least or any(cells[len(names) :]):
-            hint = "; with decimal commas, put semicolons between the cells" * (len(cells) > len(names))
-            raise InputError(f"{place}: {len(cells)} cells where {len(names)} are expected{hint}")
-        count += 1
-        cells += [""] * (len(names) - len(cells))
-        yield Row(place, {name: cells[index] for name, index in columns.items()})
+    # The added line ends up as an empty row, unless an open quote swallows it.
+    body = chain(("" if _is_comment(line) else line for line in lines[start:]), ["\n"])
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+    next_number = start + 1
+    try:
+        for cells in reader:
+            place, next_number = f"{path}, line {next_number}", start + reader.line_num + 1
+            if not "".join(cells).strip():
+                continue
+            if reader.line_num > len(lines) - start:
+                raise InputError(f"{place}: a quote is never closed; close or remove it")
+            if len(cells) < least or "".join(cells[len(names) :]).strip():
+                hint = _DECIMAL_COMMA_HINT if len(cells) > len(names) else ""
+                raise InputError(f"{place}: {len(cells)} cells where {len(names)} are expected{hint}")
+            count += 1
+            cells += [""] * (len(names) - len(cells))
+            yield CsvRow(place, {name: cells[index].strip() for name, index in columns.items()})
+    except csv.Error as error:
+        raise InputError(f"{path}, line {next_number}: {error}; is a quote left open?") from None
     if not count:
         raise InputError(f"{path}: there are no rows under the header")

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from push_core.errors import InputError
-from push_core.files.yaml_text import load_yaml, typing_slip
+from push_core.files.yaml_text import load_yaml
 
 Model = TypeVar("Model", bound=BaseModel)
 _MAX_PROBLEMS_SHOWN = 5
@@ -43,7 +43,7 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """An interruption leaves the old file or the new one, never a part. Owner, mode and links stay."""
+    """Replace a file atomically, keeping its owner, its mode and any symbolic link to it."""
     real = path.resolve()
     draft = real.with_name(f".{real.name}.part")
     try:
@@ -62,12 +62,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def parse_yaml(model: type[Model], text: str | bytes, source: str) -> Model:
     """Validate a YAML document against a model, or raise `InputError`."""
-    try:
-        return validate(model, load_yaml(text, source), source)
-    except InputError as error:
-        if slip := typing_slip(text):
-            raise InputError(f"{source}, {slip}\n{error}") from None
-        raise
+    return validate(model, load_yaml(text, source), source)
 
 
 def parse_json(model: type[Model], text: str | bytes, source: str) -> Model:

@@ -1,7 +1,5 @@
-"""YAML as plain data of bounded size, and the slips of typing that spoil it."""
+"""YAML as plain data of bounded size."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,25 +9,12 @@ import yaml
 from push_core.errors import InputError
 
 MAX_VALUES = 500_000
-"""Counting an alias as all that it stands for."""
+"""The most values in a document. An alias counts as all the values that it stands for."""
 MAX_DEPTH = 32
-_LOOK_ALIKES = {
-    "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000": "type a plain space",
-    "\u200b\u2060": "delete it",
-    "\u2018\u2019\u201c\u201d\u201e": "type a straight quote",
-    "\u2013\u2014\u2022": "type a hyphen",
-    "\uff0c\uff1a": "type the plain one",
-}
-_SLIPS = {
-    r"^ *\t": "indented with a tab; use spaces",
-    r": +-?\d+,\d[^\n:}]*[:}]": "a comma inside { } ends the value; write decimals with a point",
-    r"^```": "a Markdown fence; delete the line",
-    r"[a-z]:[-\d.\[{]": "a colon needs a space after it",
-}
 
 
 def load_yaml(text: str | bytes, source: str) -> Any:
-    """Raises `InputError`. No tag makes an object or runs code."""
+    """Parse YAML, or raise `InputError` with the line. No tag makes an object or runs code."""
     try:
         _check_structure(yaml.parse(text, yaml.CSafeLoader))
         return yaml.load(text, yaml.CSafeLoader)
@@ -47,21 +32,8 @@ def load_yaml(text: str | bytes, source: str) -> Any:
         raise InputError(f"{source}: a value is not the date or number that it looks like: {error}") from None
 
 
-def typing_slip(text: str | bytes) -> str:
-    """The first line with a slip that is hard to see, and its remedy; empty if there is none."""
-    plain = text if isinstance(text, str) else text.decode(errors="replace")
-    lines = re.sub("#.*", "", plain.replace("\r\n", "\n").replace("\r", "\n"))
-    slips = {f"[{characters}]": f"holds a {{}}; {remedy}" for characters, remedy in _LOOK_ALIKES.items()}
-    for pattern, words in (slips | _SLIPS).items():
-        if found := re.search(pattern, lines, re.MULTILINE):
-            name = unicodedata.name(found[0][0], "").lower()
-            number = lines.count("\n", 0, found.start()) + 1
-            return f"line {number}: {words.replace('{}', name)}"
-    return ""
-
-
 @dataclass
-class _Open:
+class _OpenCollection:
     """A list or a mapping whose end has yet to come. `before` counts the values that preceded it."""
 
     start: Any
@@ -79,8 +51,8 @@ class _Open:
 
 
 def _check_structure(events: Iterable[Any]) -> None:
-    """Before anything is built: PyYAML would keep the last of repeated keys, and has no limits."""
-    stack: list[_Open] = []
+    """Refuse repeated keys and oversized documents, both of which PyYAML would accept."""
+    stack: list[_OpenCollection] = []
     sizes: dict[str | None, int] = {}
     values = 0
     for event in events:
@@ -91,7 +63,7 @@ def _check_structure(events: Iterable[Any]) -> None:
             if stack:
                 stack[-1].add(event)
             if isinstance(event, yaml.CollectionStartEvent):
-                stack.append(_Open(event, values))
+                stack.append(_OpenCollection(event, values))
                 sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor has no end.
             values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
             if values > MAX_VALUES:

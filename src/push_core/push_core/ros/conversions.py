@@ -13,7 +13,8 @@ from std_msgs.msg import Header
 
 from push_core import Estimate, Footprint, Obstacle, Pose2D, Push
 from push_core.pose import Array
-from push_core.scene.schema import MAX_OBSTACLES, MAX_VERTICES
+from push_core.scene.schema import MAX_OBSTACLES
+from push_core.scene.values import MAX_VERTICES
 
 TABLE_FRAME = "table"
 _PLANAR = np.ix_([0, 1, 5], [0, 1, 5])  # x, y and yaw in a (6, 6) covariance.

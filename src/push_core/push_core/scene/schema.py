@@ -1,121 +1,50 @@
 """The scene file: the one description of a cell."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import shapely
 import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from scipy.spatial.transform import Rotation
 
 from push_core.errors import InputError
 from push_core.files.documents import parse_yaml, read_limited, readable_up_to, validate
-from push_core.files.quantities import parse_number
 from push_core.geometry.footprint import Footprint
-from push_core.pose import Array, Point
-from push_core.scene.contradictions import contradictions
+from push_core.pose import Array, Point, rotate
+from push_core.scene.values import (
+    Angle,
+    Coordinate,
+    Height,
+    Mass,
+    Position,
+    PushLength,
+    Quaternion,
+    Radius,
+    Ring,
+    Sides,
+    Size,
+    Spread,
+    ViewAngle,
+    at_most,
+    listed,
+)
 
 SCENE_VERSION = 1
-MAX_VERTICES = 256
 MAX_OBSTACLES = 500
 MAX_SCENE_BYTES = 2_000_000
 TABLE_CLEARANCE_M = 0.001
 """The least gap between the tip and the tabletop."""
 _USUAL_TIP_HEIGHT_M = 0.025
-
-
-def _typed(unit: str = "") -> BeforeValidator:
-    """Reads a number that YAML has taken for text."""
-
-    def read(value: Any) -> Any:
-        if value is None or isinstance(value, bool):
-            raise ValueError("expected a number")
-        try:
-            return parse_number(value, unit) if isinstance(value, str) else value
-        except ValueError as error:
-            raise ValueError(f"it is {error}") from None
-
-    return BeforeValidator(read)
-
-
-def _listed(*names: str) -> BeforeValidator:
-    """Shows the form of a list of numbers to whoever gave another."""
-
-    def check(value: Any) -> Any:
-        is_list = isinstance(value, list | tuple)
-        if isinstance(value, str | dict | float | int) or (is_list and len(value) != len(names)):
-            hint = "; write decimals with a point" if is_list and len(value) > len(names) else ""
-            raise ValueError(f"expected {len(names)} numbers, as [{', '.join(names)}]{hint}")
-        return value
-
-    return BeforeValidator(check)
-
-
-def _at_most(limit: int, things: str, remedy: str) -> BeforeValidator:
-    """Counts a list before anything in it is looked at."""
-
-    def check(value: Any) -> Any:
-        if hasattr(value, "__len__") and not isinstance(value, str) and len(value) > limit:
-            raise ValueError(f"{len(value)} {things} are over the limit of {limit}; {remedy}")
-        return value
-
-    return BeforeValidator(check)
-
-
-def _quantity(limit: float, unit: str, mistake: str, positive: bool = False) -> Any:
-    """A float of at most `limit` either way; a larger one was probably typed in the wrong unit."""
-
-    def check(value: float) -> float:
-        if abs(value) > limit:
-            raise ValueError(f"{value:g} is over the limit of {limit:g} {unit}; use {unit}, not {mistake}")
-        return value
-
-    return Annotated[float, Field(gt=0 if positive else None), _typed(unit), AfterValidator(check)]
-
-
-def _metres(limit: float, positive: bool = True) -> Any:
-    return _quantity(limit, "metres", "millimetres or centimetres", positive)
-
-
-def _unit_quaternion(values: tuple[float, ...]) -> tuple[float, ...]:
-    norm = math.hypot(*values)
-    if abs(norm - 1) > 0.05:
-        raise ValueError(f"expected a unit quaternion x y z w, but its length is {norm:.3g}")
-    return values
-
-
-if TYPE_CHECKING:
-    Coordinate = float
-    Size = float
-    Height = float
-    Radius = float
-    Stroke = float
-    Spread = float
-    Angle = float
-    Mass = float
-else:
-    Coordinate = _metres(5.0, positive=False)
-    Size = _metres(5.0)
-    Height = _metres(1.0)
-    Radius = _metres(0.1)
-    Stroke = _metres(0.5)
-    Spread = _metres(0.05, positive=False)
-    Angle = _quantity(6.3, "radians", "degrees")
-    Mass = _quantity(3.0, "kilograms", "grams")
-Number = Annotated[float, _typed()]
-Sides = Annotated[tuple[Size, Size], _listed("along x", "along y")]
-Vertex = Annotated[tuple[Coordinate, Coordinate], _listed("x", "y")]
-Ring = Annotated[tuple[Vertex, ...], _at_most(MAX_VERTICES, "vertices", "simplify the outline")]
-Position = Annotated[tuple[Coordinate, Coordinate, Coordinate], _listed("x", "y", "z")]
-Quaternion = Annotated[
-    tuple[Number, Number, Number, Number], _listed("x", "y", "z", "w"), AfterValidator(_unit_quaternion)
-]
-ViewAngle = Annotated[Angle, Field(gt=0, lt=3)]
-_NotTooMany = _at_most(MAX_OBSTACLES, "items", "merge neighbours into one")
+_ARM_LENGTH_M = 0.855
+_LOW_BASE_M = 0.3
+_QUATERNION_ORDER = "the order is x y z w"
+_NotTooMany = at_most(MAX_OBSTACLES, "items", "merge neighbours into one")
 _EmptyIfBlank = BeforeValidator(lambda value: () if value is None else value)
 
 
@@ -125,6 +54,11 @@ class _Section(BaseModel):
 
 class Table(_Section):
     size: Sides
+
+    @property
+    def shape(self) -> shapely.Polygon:
+        half_x, half_y = np.divide(self.size, 2)
+        return shapely.box(-half_x, -half_y, half_x, half_y)
 
 
 @lru_cache(maxsize=2 * MAX_OBSTACLES)
@@ -161,12 +95,12 @@ class Prism(_Section):
 
 
 class Obstacle(Prism):
-    pose: Annotated[tuple[Coordinate, Coordinate, Angle], _listed("x", "y", "yaw")]
+    pose: Annotated[tuple[Coordinate, Coordinate, Angle], listed("x", "y", "yaw")]
 
 
 class Pusher(_Section):
     radius: Radius
-    max_push: Stroke = 0.10
+    max_push: PushLength = 0.10
     height: Height | None = None
 
     @model_validator(mode="after")
@@ -198,7 +132,17 @@ class Camera(Placement):
     """The depth camera's optical frame. The default field of view is a Kinect's."""
 
     error: Annotated[Spread, Field(ge=0)] = 0.0
-    field_of_view: Annotated[tuple[ViewAngle, ViewAngle], _listed("horizontal", "vertical")] = (0.99, 0.76)
+    field_of_view: Annotated[tuple[ViewAngle, ViewAngle], listed("horizontal", "vertical")] = (0.99, 0.76)
+
+    def contradictions(self, table: Table) -> Iterator[str]:
+        if (z_m := self.position[2]) <= 0:
+            yield f"camera.position: z is {z_m:g}, not above the table; use the table frame, with z up"
+        shares = np.linspace(-0.5, 0.5, 101)
+        spots = np.stack(np.meshgrid(*np.outer(table.size, shares), 0.0), axis=-1).reshape(-1, 3)
+        rays = (spots - self.position) @ self.matrix[:3, :3]
+        in_view = np.abs(rays[:, :2]) < rays[:, 2:] * np.tan(np.divide(self.field_of_view, 2))
+        if not in_view.all(axis=1).any():
+            yield f"camera.orientation: its z axis points past the table; {_QUATERNION_ORDER}"
 
 
 class Stick(_Section):
@@ -208,7 +152,7 @@ class Stick(_Section):
 
 
 class KeepOut(_Section):
-    size: Annotated[tuple[Size, Size, Size], _listed("along x", "along y", "along z")]
+    size: Annotated[tuple[Size, Size, Size], listed("along x", "along y", "along z")]
     position: Position
 
 
@@ -218,6 +162,17 @@ class Robot(_Section):
     calibrated: bool = False
     stick: Stick = Stick()
     keep_out: Annotated[tuple[KeepOut, ...], _EmptyIfBlank, _NotTooMany] = ()
+
+    def contradictions(self, table: Table) -> Iterator[str]:
+        x, y, z = self.base.position
+        if (away_m := table.shape.distance(shapely.Point(x, y))) > _ARM_LENGTH_M:
+            yield (
+                f"robot.base.position: {away_m:.3g} m from the table's edge, and the arm reaches"
+                f" {_ARM_LENGTH_M:g} m; give metres from the table's centre"
+            )
+        tilt_deg = math.degrees(math.acos(np.clip(self.base.matrix[2, 2], -1, 1)))
+        if tilt_deg > 60 and z < _LOW_BASE_M:
+            yield f"robot.base.orientation: the arm is tipped over by {tilt_deg:.0f}°; {_QUATERNION_ORDER}"
 
 
 class Scene(_Section):
@@ -236,19 +191,33 @@ class Scene(_Section):
     def load(cls, path: str | Path) -> "Scene":
         """Read a scene file, or raise `InputError`, also if its values contradict each other."""
         scene = cls.parse(read_limited(Path(path), MAX_SCENE_BYTES), str(path))
-        if problem := next(contradictions(scene), None):
+        if problem := next(scene.contradictions(), None):
             raise InputError(f"{path}: {problem}")
         return scene
 
     @classmethod
     def parse(cls, text: str | bytes, source: str = "scene") -> "Scene":
-        """Checks each value alone, so that whatever scene was once recorded can be read."""
+        """Read a scene from text. Contradictions are allowed, so that any recorded scene can be read."""
         return parse_yaml(cls, text, source)
 
     @classmethod
     def example(cls) -> "Scene":
         """The paper's table and box, with a Kinect and no obstacles."""
         return cls.parse(files("push_core.scene").joinpath("example.yaml").read_bytes())
+
+    def contradictions(self) -> Iterator[str]:
+        """Values that are plausible alone and impossible together, each with its key and the likely fix."""
+        footprint, table = self.object.footprint, self.table
+        extents_m = np.ptp(rotate(footprint.hull, np.radians(np.arange(180))[:, None]), axis=1)
+        if not (extents_m + 2 * footprint.radius_m <= table.size).all(axis=1).any():
+            sizes = "{:.3g} x {:.3g} m does not fit on a table.size of {:g} x {:g} m"
+            yield f"object: {sizes.format(*footprint.sides_m, *table.size)}; give both in metres"
+        for index, obstacle in enumerate(self.obstacles):
+            if obstacle.footprint.placed(obstacle.pose).covers(table.shape):
+                yield f"obstacles[{index}]: it covers the whole table; give both in metres"
+        for section in (self.camera, self.robot):
+            if section:
+                yield from section.contradictions(table)
 
     def to_yaml(self) -> str:
         content = self.model_dump(mode="json", exclude_none=True)

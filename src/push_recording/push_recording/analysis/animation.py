@@ -25,7 +25,7 @@ _ROUTE = "#9256d9"
 
 
 @dataclass(frozen=True)
-class Stroke:
+class DrawnPush:
     """The `number`th push of a goal, where the model expects it to leave the object, and the (N, 3) route."""
 
     number: int
@@ -39,7 +39,7 @@ class Moment:
     time_s: float
     pose: Pose2D
     tip: Position
-    stroke: Stroke | None = None
+    stroke: DrawnPush | None = None
 
 
 def save_animation(path: Path, scene: Scene, aim: Aim, moments: Sequence[Moment]) -> None:

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from push_core.pose import Array, motion_between
 from push_recording.analysis.statistics import THRESHOLDS
-from push_recording.analysis.study import Case, Study
+from push_recording.analysis.study import StudiedGoal, Study
 from push_recording.analysis.tables import PHASES, Row
 
 _COLOURS = ("#2563d9", "#e07b12", "#1b9e6b", "#b0379b", "#7a5c2e", "#0e9bb5", "#c9372c", "#5b6673")
@@ -111,7 +111,7 @@ def noise(study: Study) -> Figure:
     return figure
 
 
-def _motions(cases: Sequence[Case], what_if: bool) -> Iterator[Array]:
+def _motions(cases: Sequence[StudiedGoal], what_if: bool) -> Iterator[Array]:
     """(2, 3) for each push: the predicted and the observed motion, in the object's frame before it."""
     for case in cases:
         for number, step in case.goal.steps.items():

@@ -17,7 +17,7 @@ from push_core import Scene
 from push_core.pose import from_frame
 from push_core.push import pushes_into_frame
 from push_recording.analysis import plots, wording
-from push_recording.analysis.study import Case, Study
+from push_recording.analysis.study import StudiedGoal, Study
 from push_recording.analysis.tables import Row, rate_of
 from push_recording.bags.reader import Recording
 
@@ -87,7 +87,7 @@ def _stage(scene: Scene) -> dict[str, Any]:
     }
 
 
-def _film(case: Case, scene_index: int) -> dict[str, Any]:
+def _film(case: StudiedGoal, scene_index: int) -> dict[str, Any]:
     goal, scene, steps = case.goal, case.goal.scene, []
     for number, step in sorted(goal.steps.items()):
         push = pushes_into_frame(step.before, step.measured.array)

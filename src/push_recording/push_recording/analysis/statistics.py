@@ -54,6 +54,6 @@ def pushes_until(errors: Mapping[int, Errors], threshold: Errors) -> int | None:
 
 
 def mean(values: Iterable[float | None]) -> float:
-    """Of the values that are known; NaN if none is."""
+    """The mean of the values that are known; NaN if none is."""
     known = [value for value in values if value is not None and math.isfinite(value)]
     return float(np.mean(known)) if known else math.nan

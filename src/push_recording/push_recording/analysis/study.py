@@ -13,7 +13,7 @@ from push_core import ErrorCode, Pose2D, PushError
 from push_core.pose import pose_errors
 from push_recording.analysis.statistics import Errors
 from push_recording.analysis.what_if import Alternative
-from push_recording.bags.goals import RecordedGoal, Step
+from push_recording.bags.goals import RecordedGoal, RecordedPush
 from push_recording.bags.reader import Recording
 
 UNKNOWN: Errors = (math.nan, math.nan)
@@ -27,7 +27,7 @@ _ABANDONED = {
 
 
 @dataclass
-class Case:
+class StudiedGoal:
     """The `number`th goal of a bag. `group` is the bag's letter, and the goal's label if it has one."""
 
     bag: str
@@ -43,18 +43,18 @@ class Case:
 
     @cached_property
     def errors(self) -> dict[int, Errors]:
-        """What was left to go, by the count of pushes."""
+        """The distance and angle from the goal, by the count of pushes."""
         return {pushes: look.errors for pushes, look in self.goal.looks.items()}
 
     @property
     def final_errors(self) -> Errors:
-        """Unknown if a push came after the last look."""
+        """The errors at the end; unknown if a push came after the last look."""
         goal = self.goal
         return UNKNOWN if goal.last_phase is Phase.PUSHING else self.errors.get(goal.pushes, UNKNOWN)
 
     @cached_property
     def true_errors(self) -> Errors:
-        """By the simulator, for a pose or for a path that was followed to its end."""
+        """The errors by the simulator's truth, for a pose or a path that was followed to its end."""
         goal, pose = self.goal, self.goal.true_pose
         if pose is None or (len(goal.waypoints) and not goal.reached):
             return UNKNOWN
@@ -68,7 +68,7 @@ class Case:
         true, allowed = self.true_errors, self.goal.tolerances
         return self.goal.reached and (true[0] > allowed[0] or true[1] > allowed[1])
 
-    def miss(self, step: Step, predicted: Pose2D | None) -> Errors:
+    def miss(self, step: RecordedPush, predicted: Pose2D | None) -> Errors:
         """How far a prediction lay from the pose that was then seen."""
         if step.after is None or predicted is None:
             return UNKNOWN
@@ -110,20 +110,20 @@ class Study:
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self.recordings = {_letters(index): recording for index, recording in enumerate(recordings)}
         self.what_if = ""
-        self.cases: list[Case] = []
+        self.cases: list[StudiedGoal] = []
         for letter, recording in self.recordings.items():
             several = len({goal.namespace for goal in recording.goals}) > 1
             for number, goal in enumerate(recording.goals, 1):
-                group = " ".join(filter(None, [letter, goal.namespace * several, goal.label]))
+                group = " ".join(filter(None, [letter, goal.namespace if several else "", goal.label]))
                 group = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", group)  # A terminal would obey them.
-                self.cases.append(Case(str(recording.path), group, number, goal))
-        self.groups: dict[str, list[Case]] = defaultdict(list)
+                self.cases.append(StudiedGoal(str(recording.path), group, number, goal))
+        self.groups: dict[str, list[StudiedGoal]] = defaultdict(list)
         for case in sorted(self.cases, key=lambda case: case.group):
             self.groups[case.group].append(case)
 
     @property
     def what_if_warning(self) -> str:
-        """Empty if the alternative predicted every push."""
+        """Which pushes the what-if model could not predict; empty if there are none."""
         others = [other for case in self.cases for other in case.alternatives.values()]
         if not (reasons := [other.remark for other in others if other.predicted is None]):
             return ""

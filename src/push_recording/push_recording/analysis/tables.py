@@ -13,7 +13,7 @@ from push_controller.execution.results import result_fields
 from push_core import Pose2D, Push
 from push_core.data.episodes import COLUMNS
 from push_recording.analysis.statistics import THRESHOLDS, Rate, is_within, mean, pushes_until
-from push_recording.analysis.study import UNKNOWN, Case, Study
+from push_recording.analysis.study import UNKNOWN, StudiedGoal, Study
 from push_recording.analysis.what_if import Alternative
 
 Row = dict[str, Any]
@@ -24,8 +24,8 @@ _PUSH_COLUMNS = ("start_x", "start_y", "end_x", "end_y")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def goal_row(case: Case) -> Row:
-    """The action's result first. A goal whose result was not recorded has no `error_code`."""
+def goal_row(case: StudiedGoal) -> Row:
+    """A goal's row, which begins with the action's result. Without a result, `error_code` is None."""
     goal = case.goal
     if goal.result:
         result = result_fields(goal.result)
@@ -58,8 +58,8 @@ def goal_row(case: Case) -> Row:
     }
 
 
-def push_rows(case: Case) -> Iterator[Row]:
-    """Each begins with the columns of a push table."""
+def push_rows(case: StudiedGoal) -> Iterator[Row]:
+    """A row for each push, which begins with the columns of a push table."""
     for number, step in sorted(case.goal.steps.items()):
         row = {
             "episode": case.goal.id,
@@ -87,7 +87,7 @@ def push_rows(case: Case) -> Iterator[Row]:
         yield row
 
 
-def summary_row(group: str, cases: Sequence[Case]) -> Row:
+def summary_row(group: str, cases: Sequence[StudiedGoal]) -> Row:
     """Means for a goal, over the goals that have a result, and for a push, over every push."""
     ended = [goal_row(case) for case in cases if case.goal.result]
     pushes = [row for case in cases for row in push_rows(case)]
@@ -107,7 +107,7 @@ def summary_row(group: str, cases: Sequence[Case]) -> Row:
     }
 
 
-def threshold_rows(group: str, cases: Sequence[Case]) -> Iterator[Row]:
+def threshold_rows(group: str, cases: Sequence[StudiedGoal]) -> Iterator[Row]:
     """How many goals ended within each threshold, and after how many pushes those first came within it."""
     ended = [case for case in cases if case.goal.result]
     for name, threshold in THRESHOLDS.items():

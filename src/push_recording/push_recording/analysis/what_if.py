@@ -37,7 +37,7 @@ class WhatIf:
         self.description = ", ".join(f"{name} {value}" for name, value in parts.items() if value)
 
     def alternatives(self, goal: RecordedGoal) -> dict[int, Alternative]:
-        """By the push's number. The planner learns from the recorded pushes, as the recorded one did."""
+        """An alternative for each push, by its number. The planner learns from the recorded pushes."""
         if not goal.steps:
             return {}
         scene, preset = goal.scene, self._preset or goal.preset

@@ -10,7 +10,7 @@ from push_core import InputError, Scene
 from push_core.data.episodes import Episode
 from push_core.pose import motion_between
 from push_core.push import pushes_into_frame
-from push_recording.bags.goals import Step, distinct
+from push_recording.bags.goals import RecordedPush, distinct
 from push_recording.bags.reader import Recording
 
 
@@ -48,7 +48,7 @@ def are_pushed_alike(one: Scene, other: Scene) -> bool:
     return (one.object, one.contact_radius_m) == (other.object, other.contact_radius_m)
 
 
-def _is_the_push_alone(scene: Scene, step: Step) -> bool:
+def _is_the_push_alone(scene: Scene, step: RecordedPush) -> bool:
     push = pushes_into_frame(step.before, step.measured.array)
     motion, expected = motion_between(step.before, np.array([step.after, step.predicted]))
     return is_plausible(scene.object.footprint, scene.contact_radius_m, push, motion, expected)

@@ -17,7 +17,7 @@ from push_recording.bags.messages import seconds
 
 
 @dataclass(frozen=True)
-class Look:
+class RecordedLook:
     """The object at rest, and its distance and angle from the goal."""
 
     estimate: Estimate
@@ -25,7 +25,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Step:
+class RecordedPush:
     """One measured push. `after` is None if the object was not seen again.
 
     A disc's yaw cannot be seen, so here, as in the planner, the predicted one stands in for it.
@@ -72,8 +72,8 @@ class RecordedGoal:
     scene_yaml: str = ""
     pushes: int = 0
     abandoned_pushes: Counter[str] = field(default_factory=Counter)
-    looks: dict[int, Look] = field(default_factory=dict)
-    steps: dict[int, Step] = field(default_factory=dict)
+    looks: dict[int, RecordedLook] = field(default_factory=dict)
+    steps: dict[int, RecordedPush] = field(default_factory=dict)
     seconds_in: dict[Phase, float] = field(default_factory=lambda: defaultdict(float))
     last_phase: Phase = Phase.OBSERVING
     last_stamp_s: float = math.nan
@@ -102,7 +102,7 @@ class RecordedGoal:
 
     @property
     def scene(self) -> Scene:
-        """As it was last in this goal."""
+        """The scene at the goal's last event."""
         return _scene(self.scene_yaml)
 
     @property
@@ -121,13 +121,13 @@ class RecordedGoal:
         return self.result is not None and len(self.steps) == self.pushes
 
     def as_goal(self) -> PoseGoal | PathGoal:
-        """Raises `PushError` if it was a bad one."""
+        """The goal as the planner takes it. Raises `PushError` if it was invalid."""
         if len(self.waypoints):
             return PathGoal(self.waypoints[:, : 2 if self.ignore_yaw else 3], *self.tolerances)
         return self.end_goal()
 
     def end_goal(self) -> PoseGoal:
-        """Of a path, only its last pose."""
+        """The target pose, which for a path is its end."""
         return PoseGoal(self.target, *self.tolerances, self.ignore_yaw, self.any_symmetric_yaw)
 
     def is_begun_again_by(self, event: Any) -> bool:
@@ -156,7 +156,7 @@ class RecordedGoal:
         is_stale = event.has_execution and seconds(event.pose_stamp) < seconds(event.ended)
         is_fresh = phase is not Phase.OBSERVING and not is_stale
         if estimate and is_fresh and (phase is Phase.PLANNING or event.pushes not in self.looks):
-            self.looks[event.pushes] = Look(estimate, errors)
+            self.looks[event.pushes] = RecordedLook(estimate, errors)
         if event.has_execution:
             self.steps[event.pushes] = self._step(event, estimate.pose if estimate and is_fresh else None)
         if phase is Phase.DONE:
@@ -172,10 +172,10 @@ class RecordedGoal:
             return ""
         return {Phase.CONFIRMING: "withdrawn", Phase.PUSHING: "unknown"}.get(self.last_phase, "")
 
-    def _step(self, event: Any, after: Pose2D | None) -> Step:
+    def _step(self, event: Any, after: Pose2D | None) -> RecordedPush:
         if after and self.scene.object.footprint.is_disc:
             after = after._replace(yaw=event.predicted.yaw)
-        return Step(
+        return RecordedPush(
             before=_pose(event.planned_from),
             planned=_push(event.planned),
             predicted=_pose(event.predicted),

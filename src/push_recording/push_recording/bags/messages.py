@@ -1,6 +1,5 @@
 """ROS messages without ROS: the recorded topics, and their types to and from CDR bytes."""
 
-import dataclasses
 import struct
 from contextlib import suppress
 from functools import cache
@@ -98,15 +97,11 @@ def _renewed(value: Any) -> Any:
         return [_renewed(item) for item in value]
     if not hasattr(value, "__msgtype__") or value.__msgtype__ not in typestore().fielddefs:
         return value
-    stored, known = _field_names(type(value)), _field_names(typestore().types[value.__msgtype__])
+    stored = vars(value).keys() - {"__msgtype__"}
+    known = {name for name, _ in typestore().fielddefs[value.__msgtype__][1]}
     if not (stored <= known or known <= stored):
         raise ValueError("releases only add fields, so the definition is damaged")
     return build(value.__msgtype__, **{name: _renewed(getattr(value, name)) for name in stored & known})
-
-
-@cache
-def _field_names(message_class: type) -> frozenset[str]:
-    return frozenset(field.name for field in dataclasses.fields(message_class)) - {"__msgtype__"}
 
 
 def build(msgtype: str, /, **fields: Any) -> Any:
@@ -120,7 +115,7 @@ def encode(message: Any) -> bytes:
 
 
 def stamp_of(data: bytes) -> float:
-    """Of a serialised message that begins with a header, without decoding the rest."""
+    """The stamp of a serialised message that begins with a header, without decoding the rest."""
     sec, nanosec = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
     return sec + nanosec * 1e-9
 

@@ -14,7 +14,7 @@ _LEAD_S = 0.2
 
 
 class Playback:
-    """From the `first_goal`th goal on, and of that goal's namespace only. Raises `InputError`."""
+    """The messages in the `first_goal`th goal's namespace, from that goal on. Raises `InputError`."""
 
     def __init__(self, path: Path, first_goal: int = 1) -> None:
         recording = read_recording(path)

@@ -34,12 +34,12 @@ class Recording:
 
     @property
     def warning(self) -> str:
-        """Empty if the bag is complete."""
+        """A sentence that lists the flaws; empty if the bag is complete."""
         return f"{self.path} is incomplete: {'; '.join(self.flaws)}" if self.flaws else ""
 
 
 def read_recording(path: Path) -> Recording:
-    """Raises `InputError` if the bag holds no goal, or comes from a later release."""
+    """Read a bag's goals. Raises `InputError` if it holds none, or comes from a later release."""
     bag = Bag(path)
     try:
         copies, unreadable = _read_goals(bag)
@@ -48,7 +48,9 @@ def read_recording(path: Path) -> Recording:
             _ = goal.scene  # A refusal names the bag only here.
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    flaws = bag.flaws + [f"{unreadable} messages cannot be decoded"] * bool(unreadable)
+    flaws = list(bag.flaws)
+    if unreadable:
+        flaws.append(f"{unreadable} messages cannot be decoded")
     if not ordered:
         raise InputError("; ".join([f"{path} holds no pushing: it has no messages on {EVENTS}", *flaws]))
     for number, goal in enumerate(ordered, 1):
@@ -112,7 +114,7 @@ def _newest_first(held: _Undecoded) -> Iterator[tuple[float, Pose2D]]:
 
 
 def _variances(event: Any, held: _Undecoded) -> list[tuple[float, float]]:
-    """Of position and yaw between the frames of this event's look, if it had several."""
+    """The variances of position and yaw over the frames of this event's look, if it had several."""
     if not (stamps_s := [seconds(stamp) for stamp in event.frame_stamps]):
         return []
     recent = takewhile(lambda seen: seen[0] > stamps_s[0] - SAME_STAMP_S, _newest_first(held))

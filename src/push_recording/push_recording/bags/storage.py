@@ -11,16 +11,18 @@ import struct
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import lz4.frame
 import zstandard
-from mcap import records
 from mcap.data_stream import ReadDataStream
-from mcap.exceptions import McapError
+from mcap.exceptions import EndOfFile, McapError
 from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader
 
 from push_core import InputError
 from push_core.files.documents import read_limited
@@ -29,6 +31,8 @@ from push_recording.bags.messages import TOPICS, decode, split_topic
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
+_RECORD_HEAD_BYTES = 9
+_DECOMPRESSORS: dict[str, Any] = {"": lambda plain: plain, "lz4": lz4.frame.open, "zstd": zstandard.open}
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MAX_RECORD_BYTES = 2**28
 _MAX_METADATA_BYTES = 10_000_000
@@ -101,7 +105,7 @@ def _is_storage(file: Path) -> bool:
 
 
 def _numerically(file: Path) -> list[str]:
-    """Puts the tenth part of a split bag after the ninth."""
+    """A sort key that puts the tenth part of a split bag after the ninth."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(file))]
 
 
@@ -146,54 +150,42 @@ def _read_sqlite(file: Path, names: Collection[str]) -> Iterator[Recorded]:
 
 
 def _read_mcap(stream: IO[bytes], names: Collection[str]) -> Iterator[Recorded]:
-    """By the index, which skips the chunks of other topics, if the file was finished with one."""
-    schemas: dict[int, records.Schema] = {}
-    topics: dict[int, Topic] = {}
-
-    def note(channel: records.Channel) -> None:
-        if (schema := schemas.get(channel.schema_id)) and (
-            topic := _topic(channel.topic, schema.name, schema.encoding, schema.data.decode(), names)
-        ):
-            topics[channel.id] = topic
-
-    reader = SeekingReader(stream, record_size_limit=_MAX_RECORD_BYTES)
+    """Read by the index, which skips the chunks of other topics, or from end to end if there is none."""
+    reader = SeekingReader(stream, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES)
     stream.seek(-len(_MCAP_MAGIC), io.SEEK_END)
-    finished = stream.tell() > 0 and stream.read() == _MCAP_MAGIC
-    if finished and (summary := reader.get_summary()) and summary.chunk_indexes:
-        schemas.update(summary.schemas)
-        for channel in summary.channels.values():
-            note(channel)
-        for _, _, message in reader.iter_messages([summary.channels[key].topic for key in topics]):
-            if message.channel_id in topics:
-                yield topics[message.channel_id], message.log_time * 1e-9, message.data
-        return
+    is_finished = stream.tell() > 0 and stream.read() == _MCAP_MAGIC
+    if is_finished and (summary := reader.get_summary()) and summary.chunk_indexes:
+        channels = summary.channels.values()
+        wanted = [each.topic for each in channels if each.topic.endswith(tuple(names))]
+        messages = (message for _, _, message in reader.iter_messages(wanted))
+        found: Iterator[McapRecord] = chain(summary.schemas.values(), channels, messages)
+    else:
+        found = _all_records(stream)
 
-    stream.seek(len(_MCAP_MAGIC))
-    for opcode, body, length in _records(stream):
-        if opcode == Opcode.SCHEMA:
-            schema = records.Schema.read(body)
-            schemas[schema.id] = schema
-        elif opcode == Opcode.CHANNEL:
-            note(records.Channel.read(body))
-        elif opcode == Opcode.MESSAGE:
-            message = records.Message.read(body, length)
-            if message.channel_id in topics:
-                yield topics[message.channel_id], message.log_time * 1e-9, message.data
-        elif opcode == Opcode.FOOTER and finished:
-            return
-    raise EOFError
+    schemas: dict[int, Schema] = {}
+    topics: dict[int, Topic | None] = {}
+    for record in found:
+        if isinstance(record, Schema):
+            schemas[record.id] = record
+        elif isinstance(record, Channel) and (schema := schemas.get(record.schema_id)):
+            topics[record.id] = _topic(
+                record.topic, schema.name, schema.encoding, schema.data.decode(), names
+            )
+        elif isinstance(record, Message) and (topic := topics.get(record.channel_id)):
+            yield topic, record.log_time * 1e-9, record.data
 
 
-def _records(stream: Any) -> Iterator[tuple[int, ReadDataStream, int]]:
-    """Every whole record, with chunks opened: mcap's own readers give nothing of one that is cut short."""
-    while head := stream.read(9):
-        opcode, length = struct.unpack("<BQ", head)
-        content = stream.read(min(length, _MAX_RECORD_BYTES))
-        body = ReadDataStream(io.BytesIO(content))
-        if opcode == Opcode.CHUNK:
-            chunk = records.Chunk.read(body)
-            unpack = {"": lambda plain: plain, "lz4": lz4.frame.open, "zstd": zstandard.open}
-            yield from _records(unpack[chunk.compression](io.BytesIO(chunk.data)))
-        if len(content) < length:
-            raise EOFError
-        yield opcode, body, length
+def _all_records(stream: Any) -> Iterator[McapRecord]:
+    """Every whole record, also those in a last chunk that is cut short, which mcap would drop."""
+    read_to = stream.seek(0)
+    try:
+        for record in StreamReader(stream, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES).records:
+            read_to = stream.tell()
+            yield record
+    except EndOfFile:
+        stream.seek(read_to)
+        if stream.read(_RECORD_HEAD_BYTES).startswith(bytes([Opcode.CHUNK])):
+            chunk = Chunk.read(ReadDataStream(stream))
+            content = _DECOMPRESSORS[chunk.compression](io.BytesIO(chunk.data))
+            yield from StreamReader(content, skip_magic=True, record_size_limit=_MAX_RECORD_BYTES).records
+        raise

@@ -5,7 +5,7 @@ from rclpy.node import Node
 
 from push_controller import Phase
 from push_core.ros.conversions import floats_from, planar_from, push_from
-from push_recording.analysis.animation import Moment, Stroke
+from push_recording.analysis.animation import DrawnPush, Moment
 from push_sim.ros.truth import TruthListener
 
 
@@ -18,7 +18,9 @@ def collect_moments(node: Node, truth: TruthListener) -> list[Moment]:
         nonlocal stroke
         if event.phase == Phase.PUSHING:
             route = floats_from(event.route, -1, 3)
-            stroke = Stroke(event.pushes + 1, push_from(event.planned), planar_from(event.predicted), route)
+            stroke = DrawnPush(
+                event.pushes + 1, push_from(event.planned), planar_from(event.predicted), route
+            )
 
     node.create_subscription(PushEvent, "push_events", keep_push, 10)
     truth.await_frames(1)

@@ -119,15 +119,15 @@ def _work(
 ) -> None:
     ros_setup.prepare_ros()
     from push_core.ros.spinning import spinning_node
-    from push_tools.trials.ros.link import Session
+    from push_tools.trials.ros.link import GraphLink
 
-    with spinning_node(namespace) as node, Session(node, wait_s) as session:
-        scene = session.scene()
+    with spinning_node(namespace) as node, GraphLink(node, wait_s) as graph:
+        scene = graph.scene()
         series = series or begin(scene)
         series.check_cell(scene, out)
         series.save(out)
-        session.record(out / "bags")
-        run_series(series, out, session.send)
+        graph.record(out / "bags")
+        run_series(series, out, graph.send)
 
 
 def _report(series: Series, out: Path, as_json: bool) -> None:

@@ -53,7 +53,7 @@ def paper_trials(scene: Scene, start: Pose2D, count: int, seed: int) -> list[Tri
 
 
 def listed_trials(path: Path, scene: Scene, start: Pose2D) -> list[Trial]:
-    """From the columns x, y and yaw, and optionally category and a start of the row's own."""
+    """Trials from a CSV file with the columns x, y and yaw, and optionally a category and a start."""
     rows = list(read_rows(path, Pose2D._fields, ("category", *_START_COLUMNS), True, MAX_TRIALS))
     trials = []
     for row in rows:

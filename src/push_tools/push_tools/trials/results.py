@@ -13,7 +13,7 @@ from push_recording.analysis.statistics import THRESHOLDS, Rate, mean, pushes_un
 from push_recording.analysis.tables import Row, rate_of
 from push_recording.analysis.wording import number
 from push_tools.output import print_table
-from push_tools.trials.series import Outcome, Series
+from push_tools.trials.series import Series, TrialResult
 
 _STOP = THRESHOLDS["1 cm"]
 _ANGLES_DEG = (5, 10)
@@ -23,7 +23,7 @@ _BAR = 12
 _MAX_PANELS = 24
 
 
-def _by_category(series: Series) -> dict[str, list[Outcome]]:
+def _by_category(series: Series) -> dict[str, list[TrialResult]]:
     outcomes = defaultdict(list)
     for trial in series.trials:
         if trial.outcome:
@@ -31,7 +31,7 @@ def _by_category(series: Series) -> dict[str, list[Outcome]]:
     return outcomes
 
 
-def _yaw_at_stop_rad(outcome: Outcome) -> float:
+def _yaw_at_stop_rad(outcome: TrialResult) -> float:
     """The paper stopped once the object was within 1 cm, and only then looked at its yaw."""
     pushes = pushes_until(outcome.errors, _STOP)
     return math.inf if pushes is None else outcome.errors[pushes][1]

@@ -7,12 +7,12 @@ from push_controller import Event, Phase, PoseGoal
 from push_controller.execution.results import errors_text, result_fields
 from push_core import ErrorCode, PushError
 from push_tools.output import notes
-from push_tools.trials.series import RETURN_LABEL, Outcome, Series, Trial
+from push_tools.trials.series import RETURN_LABEL, Series, Trial, TrialResult
 
 Send = Callable[[PoseGoal, int | None, str, Callable[[Event], None]], Event]
 """Pushes to a goal in at most so many pushes, under a label, reporting its progress. Gives the result."""
 
-_VERDICTS = (ErrorCode.NONE, ErrorCode.UNREACHABLE, ErrorCode.NO_PROGRESS, ErrorCode.PUSH_LIMIT)
+_COUNTED_CODES = (ErrorCode.NONE, ErrorCode.UNREACHABLE, ErrorCode.NO_PROGRESS, ErrorCode.PUSH_LIMIT)
 
 
 def run_series(series: Series, folder: Path, send: Send) -> None:
@@ -46,7 +46,7 @@ def _attempt(series: Series, trial: Trial, send: Send) -> Event:
             errors[event.pushes] = (event.position_error, event.yaw_error)
 
     done = send(series.goal_at(trial.target), series.max_pushes, trial.category, note)
-    if done.error_code in _VERDICTS:
+    if done.error_code in _COUNTED_CODES:
         note(done)
-        trial.outcome = Outcome(**result_fields(done), errors=errors)
+        trial.outcome = TrialResult(**result_fields(done), errors=errors)
     return done

@@ -24,7 +24,7 @@ class _Stored(BaseModel):
     model_config = ConfigDict(extra="forbid", ser_json_inf_nan="strings")
 
 
-class Outcome(_Stored):
+class TrialResult(_Stored):
     """The action's result. `errors` holds the distance and angle left to go, by the count of pushes."""
 
     error_code: ErrorCode
@@ -42,7 +42,7 @@ class Trial(_Stored):
     category: str
     start: Pose2D
     target: Pose2D
-    outcome: Outcome | None = None
+    outcome: TrialResult | None = None
     interruptions: list[str] = []
 
 

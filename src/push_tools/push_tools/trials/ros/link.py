@@ -20,7 +20,7 @@ from push_tools.ros.client import GoalClient
 _LAST_EVENT_S = 5.0
 
 
-class Session(ExitStack):
+class GraphLink(ExitStack):
     """While it is open, Ctrl-C cancels the running goal, and no goal is sent after it.
 
     `KeyboardInterrupt` is raised only inside a wait, so it never parts a result from its saving.
