@@ -1,5 +1,6 @@
 """ROS messages without ROS: the recorded topics, and their types to and from CDR bytes."""
 
+import dataclasses
 import struct
 from contextlib import suppress
 from functools import cache
@@ -97,11 +98,14 @@ def _renewed(value: Any) -> Any:
         return [_renewed(item) for item in value]
     if not hasattr(value, "__msgtype__") or value.__msgtype__ not in typestore().fielddefs:
         return value
-    stored = vars(value).keys() - {"__msgtype__"}
-    known = {name for name, _ in typestore().fielddefs[value.__msgtype__][1]}
+    stored, known = _field_names(value), _field_names(typestore().types[value.__msgtype__])
     if not (stored <= known or known <= stored):
         raise ValueError("releases only add fields, so the definition is damaged")
     return build(value.__msgtype__, **{name: _renewed(getattr(value, name)) for name in stored & known})
+
+
+def _field_names(message: Any) -> set[str]:
+    return {field.name for field in dataclasses.fields(message)} - {"__msgtype__"}
 
 
 def build(msgtype: str, /, **fields: Any) -> Any:
