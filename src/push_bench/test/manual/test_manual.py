@@ -20,9 +20,9 @@ from push_sim.kinect.camera import FRAME_PERIOD_S, Kinect
 from push_sim.physics import Physics
 from push_sim.world import World
 
-from .manual_pages import BLOCKS, PAGES, ROOT, SHELLS, commands_in, contents, read_page, source_text
-from .manual_reader import OFFLINE, ON_A_GRAPH, Reader, needs
-from .manual_rules import COMMANDS, check_command, check_mention, launch_files, node_parameters
+from .pages import BLOCKS, PAGES, ROOT, SHELLS, commands_in, contents, read_page, source_text
+from .reader import OFFLINE, ON_A_GRAPH, Reader, needs
+from .rules import COMMANDS, check_command, check_mention, launch_files, node_parameters
 
 ROWS = [row for page in PAGES for row in page.rows]
 SPANS = {span for page in PAGES for span in page.spans}

@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.anchors import anchors_plugin
 from tree_sitter import Language, Parser, Query, QueryCursor
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[4]
 SHELLS = ("sh", "bash")
 _BASH = Language(tree_sitter_bash.language())
 _MARKDOWN = MarkdownIt().enable("table").use(anchors_plugin, max_level=6)

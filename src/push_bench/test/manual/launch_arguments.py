@@ -14,7 +14,7 @@ MODULES = {
 if __name__ == "__main__":
     sys.modules.update({package + part: MagicMock() for package, parts in MODULES.items() for part in parts})
     declare, files = sys.modules["launch.actions"].DeclareLaunchArgument, {}
-    for path in Path(__file__).resolve().parents[2].glob("push_bringup/launch/*.launch.py"):
+    for path in Path(__file__).resolve().parents[3].glob("push_bringup/launch/*.launch.py"):
         declare.reset_mock()
         runpy.run_path(str(path))["generate_launch_description"]()
         files[path.name] = {call.args[0]: call.kwargs for call in declare.call_args_list}

@@ -19,8 +19,8 @@ from push_sim.kinect.camera import Kinect
 from push_tools.cli import app
 from push_tools.trials.series import Series
 
-from .manual_pages import ROOT
-from .manual_rules import parse_push
+from .pages import ROOT
+from .rules import parse_push
 
 OFFLINE = {"run", "analyze", "collect", "train", "evaluate", "tune", "detect"}
 ON_A_GRAPH = {"up", "send", "check", "trials"}

@@ -18,7 +18,7 @@ import yaml
 from push_bench.command import SUITES
 from push_tools.cli import app
 
-from .manual_pages import ROOT, source_text
+from .pages import ROOT, source_text
 
 COMMANDS = typer.main.get_command(app).commands
 # Other makers' programs, with nothing of ours to hold them against.
@@ -66,7 +66,7 @@ def parse_push(name, *arguments):
 @cache
 def launch_files():
     pytest.importorskip("push_msgs.action", reason="needs `make setup` and `source setup.bash`")
-    script = Path(__file__).with_name("manual_launch_arguments.py")
+    script = Path(__file__).with_name("launch_arguments.py")
     return json.loads(subprocess.check_output([sys.executable, script], timeout=300))
 
 
