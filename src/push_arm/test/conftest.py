@@ -58,7 +58,7 @@ def cell(stand_ins, scene):
     with World(scene) as world:
         franka = Franka(world, with_stick(stand_ins.panda_urdf(), scene, "panda_link8"))
         planner, controller = stand_ins.BlindPlanner(franka.chain), FaultyController(franka)
-        drive = Drive(franka.chain, controller, patience_s=60)
+        drive = Drive(franka.chain, controller, timeout_s=60)
         arm = JointArm(scene, franka.chain, planner, drive)
         execute = SimulatedCell(world, arm=arm).executor.execute
         yield SimpleNamespace(

@@ -99,7 +99,7 @@ def move(stand_ins, scene):
     start = np.array(HOME)
     goal = chain.tip_frames(start)
     goal[0, 3] += 0.06
-    plan = stand_ins.BlindPlanner(chain).line(start, goal, 0.08, 0.25, ()).mended()
+    plan = stand_ins.BlindPlanner(chain).line(start, goal, 0.08, 0.25, ()).cleaned()
     checks, segment = TrajectoryChecks(scene, chain), Segment(tuple(goal[:3, 3]), contact=True)
     checks.line(plan, start, segment, ())
     return SimpleNamespace(chain=chain, checks=checks, start=start, plan=plan, segment=segment)

@@ -148,7 +148,7 @@ def test_silent_joint_states_stop_the_motion(cell):
 
 def test_a_result_that_never_comes_is_waited_for_only_so_long(cell):
     cell.controller.wait = lambda timeout_s: False
-    drive = Drive(cell.franka.chain, cell.controller, patience_s=0.05)
+    drive = Drive(cell.franka.chain, cell.controller, timeout_s=0.05)
     error = failure(drive.run, Move(Trajectory(np.array([0, 0.05]), np.array([HOME] * 2)), 0))
     assert error.code is ErrorCode.ARM_FAULT
     assert "overdue, and the controller has not confirmed a stop" in error.message

@@ -57,7 +57,7 @@ def test_a_stop_ends_the_whole_way(cell):
 def test_the_action_moves_refuses_and_stops_on_ctrl_c(namespace, cell, scene, tmp_path, monkeypatch):
     from std_srvs.srv import Trigger
 
-    from push_arm.jointed.ros.tip_server import MoveTipServer
+    from push_arm.jointed.ros.positioning import PositioningServers
     from push_arm.ros.server import ExecutePushServer
     from push_core.ros.spinning import spinning_node
     from push_tools.calibration.ros.cell import RemoteCell
@@ -76,7 +76,7 @@ def test_the_action_moves_refuses_and_stops_on_ctrl_c(namespace, cell, scene, tm
     monkeypatch.setattr(Supervisor, "check", check)
     with spinning_node(namespace) as node, (tmp_path / "log").open("w") as log:
         node.settings = SimpleNamespace(home=HOME)
-        MoveTipServer(node, cell.arm, ExecutePushServer(node, scene, cell.arm), lambda: scene.obstacles)
+        PositioningServers(node, cell.arm, ExecutePushServer(node, scene, cell.arm), scene.obstacles)
         node.create_service(Trigger, "recover", lambda *_: Trigger.Response(success=True))
         with RemoteCell(node, [], "joint_states", lambda _: [], log, silence_s=60).arm(scene) as move:
             with pytest.raises(Unplannable, match="not over the table"):

@@ -69,7 +69,7 @@ def ends_moving(plan):
 
 
 @pytest.mark.parametrize("spoil", [repeats_its_end, ends_moving])
-def test_a_plan_that_the_controller_would_reject_is_mended(cell, spoil):
+def test_a_plan_that_the_controller_would_reject_is_cleaned(cell, spoil):
     cell.planner.spoil = spoil
     assert cell.push(PUSH).push.array == pytest.approx(PUSH.array, abs=1e-4)
     for sent in cell.controller.sent:

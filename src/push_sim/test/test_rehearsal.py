@@ -64,7 +64,7 @@ def follow(world, track):
         for target in targets:
             angles, speeds = world.joints()
             world.step(STIFFNESS * (target - angles) - DAMPING * speeds)
-        felt = world.feel(np.eye(4))
+        felt = world.estimate_forces(np.eye(4))
     return felt
 
 

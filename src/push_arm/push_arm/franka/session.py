@@ -56,7 +56,7 @@ class Load:
 
     @classmethod
     def of_stick(cls, scene: Scene) -> "Load":
-        """An even rod, as thick as the ball."""
+        """The stick as a uniform rod that is as thick as the ball."""
         robot, radius_m = scene_robot(scene), scene.pusher.radius
         mass_kg, length_m = robot.stick.mass, robot.stick.length
         across, along = radius_m**2 / 4 + length_m**2 / 12, radius_m**2 / 2
@@ -77,7 +77,7 @@ class Driver(Protocol):
     def has_exited(self) -> bool: ...
 
     def state(self) -> RobotState | None:
-        """None while the robot is silent."""
+        """The latest state, or None while the robot is silent."""
 
     def wake(self) -> None:
         """Activate the hardware and the broadcasters. This commands nothing and clears no error."""
@@ -112,51 +112,55 @@ class Problems:
 
 
 class FrankaSession:
-    """`problems` may be called from any thread, and the rest from one. Each wait lasts `patience_s`."""
+    """`problems` may be called from any thread, and the rest from one. Each wait lasts `timeout_s`."""
 
     def __init__(
-        self, driver: Driver, load: Load, max_force_n: float, patience_s: float, interrupt: Interrupt
+        self, driver: Driver, load: Load, max_force_n: float, timeout_s: float, interrupt: Interrupt
     ) -> None:
         self._driver = driver
         self._load = load
         self._max_force_n = max_force_n
-        self._patience_s = patience_s
+        self._timeout_s = timeout_s
         self._interrupt = interrupt
         self._starting = True
-        self._silence = ""
+        self._silence_cause = ""
 
     def problems(self) -> Problems:
         if self._starting:
             return Problems("the driver is starting; wait for it")
         if (state := self._driver.state()) is None:
-            return Problems(self._silence or "the robot has fallen silent", searching=not self._silence)
+            return Problems(
+                self._silence_cause or "the robot has fallen silent", searching=not self._silence_cause
+            )
         idle = "the trajectory controller is not active; run `push recover`"
         return Problems("", self._objection(state), "" if state.mode is Mode.MOVE else idle)
 
     def start(self) -> None:
-        """Leaves the arm uncommanded and carrying the stick's weight, so that it can be guided by hand."""
+        """Start the driver. The arm is left uncommanded and carrying the stick's weight, to be guided by hand."""
         self._starting = True
         try:
             self._driver.restart()
             self._await(lambda state: True, "the driver has started, but the robot's state does not come")
             self._prepare()
         finally:
-            self._starting, self._silence = False, ""
+            self._starting, self._silence_cause = False, ""
 
     def watch(self) -> None:
         """Find out why the robot has fallen silent, if it has. Nothing is started again."""
         if self._driver.state():
-            self._silence = ""
+            self._silence_cause = ""
         elif self._driver.has_exited():
-            self._silence = "the driver has exited; check the robot and its cable, then run `push recover`"
-        elif not self._silence and not self._is_heard():
-            self._silence = (
+            self._silence_cause = (
+                "the driver has exited; check the robot and its cable, then run `push recover`"
+            )
+        elif not self._silence_cause and not self._is_heard():
+            self._silence_cause = (
                 "the connection to the robot is lost; check the cable and that FCI is active in Desk, "
                 "then run `push recover`"
             )
 
     def engage(self) -> None:
-        """From any state to an arm that holds still under the controller, or `DriverError`."""
+        """Have the controller hold the arm still, whatever state it is in, or raise `DriverError`."""
         if not self.problems().first:
             return
         if self._is_heard():
@@ -174,7 +178,7 @@ class FrankaSession:
             self.start()
 
     def release(self) -> None:
-        """The robot then holds the arm by itself."""
+        """Deactivate the controller. The robot then holds the arm by itself."""
         if self._driver.state():
             self._driver.set_commanding(False)
 
@@ -218,7 +222,7 @@ class FrankaSession:
                 found.append(state)
             return bool(found)
 
-        if not wait_until(has_come, self._patience_s, self._interrupt):
+        if not wait_until(has_come, self._timeout_s, self._interrupt):
             objection = self._objection(state) if (state := self._driver.state()) else ""
             raise DriverError(f"{failure}: {objection}" if objection else failure)
         return found[0]

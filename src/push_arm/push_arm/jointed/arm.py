@@ -1,9 +1,8 @@
-"""A jointed arm as an `Arm`: whatever its planner returns is mended and checked before it may run."""
+"""A jointed arm as an `Arm`: whatever its planner returns is cleaned and checked before it may run."""
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -27,8 +26,8 @@ _SLOW_FACTOR = speed_limit_m_s(contact=False) / CONTACT_SPEED_M_S
 _HIGHEST_M = 1.2
 _MAX_LAG_M = 0.002
 _RESPONSE_S = 0.1
-_THERE_M = 0.0003
-_THERE_RAD = 0.001
+_ARRIVED_M = 0.0003
+_ARRIVED_RAD = 0.001
 
 
 class MotionPlanner(Protocol):
@@ -37,14 +36,14 @@ class MotionPlanner(Protocol):
     def line(
         self, start: Array, goal: Array, speed_m_s: float, acceleration_m_s2: float, solids: tuple[Solid, ...]
     ) -> Trajectory:
-        """Straight to the tip's (4, 4) frame `goal`."""
+        """Plan a straight line to the tip's (4, 4) frame `goal`."""
 
     def free(self, start: Array, goal: Array, solids: tuple[Solid, ...]) -> Trajectory:
-        """By any way to the angles `goal`."""
+        """Plan any way to the angles `goal`."""
 
 
 class JointArm:
-    """`planning_s` sums the time spent in the planner, and `planning_cpu_s` the processor's share of it.
+    """`planning_s` sums the time spent in the planner.
 
     `lag_s2` is how many metres the tip trails its plan for each m/s² that it accelerates. An arm under
     effort control overshoots by as much in braking, so moves are made gentle enough to keep that small.
@@ -54,7 +53,7 @@ class JointArm:
         self, scene: Scene, chain: Chain, planner: MotionPlanner, drive: Drive, lag_s2: float = 0.0
     ) -> None:
         self._lag_s2 = lag_s2
-        self.planning_s = self.planning_cpu_s = 0.0
+        self.planning_s = 0.0
         self._scene = scene
         self._chain = chain
         self._planner = planner
@@ -112,7 +111,7 @@ class JointArm:
         self._run(way, stops, interrupt)
 
     def _lift(self, start: Array, fixed: tuple[Solid, ...]) -> Trajectory:
-        """Straight up until the tip is higher than the object, which it may be touching."""
+        """Plan straight up until the tip is higher than the object, which it may be touching."""
         x, y, z = self._chain.tips(start).tolist()
         lift = Segment((x, y, max(z, transit_height_m(self._scene, ()))), CONTACT_SPEED_M_S, contact=True)
         return self._line(start, lift, fixed)
@@ -125,51 +124,50 @@ class JointArm:
 
     def _line(self, start: Array, segment: Segment, solids: tuple[Solid, ...]) -> Trajectory:
         frame = self._chain.tip_frames(start)
-        if math.dist(frame[:3, 3], segment.end) < _THERE_M:
+        if math.dist(frame[:3, 3], segment.end) < _ARRIVED_M:
             return Trajectory.at_rest(start)
         goal = _upright(segment.end, math.atan2(frame[1, 0], frame[0, 0]))
         speed_m_s = min(segment.speed_m_s, _SPEED_SHARE * speed_limit_m_s(segment.contact))
         over_table_m = min(frame[2, 3], segment.end[2]) - self._scene.pusher.radius
-        acceleration_m_s2 = segment.acceleration_m_s2 / self._excess(segment.acceleration_m_s2, over_table_m)
+        acceleration_m_s2 = segment.acceleration_m_s2 / self._slowdown(
+            segment.acceleration_m_s2, over_table_m
+        )
 
         def attempt(pace: float) -> Trajectory:
-            with self._timed():
-                raw = self._planner.line(start, goal, pace * speed_m_s, pace**2 * acceleration_m_s2, solids)
-            self._checks.line(trajectory := raw.mended(), start, segment, solids)
+            limits = (pace * speed_m_s, pace**2 * acceleration_m_s2)
+            trajectory = self._timed(self._planner.line, start, goal, *limits, solids)
+            self._checks.line(trajectory, start, segment, solids)
             return trajectory
 
-        return _first_sound(attempt, _PACES)
+        return _first_accepted(attempt, _PACES)
 
     def _free(self, start: Array, goal: Array, solids: tuple[Solid, ...]) -> Trajectory:
-        if np.abs(start - goal).max() < _THERE_RAD:
+        if np.abs(start - goal).max() < _ARRIVED_RAD:
             return Trajectory.at_rest(start)
 
         def attempt(pace: float) -> Trajectory:
-            with self._timed():
-                trajectory = self._planner.free(start, goal, solids).mended()
+            trajectory = self._timed(self._planner.free, start, goal, solids)
             peak_m_s = peak_speed_m_s(self._chain.tips(trajectory.sampled(SAMPLE_S)))
             bends = np.diff(self._chain.tips(trajectory.sampled(_RESPONSE_S)), 2, axis=0)
-            excess = self._excess(np.linalg.norm(bends, axis=1).max(initial=0.0) / _RESPONSE_S**2)
+            excess = self._slowdown(np.linalg.norm(bends, axis=1).max(initial=0.0) / _RESPONSE_S**2)
             trajectory = trajectory.slowed(
                 max(peak_m_s / (pace * speed_limit_m_s(contact=False)), excess**0.5)
             )
             self._checks.free(trajectory, start, goal, solids)
             return trajectory
 
-        return _first_sound(attempt, [_SPEED_SHARE] * _HOMING_TRIES)
+        return _first_accepted(attempt, [_SPEED_SHARE] * _HOMING_TRIES)
 
-    def _excess(self, acceleration_m_s2: float, room_m: float = math.inf) -> float:
+    def _slowdown(self, acceleration_m_s2: float, room_m: float = math.inf) -> float:
         """By what factor, at least 1, an acceleration is too hard for an overshoot of at most `room_m`."""
         return max(self._lag_s2 * acceleration_m_s2 / min(max(room_m, TABLE_CLEARANCE_M), _MAX_LAG_M), 1.0)
 
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
-        started_s, started_cpu_s = time.perf_counter(), time.process_time()
+    def _timed(self, plan: Callable[..., Trajectory], *arguments: object) -> Trajectory:
+        started_s = time.perf_counter()
         try:
-            yield
+            return plan(*arguments).cleaned()
         finally:
             self.planning_s += time.perf_counter() - started_s
-            self.planning_cpu_s += time.process_time() - started_cpu_s
 
 
 def _upright(position: Position, yaw: float) -> Array:
@@ -177,11 +175,11 @@ def _upright(position: Position, yaw: float) -> Array:
     return np.array([[cos, sin, 0, x], [sin, -cos, 0, y], [0, 0, -1, z], [0, 0, 0, 1]])
 
 
-def _first_sound(attempt: Callable[[float], Trajectory], paces: Sequence[float]) -> Trajectory:
+def _first_accepted(attempt: Callable[[float], Trajectory], paces: Sequence[float]) -> Trajectory:
     """The first attempt that is not refused, or the last refusal."""
     try:
         return attempt(paces[0])
     except Unplannable:
         if len(paces) == 1:
             raise
-    return _first_sound(attempt, paces[1:])
+    return _first_accepted(attempt, paces[1:])

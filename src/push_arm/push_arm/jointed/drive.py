@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,7 +13,7 @@ from push_arm.jointed.trajectory import Trajectory
 from push_arm.jointed.trajectory_checks import SAMPLE_S
 from push_core import ErrorCode, PushError
 from push_core.pose import Array
-from push_core.waiting import wait_until
+from push_core.waiting import Deadline, wait_until
 
 _WATCH_S = 0.02
 _MAX_START_ERROR_RAD = 0.02
@@ -29,10 +28,10 @@ class Motion(Protocol):
         """Whether it has ended."""
 
     def cancel(self) -> None:
-        """From any thread, whether or not the controller has accepted it yet."""
+        """Stop it, from any thread and whether or not the controller has accepted it yet."""
 
     def failure(self) -> str | None:
-        """Once it has ended: why, unless it ran to its end or `cancel` ended it."""
+        """Why it has ended, or None if it ran to its end or `cancel` ended it."""
 
 
 class Controller(Protocol):
@@ -66,14 +65,14 @@ def _fault(message: str) -> PushError:
 
 
 class Drive:
-    """`patience_s` bounds each wait on the controller. `motion_s` sums the trajectories that were sent."""
+    """`timeout_s` bounds each wait on the controller. `motion_s` sums the trajectories that were sent."""
 
-    def __init__(self, chain: Chain, controller: Controller, patience_s: float) -> None:
+    def __init__(self, chain: Chain, controller: Controller, timeout_s: float) -> None:
         self.stops = 0
         self.motion_s = 0.0
         self._chain = chain
         self._controller = controller
-        self._patience_s = patience_s
+        self._timeout_s = timeout_s
         self._motion: Motion | None = None
         self._sending = threading.Lock()
 
@@ -89,8 +88,8 @@ class Drive:
                 tips.append(self._chain.tips(controller.joints()))
             return not controller.problem() and len(tips) > 1 and math.dist(*tips[-2:]) < _RESTING_M
 
-        if not (resting() or wait_until(resting, self._patience_s)):
-            raise _fault(controller.problem() or f"the arm has not come to rest in {self._patience_s:g} s")
+        if not (resting() or wait_until(resting, self._timeout_s)):
+            raise _fault(controller.problem() or f"the arm has not come to rest in {self._timeout_s:g} s")
         return controller.joints()
 
     def run(self, move: Move) -> None:
@@ -110,7 +109,7 @@ class Drive:
         except Exception as error:
             motion.cancel()
             reason = error.message if isinstance(error, PushError) else repr(error)
-            if not motion.wait(self._patience_s):
+            if not motion.wait(self._timeout_s):
                 raise _fault(
                     f"{reason}, and the controller has not confirmed a stop; check the arm"
                 ) from None
@@ -135,7 +134,7 @@ class Drive:
     def _check_start(self, planned: Array) -> None:
         """A controller would leap to a trajectory's first point."""
         controller = self._controller
-        if not (controller.await_joints() and wait_until(lambda: not controller.problem(), self._patience_s)):
+        if not (controller.await_joints() and wait_until(lambda: not controller.problem(), self._timeout_s)):
             raise _fault(controller.problem() or "the joint states have stopped")
         measured = controller.joints()
         away_rad, away_m = np.abs(measured - planned).max(), math.dist(*self._chain.tips([measured, planned]))
@@ -143,7 +142,7 @@ class Drive:
             raise _fault(f"the arm is {away_rad:.3f} rad and {away_m * 1000:.1f} mm from the plan's start")
 
     def _watch(self, motion: Motion, move: Move, track: Array) -> None:
-        deadline_s = time.monotonic() + move.trajectory.duration_s + self._patience_s
+        deadline = Deadline(move.trajectory.duration_s + self._timeout_s)
         while True:
             self._controller.keep_alive()
             ended = motion.wait(_WATCH_S)
@@ -155,5 +154,5 @@ class Drive:
             self._check_wanted(move)
             if problem := self._controller.problem():
                 raise _fault(problem)
-            if time.monotonic() > deadline_s:
-                raise _fault(f"the controller's result is {self._patience_s:g} s overdue")
+            if deadline.has_passed():
+                raise _fault(f"the controller's result is {self._timeout_s:g} s overdue")

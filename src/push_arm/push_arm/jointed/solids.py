@@ -30,7 +30,7 @@ class Solid:
         return cls(name, prism.footprint, Pose2D(*prism.pose), 0.0, prism.height, pushable)
 
     def distances(self, points: Array) -> Array:
-        """From each of (..., 3) points; zero inside."""
+        """The distance of each of (..., 3) points from the solid, which is zero inside."""
         aside = self.footprint.distances(into_frame(self.pose, points[..., :2]))
         beyond = np.maximum(self.bottom_m - points[..., 2], points[..., 2] - self.top_m)
         return np.hypot(np.maximum(aside, 0), np.maximum(beyond, 0))

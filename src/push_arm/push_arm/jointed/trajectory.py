@@ -37,7 +37,7 @@ class Trajectory:
             return make_interp_spline(self.times_s, self.angles_rad, k=1)(times_s)
         return CubicHermiteSpline(self.times_s, self.angles_rad, self.speeds_rad_s)(times_s)
 
-    def mended(self) -> "Trajectory":
+    def cleaned(self) -> "Trajectory":
         """A planner's points as a controller accepts them: apart in time, and from rest to rest.
 
         Speeds are derived anew, because Pilz's lag half a step and make the cubics overshoot.

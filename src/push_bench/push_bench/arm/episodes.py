@@ -44,7 +44,6 @@ class ArmRun:
     outcome: Outcome
     motion_s: float
     planning_s: float
-    planning_cpu_s: float
     touches: list[str]
     steps: list[tuple[Array, Pose2D]]
 
@@ -71,7 +70,6 @@ def episodes(options: Options) -> Report:
         "most motion (s)": max(motions_s),
         "mean MoveIt (s)": float(np.mean(plannings_s)),
         "most MoveIt (s)": max(plannings_s),
-        "mean MoveIt CPU (s)": float(np.mean([run.planning_cpu_s for run in runs])),
     }
     each = Section("Each episode, by the simulator's truth", list(map(_row, runs)))
     return Report([each, Section("Per goal, to 3 mm and 2°", [totals])])
@@ -117,7 +115,7 @@ def _run_with_arm(case: Case, model: str | None, filmed: int | None) -> ArmRun:
         if case.seed == filmed:
             world.on_step.append(lambda: steps.append((franka.angles_rad, world.object_pose())))
         outcome = run_in(world, SimulatedCell(world, FrankaKinect(franka, case.seed), arm), case, model=model)
-    return ArmRun(outcome, drive.motion_s, arm.planning_s, arm.planning_cpu_s, franka.touches, steps)
+    return ArmRun(outcome, drive.motion_s, arm.planning_s, franka.touches, steps)
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from franka_sim import ControlMode
 
-from push_sim.rehearsal.world import ArmWorld, Feeling
+from push_sim.rehearsal.world import ArmWorld, ForceEstimate
 
 
 class Backend:
@@ -14,15 +14,15 @@ class Backend:
         self.torques_nm: Sequence[float] = [0.0] * len(world.joints()[0])
         self._flange_from_tool = np.eye(4)
         self._world = world
-        self.feel()
+        self.estimate_forces()
 
-    def feel(self) -> Feeling:
-        self._felt = self._world.feel(self._flange_from_tool)
-        return self._felt
+    def estimate_forces(self) -> ForceEstimate:
+        self._forces = self._world.estimate_forces(self._flange_from_tool)
+        return self._forces
 
     def get_robot_state(self) -> dict[str, Any]:
         angles, speeds = self._world.joints()
-        return {"q": angles, "dq": speeds, "O_T_EE": self._felt.base_from_tool.ravel("F")}
+        return {"q": angles, "dq": speeds, "O_T_EE": self._forces.base_from_tool.ravel("F")}
 
     def set_control_mode(self, mode: ControlMode) -> None:
         if mode is ControlMode.TORQUE:

@@ -42,13 +42,13 @@ def start_robot(scene: Scene, urdf: str, flange: str, physics: Physics, steps_pe
     if not importlib.util.find_spec("franka_sim"):
         raise InputError("a rehearsal needs franka-sim; run `pip install --no-deps franka-sim==1.1.7`")
     manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
-    manager.start(_settle_in)
+    manager.start(_initialise)
     robot = manager.Robot(scene, urdf, flange, physics, steps_per_cycle)
     robot.listen()
     return robot
 
 
-def _settle_in() -> None:
+def _initialise() -> None:
     """End with the parent, not before it. Like the driver, take real-time priority where that is allowed."""
     end_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -29,8 +29,8 @@ _COMMAND = struct.Struct("<Q305x?7d?")
 """The answered state's number, whether the motion is over, the torques, and whether those are."""
 _NOT_POSSIBLE = struct.pack("<B3x", 1)
 _KEPT_BETWEEN_CLIENTS = ("errors", "reflex_reason", "m_load", "F_x_Cload", "I_load")
-_STEPS_PER_FEELING = 10
-_PATIENCE_S = 0.1
+_STEPS_PER_ESTIMATE = 10
+_COMMAND_TIMEOUT_S = 0.1
 _MAX_LAG_S = 0.05
 _SETTLING_S = 0.5
 _KEEPALIVE_S = 4.0
@@ -148,37 +148,37 @@ class RehearsalServer(FrankaSimServer):
                 self.client_socket.shutdown(socket.SHUT_RDWR)
 
     def _stream(self, link: socket.socket) -> None:
-        due_s, unfelt = time.monotonic(), _STEPS_PER_FEELING
+        due_s, steps_since_estimate = time.monotonic(), _STEPS_PER_ESTIMATE
         while self.connection_running and not self._cut_off:
-            if unfelt >= _STEPS_PER_FEELING:
-                self._feel()
-                unfelt = 0
+            if steps_since_estimate >= _STEPS_PER_ESTIMATE:
+                self._update_forces()
+                steps_since_estimate = 0
             self._send_state(link)
             if self._take_commands(link):
                 self._world.step(self._backend.torques_nm, self._steps)
-                unfelt += self._steps
+                steps_since_estimate += self._steps
             now_s = time.monotonic()
             due_s = max(due_s, now_s - _MAX_LAG_S) + self._steps * STEP_S
             if due_s > now_s:
                 time.sleep(due_s - now_s)
 
-    def _feel(self) -> None:
-        felt = self._backend.feel()
-        flags = self._thresholds.exceeded(felt.contact_torques_nm, felt.wrench)
-        pose = felt.base_from_tool.ravel("F").tolist()
+    def _update_forces(self) -> None:
+        forces = self._backend.estimate_forces()
+        flags = self._thresholds.exceeded(forces.contact_torques_nm, forces.wrench)
+        pose = forces.base_from_tool.ravel("F").tolist()
         self.robot_state.state.update(
             flags,
             O_T_EE=pose,
             O_T_EE_d=pose,
             O_T_EE_c=pose,
-            O_F_ext_hat_K=felt.wrench.tolist(),
-            K_F_ext_hat_K=np.ravel(felt.wrench.reshape(2, 3) @ felt.base_from_tool[:3, :3]).tolist(),
-            tau_ext_hat_filtered=felt.contact_torques_nm.tolist(),
-            tau_J=felt.motor_torques_nm.tolist(),
+            O_F_ext_hat_K=forces.wrench.tolist(),
+            K_F_ext_hat_K=np.ravel(forces.wrench.reshape(2, 3) @ forces.base_from_tool[:3, :3]).tolist(),
+            tau_ext_hat_filtered=forces.contact_torques_nm.tolist(),
+            tau_J=forces.motor_torques_nm.tolist(),
             control_command_success_rate=float(not self._world.held),
         )
         if not self._world.held and (errors := reflexes(flags)):
-            self._abort_with_error(errors, f"a collision with a force of {felt.wrench[:3].round(1)} N")
+            self._abort_with_error(errors, f"a collision with a force of {forces.wrench[:3].round(1)} N")
 
     def _send_state(self, link: socket.socket) -> None:
         with self._motion_lock:
@@ -194,7 +194,7 @@ class RehearsalServer(FrankaSimServer):
     def _take_commands(self, link: socket.socket) -> bool:
         """Whether the physics may go on: not if a controller that has begun to command stays silent."""
         awaited = self._motion_has_commands and not self._world.held
-        while select.select([link], [], [], _PATIENCE_S if awaited else 0.0)[0]:
+        while select.select([link], [], [], _COMMAND_TIMEOUT_S if awaited else 0.0)[0]:
             awaited = False
             number, motion_over, *torques_nm, torques_over = _COMMAND.unpack(link.recv(_COMMAND.size))
             with self._motion_lock:

@@ -32,7 +32,7 @@ class Snapshot(NamedTuple):
     angles_rad: Array
 
 
-class Feeling(NamedTuple):
+class ForceEstimate(NamedTuple):
     """What a Franka reports of its contacts. Positive forces are those that the arm exerts."""
 
     base_from_tool: Array
@@ -57,8 +57,8 @@ class ArmWorld:
         self._torques = data.qfrc_applied[:_JOINTS]
         self._most_torque_nm = model.jnt_actfrcrange[:_JOINTS, 1].copy()
         self._free_damping = model.dof_damping[:_JOINTS].copy()
-        self._touches = data.cfrc_ext[self._root : model.body(LOAD).id + 1]
-        self._touch_sum, self._touch_count = np.zeros_like(self._touches), 0
+        self._contacts = data.cfrc_ext[self._root : model.body(LOAD).id + 1]
+        self._contact_sum, self._contact_count = np.zeros_like(self._contacts), 0
         self.guide(np.array(arm_model(scene).home))
 
     def step(self, torques_nm: Sequence[float], steps: int = 1) -> None:
@@ -67,15 +67,15 @@ class ArmWorld:
                 np.minimum(np.maximum(torques_nm, -self._most_torque_nm), self._most_torque_nm, self._torques)
             mujoco.mj_step(self._model, self._data, steps)
             mujoco.mj_rnePostConstraint(self._model, self._data)
-            self._touch_sum += self._touches
-            self._touch_count += 1
+            self._contact_sum += self._contacts
+            self._contact_count += 1
 
     def joints(self) -> tuple[list[float], list[float]]:
         """Angles and speeds."""
         with self._lock:
             return self._angles.tolist(), self._speeds.tolist()
 
-    def feel(self, flange_from_tool: Array) -> Feeling:
+    def estimate_forces(self, flange_from_tool: Array) -> ForceEstimate:
         """Contacts are averaged over the steps since the last call, as a Franka filters its estimate."""
         with self._lock:
             model, data, table_from_flange = self._model, self._data, np.eye(4)
@@ -83,8 +83,8 @@ class ArmWorld:
             table_from_flange[:3, 3] = data.xpos[self._flange]
             table_from_tool = table_from_flange @ flange_from_tool
             # MuJoCo gives torque, then force, about the arm's centre of mass. A joint bears all beyond it.
-            exerted = -self._touch_sum / max(self._touch_count, 1)
-            self._touch_sum[:], self._touch_count = 0.0, 0
+            exerted = -self._contact_sum / max(self._contact_count, 1)
+            self._contact_sum[:], self._contact_count = 0.0, 0
             beyond = np.cumsum(exerted[::-1], axis=0)[::-1]
             contact_nm = (data.cdof[:_JOINTS] * beyond[model.dof_bodyid[:_JOINTS] - self._root]).sum(axis=1)
             torque, force = beyond[0].reshape(2, 3)
@@ -92,7 +92,9 @@ class ArmWorld:
             mujoco.mju_cross(turning, data.subtree_com[self._root] - table_from_tool[:3, 3], force)
             wrench = np.array([force, torque + turning]) @ self._base_from_table[:3, :3].T
             motor_nm = self._torques + data.qfrc_passive[:_JOINTS]
-            return Feeling(self._base_from_table @ table_from_tool, wrench.ravel(), contact_nm, motor_nm)
+            return ForceEstimate(
+                self._base_from_table @ table_from_tool, wrench.ravel(), contact_nm, motor_nm
+            )
 
     def snapshot(self) -> Snapshot:
         with self._lock:

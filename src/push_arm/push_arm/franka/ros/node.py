@@ -44,7 +44,7 @@ class FrankaNode(PushNode[FrankaParameters]):
         self._closed = self._is_serving = False
         self._reported = ""
         self._worker = ThreadPoolExecutor(1)
-        self._duty: Future[None] | None = None
+        self._task: Future[None] | None = None
         load = Load.of_stick(settings.load_scene())
         self._session = FrankaSession(
             make_driver(self), load, settings.max_force_n, settings.answer_timeout_s, self.check_open
@@ -73,18 +73,18 @@ class FrankaNode(PushNode[FrankaParameters]):
         if (trouble := problems.driver or problems.robot_mode) != self._reported:
             self._reported = trouble
             self.get_logger().info(trouble or "the robot is ready")
-        if self._duty is None:
-            self._duty = self._worker.submit(self._session.start)
-        elif self._duty.done():
+        if self._task is None:
+            self._task = self._worker.submit(self._session.start)
+        elif self._task.done():
             try:
-                self._duty.result()
+                self._task.result()
             except DriverError as error:
                 sys.exit(f"the robot could not be set up: {error}")
             if not self._is_serving:
                 self._is_serving = True
                 serve_slowly(self, SetBool, ENGAGE, self._worker, self._engage)
                 serve_slowly(self, Trigger, CONNECT, self._worker, self._connect)
-            self._duty = self._worker.submit(self._session.watch)
+            self._task = self._worker.submit(self._session.watch)
 
     def _engage(self, request: SetBool.Request) -> SetBool.Response:
         return SetBool.Response(**_outcome(self._session.engage if request.data else self._session.release))

@@ -32,7 +32,7 @@ class RemoteMotion:
         self._call.cancel()
 
     def failure(self) -> str | None:
-        """A cancelled goal has the same code as one that succeeded."""
+        """The code alone does not tell, since a cancelled goal has the same as one that succeeded."""
         result = self._call.result
         if result and result.error_code:
             return f"the controller aborted with code {result.error_code}: {result.error_string}"

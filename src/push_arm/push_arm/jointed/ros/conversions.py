@@ -13,7 +13,7 @@ from push_core.ros.conversions import time_from
 
 
 def trajectory_message(names: Sequence[str], trajectory: Trajectory) -> JointTrajectory:
-    """With no stamp, which starts it at once."""
+    """The message has no stamp, so the controller starts it at once."""
     speeds = trajectory.speeds_rad_s
     points = [
         JointTrajectoryPoint(
@@ -27,7 +27,7 @@ def trajectory_message(names: Sequence[str], trajectory: Trajectory) -> JointTra
 
 
 def trajectory_from(names: Sequence[str], message: JointTrajectory) -> Trajectory:
-    """In the order of `names`. Raises `ValueError` unless there are points, each with just those joints."""
+    """The trajectory in the order of `names`, or `ValueError` if it is empty or has other joints."""
     points = message.points
     if sorted(message.joint_names) != sorted(names):
         raise ValueError(f"the joints are {message.joint_names}, not {list(names)}")
@@ -42,7 +42,7 @@ def trajectory_from(names: Sequence[str], message: JointTrajectory) -> Trajector
 
 
 def angles_from(message: JointState, names: Sequence[str]) -> Array | None:
-    """None unless the message has a finite angle for each of these joints, as a gripper's has not."""
+    """The angles of these joints, or None if one is missing or not finite, as in a gripper's message."""
     known = dict(zip(message.name, message.position, strict=False))
     angles = np.array([known.get(name, np.nan) for name in names])
     return angles if np.isfinite(angles).all() else None

@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-from push_msgs.action import Home
 from push_msgs.msg import ArmStatus
 from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
@@ -20,10 +18,9 @@ from push_arm.jointed.drive import Drive
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.ros.controller import RemoteController
 from push_arm.jointed.ros.parameters import ArmParameters
-from push_arm.jointed.ros.tip_server import MoveTipServer
+from push_arm.jointed.ros.positioning import PositioningServers
 from push_arm.ros.server import ExecutePushServer
 from push_core import ErrorCode, InputError, PushError, Scene
-from push_core.ros.actions import Job, JobServer
 from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import LATCHED, PushNode
 from push_core.ros.services import serve_slowly
@@ -50,30 +47,21 @@ class ArmNode(PushNode[ArmParameters]):
         )
         self._drive = Drive(chain, self._controller, settings.controller_timeout_s)
         self._arm = JointArm(scene, chain, make_planner(settings, scene), self._drive, settings.lag_s2)
-        self._obstacles = scene.obstacles
         self._fault = ""
         self._statuses = self.create_publisher(ArmStatus, "arm_status", LATCHED)
-        self.follow_scene(self._keep_obstacles)
         self._settled = threading.Event()
         self._worker = ThreadPoolExecutor(1)
         serve_slowly(self, Trigger, "recover", self._worker, self._recover)
-        self._homing = JobServer(self, Home, "home", self._go_home)
         self._pushes = ExecutePushServer(self, scene, self._arm, self._guard)
-        self._showing = MoveTipServer(self, self._arm, self._pushes, lambda: self._obstacles)
+        self._positioning = PositioningServers(self, self._arm, self._pushes, scene.obstacles)
+        self.follow_scene(lambda live: self._positioning.set_obstacles(live.obstacles))
         publish_diagnostics(self, self._assess)
         self._report()
         self._starting = self.create_timer(0.0, self._start)
 
     def wind_down(self) -> bool:
-        is_at_rest = all([self._pushes.wind_down(), self._homing.wind_down(), self._showing.wind_down()])
+        is_at_rest = all([self._pushes.wind_down(), self._positioning.wind_down()])
         return self._driver.wind_down(is_at_rest) if self._driver else is_at_rest
-
-    def _keep_obstacles(self, scene: Scene) -> None:
-        """A push brings its own obstacles, and whoever sent it stops it if they change."""
-        known, self._obstacles = self._obstacles, scene.obstacles
-        if not set(scene.obstacles) <= set(known):
-            self._homing.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way home; ask again")
-            self._showing.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way; ask again")
 
     def _objection(self) -> str:
         return self._driver.problems().first if self._driver else ""
@@ -144,19 +132,8 @@ class ArmNode(PushNode[ArmParameters]):
         parts = self._driver.health() if self._driver else {}
         return {"arm": Health(level, self._fault or problem or "ready", totals), **parts}
 
-    def _go_home(self, job: Job) -> Home.Result:
-        try:
-            with self._pushes.in_charge(job):
-                self._arm.park(np.array(self.settings.home), self._obstacles, job.check)
-        except Unplannable as reason:
-            message = f"there is no safe way home: {reason}; guide the arm clear by hand"
-            return Home.Result(error_code=int(ErrorCode.UNREACHABLE), error_msg=message)
-        except PushError as error:
-            return Home.Result(**job.failure(error))
-        return Home.Result()
-
     def _recover(self, _: Trigger.Request) -> Trigger.Response:
-        """Moves nothing."""
+        """Clear the fault once the controller holds the arm. This moves nothing."""
         problem: str | None = "it is still at work" if self._pushes.busy else self._engage()
         if not problem and not wait_until(lambda: not self._controller.problem(), _GETTING_READY_S):
             problem = self._controller.problem()

@@ -1,0 +1,62 @@
+"""`home` and `move_tip`: the motions that are no pushes, for parking and for calibration."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from push_msgs.action import Home, MoveTip
+
+from push_arm import Unplannable
+from push_arm.jointed.arm import JointArm
+from push_arm.jointed.ros.parameters import ArmParameters
+from push_arm.ros.server import ExecutePushServer
+from push_core import ErrorCode, Obstacle, PushError
+from push_core.ros.actions import Job, JobServer
+from push_core.ros.node import PushNode
+
+
+class PositioningServers:
+    """They share the arm with `pushes`, under the same guard."""
+
+    def __init__(
+        self,
+        node: PushNode[ArmParameters],
+        arm: JointArm,
+        pushes: ExecutePushServer,
+        obstacles: Sequence[Obstacle],
+    ) -> None:
+        self._home = np.array(node.settings.home)
+        self._obstacles = obstacles
+        self._arm = arm
+        self._pushes = pushes
+        self._servers = [
+            JobServer(node, Home, "home", lambda job: Home.Result(**self._move(job))),
+            JobServer(node, MoveTip, "move_tip", lambda job: MoveTip.Result(**self._move(job))),
+        ]
+
+    def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
+        """A new or moved obstacle stops the motion, which was planned without it."""
+        known, self._obstacles = self._obstacles, obstacles
+        if not set(obstacles) <= set(known):
+            for server in self._servers:
+                server.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way; ask again")
+
+    def wind_down(self) -> bool:
+        have_ended = [server.wind_down() for server in self._servers]
+        return all(have_ended)
+
+    def _move(self, job: Job) -> dict[str, Any]:
+        goal, is_homing = job.request, isinstance(job.request, Home.Goal)
+        try:
+            with self._pushes.in_charge(job):
+                if is_homing or goal.via_home:
+                    self._arm.park(self._home, self._obstacles, job.check, slowly=not is_homing)
+                if not is_homing:
+                    target = (goal.target.x, goal.target.y, goal.target.z)
+                    self._arm.move_tip(target, self._obstacles, job.check)
+        except Unplannable as reason:
+            no_way_home = f"there is no safe way home: {reason}; guide the arm clear by hand"
+            return job.failure(PushError(ErrorCode.UNREACHABLE, no_way_home if is_homing else str(reason)))
+        except PushError as error:
+            return job.failure(error)
+        return {}
