@@ -1,9 +1,11 @@
 """Real MoveIt by itself, without our checks behind it. It needs a process of its own."""
 
 import os
+import runpy
 import subprocess
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +14,7 @@ from push_arm import Unplannable
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid, fixed_solids
 from push_arm.models import model_named
-from push_bringup.graphs.nodes import SCENES
-from push_core import Obstacle, Scene
+from push_core import Obstacle
 
 HOME = model_named("panda").home
 
@@ -28,7 +29,10 @@ def descend_into_each_shape():
     from push_arm.jointed.ros.parameters import ArmParameters
     from push_arm.moveit.planner import MoveItPlanner
 
-    scene, settings = Scene.load(SCENES / "franka.yaml"), ArmParameters()
+    scene, settings = (
+        runpy.run_path(Path(__file__).with_name("stand_ins.py"))["panda_scene"](),
+        ArmParameters(),
+    )
     planner, goal = MoveItPlanner(settings, scene), Chain(settings.description(scene)).tip_frames(HOME)
     goal[:3, 3] = 0.1, 0.1, 0.06
     for shape in [

@@ -92,3 +92,8 @@ def test_the_relay_hears_reliable_and_best_effort_drivers_alike(namespace):
 
         assert wait_until(both_came, DEADLINE_S, graph.check)
     assert heard == {"image": image, "info": info}
+
+
+def test_the_example_scene_is_the_pandas_with_an_fr3():
+    panda, fr3 = (Scene.load(SCENES / name).robot for name in ("franka.yaml", "fr3.yaml"))
+    assert fr3 == panda.model_copy(update={"model": "fr3"})

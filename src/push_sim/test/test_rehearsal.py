@@ -1,16 +1,13 @@
 import socket
 import struct
-from pathlib import Path
 
 import numpy as np
-import pybullet_data
 import pytest
 
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.kinematics import Chain
 from push_arm.models import model_named
-from push_bringup.graphs.nodes import SCENES
-from push_core import InputError, Pose2D, Scene
+from push_core import InputError, Pose2D
 from push_core.waiting import wait_until
 from push_sim.arm.guiding import upright_at
 from push_sim.physics import Physics
@@ -32,15 +29,9 @@ STIFFNESS, DAMPING = np.array([600, 600, 600, 600, 250, 150, 50]), np.array([30,
 
 
 @pytest.fixture(scope="module")
-def scene():
-    return Scene.load(SCENES / "franka.yaml")
-
-
-@pytest.fixture(scope="module")
-def urdf(scene):
+def urdf(stand_ins, scene):
     """PyBullet's Panda, which needs no driver to be installed."""
-    folder = Path(pybullet_data.getDataPath(), "franka_panda")
-    return with_stick((folder / "panda.urdf").read_text().replace("package://", f"{folder}/"), scene, FLANGE)
+    return with_stick(stand_ins.panda_urdf(), scene, FLANGE)
 
 
 @pytest.fixture(scope="module")
@@ -75,10 +66,6 @@ def test_only_loopback_may_be_up():
         check_isolated(["lo", "eth0", "wlan0"])
     with pytest.raises(InputError, match="ip link set lo up"):
         check_isolated([])
-
-
-def test_the_example_scene_is_the_pandas_with_an_fr3(scene):
-    assert Scene.load(SCENES / "fr3.yaml").robot == scene.robot.model_copy(update={"model": "fr3"})
 
 
 @pytest.mark.parametrize(

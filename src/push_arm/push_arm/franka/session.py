@@ -123,38 +123,34 @@ class FrankaSession:
         self._timeout_s = timeout_s
         self._interrupt = interrupt
         self._starting = True
-        self._silence_cause = ""
+        self._why_silent = ""
 
     def problems(self) -> Problems:
         if self._starting:
             return Problems("the driver is starting; wait for it")
         if (state := self._driver.state()) is None:
-            return Problems(
-                self._silence_cause or "the robot has fallen silent", searching=not self._silence_cause
-            )
+            return Problems(self._why_silent or "the robot has fallen silent", searching=not self._why_silent)
         idle = "the trajectory controller is not active; run `push recover`"
         return Problems("", self._objection(state), "" if state.mode is Mode.MOVE else idle)
 
     def start(self) -> None:
-        """Start the driver. The arm is left uncommanded and carrying the stick's weight, to be guided by hand."""
+        """Start the driver. The arm then carries the stick's weight, and can be guided by hand."""
         self._starting = True
         try:
             self._driver.restart()
             self._await(lambda state: True, "the driver has started, but the robot's state does not come")
             self._prepare()
         finally:
-            self._starting, self._silence_cause = False, ""
+            self._starting, self._why_silent = False, ""
 
     def watch(self) -> None:
         """Find out why the robot has fallen silent, if it has. Nothing is started again."""
         if self._driver.state():
-            self._silence_cause = ""
+            self._why_silent = ""
         elif self._driver.has_exited():
-            self._silence_cause = (
-                "the driver has exited; check the robot and its cable, then run `push recover`"
-            )
-        elif not self._silence_cause and not self._is_heard():
-            self._silence_cause = (
+            self._why_silent = "the driver has exited; check the robot and its cable, then run `push recover`"
+        elif not self._why_silent and not self._is_heard():
+            self._why_silent = (
                 "the connection to the robot is lost; check the cable and that FCI is active in Desk, "
                 "then run `push recover`"
             )

@@ -128,10 +128,8 @@ class JointArm:
             return Trajectory.at_rest(start)
         goal = _upright(segment.end, math.atan2(frame[1, 0], frame[0, 0]))
         speed_m_s = min(segment.speed_m_s, _SPEED_SHARE * speed_limit_m_s(segment.contact))
-        over_table_m = min(frame[2, 3], segment.end[2]) - self._scene.pusher.radius
-        acceleration_m_s2 = segment.acceleration_m_s2 / self._slowdown(
-            segment.acceleration_m_s2, over_table_m
-        )
+        room_m = min(frame[2, 3], segment.end[2]) - self._scene.pusher.radius
+        acceleration_m_s2 = segment.acceleration_m_s2 / self._slowdown(segment.acceleration_m_s2, room_m)
 
         def attempt(pace: float) -> Trajectory:
             limits = (pace * speed_m_s, pace**2 * acceleration_m_s2)

@@ -4,6 +4,8 @@ A controller's goal outlives its client. Every action cancels and reports its go
 process needs neither MoveIt nor control_msgs.
 """
 
+import time
+from collections.abc import Callable
 from functools import partial
 
 from action_msgs.msg import GoalStatus, GoalStatusArray
@@ -30,12 +32,12 @@ class WatchdogParameters(ControllerParameters):
 
 
 class Watchdog(PushNode[WatchdogParameters]):
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__("watchdog", WatchdogParameters)
         action = f"{self.settings.controller}/_action"
         self._running: set[bytes] = set()
         self._overdue = False
-        self._silence = Silence()
+        self._silence = Silence(clock)
         self._cancel = self.create_client(CancelGoal, f"{action}/cancel_goal")
         self._beats = self.create_publisher(Empty, WATCHDOG_HEARTBEAT, NEWEST)
         self._checks = self.create_timer(_CHECK_S, self._check, autostart=False)

@@ -1,5 +1,6 @@
 """`moveit_arm`, `watchdog` and the Franka of `sim_bridge` as processes: on stand-ins, and on real MoveIt."""
 
+import runpy
 import signal
 import subprocess
 import sys
@@ -12,9 +13,10 @@ import pytest
 from push_arm.models import model_named
 from push_bringup.graphs.nodes import SCENES, NodeSpec
 from push_bringup.supervisor import Supervisor
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.waiting import wait_until
 
+STAND_INS = runpy.run_path(str(Path(__file__).parents[2] / "push_arm/test/stand_ins.py"))
 HOME = model_named("panda").home
 DEADLINE_S = 180
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
@@ -26,7 +28,7 @@ on_both = pytest.mark.parametrize(
 
 class StandIn(NodeSpec):
     def command(self, namespace):
-        script = str(Path(__file__).with_name("stand_ins.py"))
+        script = str(Path(__file__).with_name("stand_in_nodes.py"))
         return [sys.executable, script, self.name, *self.ros_arguments(namespace)]
 
 
@@ -37,6 +39,7 @@ class Graph:
         from rclpy.action import ActionClient
         from rclpy.qos import qos_profile_action_status_default
         from sensor_msgs.msg import JointState
+        from std_srvs.srv import Trigger
 
         self.node, self.arm = node, processes["moveit_arm"]
         self.joints, self.goals = [], []
@@ -49,6 +52,7 @@ class Graph:
             lambda m: setattr(self, "goals", [goal.status for goal in m.status_list]),
             qos_profile_action_status_default,
         )
+        self._elapse = node.create_client(Trigger, "fake/elapse")
         self._client = ActionClient(node, ExecutePush, "execute_push")
         self.until(lambda: self._client.server_is_ready() and self.joints)
 
@@ -98,20 +102,26 @@ class Graph:
         assert not call.ended.is_set(), call.result
         return call
 
-    def assert_cancelled(self):
+    def let_a_second_pass(self):
+        """By the watchdog's clock."""
+        from push_core.ros.services import ask
+
+        ask(self.node, self._elapse, self._elapse.srv_type.Request(), DEADLINE_S)
+
+    def assert_cancelled(self, meanwhile=lambda: None):
         from action_msgs.msg import GoalStatus
 
-        self.until(lambda: self.goals and GoalStatus.STATUS_CANCELED in self.goals[-1:])
+        self.until(lambda: meanwhile() or GoalStatus.STATUS_CANCELED in self.goals[-1:])
         count = len(self.joints)
         self.until(lambda: len(self.joints) > count + 15)
         assert self.joints[-1] == self.joints[-5]
 
 
 @pytest.fixture
-def start(namespace, stand_ins, tmp_path):
+def start(namespace, tmp_path):
     from push_core.ros.spinning import spinning_node
 
-    (urdf := tmp_path / "panda.urdf").write_text(stand_ins.panda_urdf())
+    (urdf := tmp_path / "panda.urdf").write_text(STAND_INS["panda_urdf"]())
     with ExitStack() as stack:
 
         def start(real, speed, driver=False):
@@ -122,7 +132,7 @@ def start(namespace, stand_ins, tmp_path):
                 spec(
                     "push_sim", "sim_bridge", {**robot, "franka": True, "use_camera": False, "speed": speed}
                 ),
-                NodeSpec("push_arm", "watchdog", {"timeout_s": 1.5}),
+                StandIn("push_arm", "watchdog", {}),
                 spec("push_arm", "moveit_arm", {**robot, **patient, "use_driver": driver}),
                 *([StandIn("push_arm", "franka", {"scene": robot["scene"]})] if driver else []),
             ]
@@ -133,14 +143,14 @@ def start(namespace, stand_ins, tmp_path):
 
 
 @on_both
-def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, real, scene):
+def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, real):
     from push_tools.ros.arm import clear_fault, go_home
 
-    graph = start(real, speed=0.1)
+    graph = start(real, speed=0.02)
     call = graph.moving()
     graph.arm.send_signal(signal.SIGSTOP)
     try:
-        graph.assert_cancelled()
+        graph.assert_cancelled(meanwhile=graph.let_a_second_pass)
     finally:
         graph.arm.send_signal(signal.SIGCONT)
     assert graph.result(call).error_code == ErrorCode.ARM_FAULT
@@ -159,6 +169,7 @@ def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, r
     graph.assert_cancelled()
 
     call = graph.homing()
+    scene = Scene.load(SCENES / "franka.yaml")
     graph.latch(scene.replace(obstacles=[Obstacle(disc=0.01, height=0.05, pose=(0.3, -0.2, 0))]))
     assert graph.result(call).error_code == ErrorCode.CANCELED
     assert "the obstacles changed" in call.result.error_msg
@@ -192,7 +203,7 @@ def test_push_park_and_leave(start, real):
 
 @needs_moveit
 def test_moveit_keeps_the_links_clear_and_a_killed_node_moves_no_more(start):
-    graph = start(real=True, speed=0.1)
+    graph = start(real=True, speed=0.02)
     shape = [(0, 0), (0.06, 0), (0.06, 0.02), (0.02, 0.02), (0.02, 0.06), (0, 0.06)]
     under_the_forearm = Obstacle(polygon=shape, height=0.45, pose=(-0.07, 0.14, 0))
     refused = graph.result(graph.send(obstacles=[under_the_forearm]))
@@ -200,7 +211,7 @@ def test_moveit_keeps_the_links_clear_and_a_killed_node_moves_no_more(start):
     assert "MoveIt" in refused.error_msg
     graph.moving()
     graph.arm.kill()
-    graph.assert_cancelled()
+    graph.assert_cancelled(meanwhile=graph.let_a_second_pass)
 
 
 def test_each_fault_of_the_robot_ends_the_push_with_its_cause_until_the_user_recovers(start):
