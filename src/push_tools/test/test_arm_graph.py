@@ -146,7 +146,7 @@ def start(namespace, tmp_path):
 def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, real):
     from push_tools.ros.arm import clear_fault, go_home
 
-    graph = start(real, speed=0.02)
+    graph = start(real, speed=0.1)
     call = graph.moving()
     graph.arm.send_signal(signal.SIGSTOP)
     try:
@@ -203,7 +203,7 @@ def test_push_park_and_leave(start, real):
 
 @needs_moveit
 def test_moveit_keeps_the_links_clear_and_a_killed_node_moves_no_more(start):
-    graph = start(real=True, speed=0.02)
+    graph = start(real=True, speed=0.1)
     shape = [(0, 0), (0.06, 0), (0.06, 0.02), (0.02, 0.02), (0.02, 0.06), (0, 0.06)]
     under_the_forearm = Obstacle(polygon=shape, height=0.45, pose=(-0.07, 0.14, 0))
     refused = graph.result(graph.send(obstacles=[under_the_forearm]))
