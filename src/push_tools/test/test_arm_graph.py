@@ -98,7 +98,7 @@ class Graph:
         self.node.create_publisher(String, "scene", LATCHED).publish(String(data=scene.to_yaml()))
 
     def _under_way(self, before, call):
-        self.until(lambda: self.joints[-1] != before or call.ended.is_set())
+        self.until(lambda: self.joints[-1] != pytest.approx(before, abs=0.002) or call.ended.is_set())
         assert not call.ended.is_set(), call.result
         return call
 
