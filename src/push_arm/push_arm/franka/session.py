@@ -4,6 +4,7 @@ franka_ros2 takes the load and the force limits only while no controller command
 falls silent without a cause, and it never connects to the robot a second time.
 """
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ import numpy as np
 from push_arm.jointed.description import flange_to_tip_m, scene_robot
 from push_core import Scene
 from push_core.pose import Array
-from push_core.waiting import Interrupt, wait_until
+from push_core.waiting import POLL_S, Deadline, Interrupt
 
 _REFLEX_SHARE = 1.5  # Our own stop comes first, since it is gentler and leaves the driver running.
 
@@ -211,14 +212,11 @@ class FrankaSession:
         return _NEEDS_A_PERSON.get(state.mode, "")
 
     def _await(self, wanted: Callable[[RobotState], bool], failure: str) -> RobotState:
-        found = list[RobotState]()
-
-        def has_come() -> bool:
-            if (state := self._driver.state()) and wanted(state):
-                found.append(state)
-            return bool(found)
-
-        if not wait_until(has_come, self._timeout_s, self._interrupt):
-            objection = self._objection(state) if (state := self._driver.state()) else ""
-            raise DriverError(f"{failure}: {objection}" if objection else failure)
-        return found[0]
+        deadline = Deadline(self._timeout_s)
+        while not ((state := self._driver.state()) and wanted(state)):
+            self._interrupt()
+            if deadline.has_passed():
+                objection = self._objection(state) if state else ""
+                raise DriverError(f"{failure}: {objection}" if objection else failure)
+            time.sleep(POLL_S)
+        return state

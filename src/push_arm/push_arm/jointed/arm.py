@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
@@ -175,9 +176,7 @@ def _upright(position: Position, yaw: float) -> Array:
 
 def _first_accepted(attempt: Callable[[float], Trajectory], paces: Sequence[float]) -> Trajectory:
     """The first attempt that is not refused, or the last refusal."""
-    try:
-        return attempt(paces[0])
-    except Unplannable:
-        if len(paces) == 1:
-            raise
-    return _first_accepted(attempt, paces[1:])
+    for pace in paces[:-1]:
+        with suppress(Unplannable):
+            return attempt(pace)
+    return attempt(paces[-1])

@@ -45,14 +45,14 @@ def sidestep(scene: Scene, push: Push, object_pose: Pose2D, tip: Position, high_
     shift = np.subtract(push.end, push.start) * engaged_m / max(push.length_m, 1e-9)
     rim = footprint.shape.exterior
     outline = [rim.interpolate(i / _SIGHT_LINES, normalized=True).coords[0] for i in range(_SIGHT_LINES)]
-    marks = _at_height(from_frame(object_pose, np.array(outline)) + shift, scene.object.height)
+    marks = np.insert(from_frame(object_pose, np.array(outline)) + shift, 2, scene.object.height, axis=1)
     if _hidden(robot, camera, np.array([tip]), marks)[0] <= _MAX_HIDDEN:
         return None
     places = _around(tip[:2], _SIDESTEPS_M)
     places = places[_within_reach(robot, places)]
     if not len(places):
         return None
-    hidden = np.maximum(_hidden(robot, camera, _at_height(places, high_m), marks), _WANTED_HIDDEN)
+    hidden = np.maximum(_hidden(robot, camera, np.insert(places, 2, high_m, axis=1), marks), _WANTED_HIDDEN)
     x, y = places[hidden.argmin()].tolist()
     return x, y
 
@@ -61,10 +61,6 @@ def _around(centre: Point, radii_m: Array) -> Array:
     """(N, 2) points on circles, the smallest first."""
     directions = rotate([1.0, 0.0], np.arange(16) * math.tau / 16)
     return (centre + radii_m[:, None, None] * directions).reshape(-1, 2)
-
-
-def _at_height(points: Array, z_m: float) -> Array:
-    return np.column_stack([points, np.full(len(points), z_m)])
 
 
 def _gaps(points: Array, prisms: Sequence[Obstacle]) -> Array:

@@ -28,15 +28,10 @@ def start_moveit(urdf: str, srdf: str, joint_acceleration: float, swivel_joint: 
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
         yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file)
         file.flush()
-        _STARTED.append(
-            MoveItPy(
-                "planner",
-                f"/moveit_{os.getpid()}",
-                launch_params_filepaths=[file.name],
-                provide_planning_service=False,
-            )
-        )
-    return _STARTED[-1]
+        namespace, files = f"/moveit_{os.getpid()}", [file.name]
+        moveit = MoveItPy("planner", namespace, launch_params_filepaths=files, provide_planning_service=False)
+    _STARTED.append(moveit)
+    return moveit
 
 
 def _parameters(urdf: str, srdf: str, joint_acceleration: float, swivel_joint: int) -> dict[str, Any]:

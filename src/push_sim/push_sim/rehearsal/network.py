@@ -1,25 +1,16 @@
 """Making sure that a rehearsal cannot reach a real robot."""
 
-import fcntl
-import socket
-import struct
+import psutil
 
 from push_core import InputError
 
 ADDRESS = "127.0.0.1"
 _LOOPBACK = "lo"
-_GET_FLAGS, _UP = 0x8913, 0x1
-_REQUEST = struct.Struct("16sH22x")
 
 
 def interfaces_up() -> list[str]:
-    """Those of this process's network namespace, which /sys need not show."""
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
-        return [
-            name
-            for _, name in socket.if_nameindex()
-            if _REQUEST.unpack(fcntl.ioctl(handle, _GET_FLAGS, _REQUEST.pack(name.encode(), 0)))[1] & _UP
-        ]
+    """The interfaces of this process's network namespace that are up, with or without a cable."""
+    return [name for name, state in psutil.net_if_stats().items() if "up" in state.flags.split(",")]
 
 
 def check_isolated(interfaces: list[str]) -> None:

@@ -23,16 +23,13 @@ class ControllerParameters(SceneParameters):
     @classmethod
     def for_scene(cls, scene: Scene) -> Self:
         """The defaults for this scene's robot."""
-        return cls.model_validate(cls._defaults(scene))
-
-    @classmethod
-    def _defaults(cls, scene: Scene) -> dict[str, Any]:
-        return arm_model(scene).model_dump(include=set(cls.model_fields))
+        return cls.model_validate(arm_model(scene).model_dump(include=set(cls.model_fields)))
 
     @model_validator(mode="before")
     @classmethod
     def _with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return cls._defaults(SceneParameters(scene=given.get("scene", "")).load_scene()) | given
+        scene = SceneParameters(scene=given.get("scene", "")).load_scene()
+        return arm_model(scene).model_dump(include=set(cls.model_fields)) | given
 
 
 class RobotParameters(ControllerParameters):
