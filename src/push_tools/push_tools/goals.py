@@ -1,11 +1,16 @@
-"""The goal that a command line describes."""
+"""Goals on the command line: reading one, and showing its progress and result."""
 
 from pathlib import Path
+from typing import Any
 
-from push_controller import PathGoal, PoseGoal
+import typer
+
+from push_controller import Event, PathGoal, Phase, PoseGoal
+from push_controller.execution.results import errors_text, result_fields
 from push_controller.goals.path_goal import MAX_WAYPOINTS
 from push_core import InputError, Pose2D
 from push_core.data.tables import read_path
+from push_tools.output import notes, print_json, results
 
 
 def goal_of(
@@ -27,3 +32,21 @@ def goal_of(
         raise InputError("--any-symmetric-yaw applies to a pose, not to a path")
     waypoints = read_path(path, MAX_WAYPOINTS)
     return PathGoal(waypoints[:, : 2 if ignore_yaw else 3], position_tolerance_m, yaw_tolerance_rad)
+
+
+def show_progress(event: Event) -> None:
+    """One line for each push."""
+    if event.phase is Phase.PUSHING:
+        notes.print(f"Push {event.pushes + 1}: {errors_text(event.position_error, event.yaw_error)} to go")
+
+
+def report_result(done: Event, as_json: bool, **more: Any) -> None:
+    """Print the result, with the action's keys and `more` in JSON, and exit unless the goal was reached."""
+    if as_json:
+        print_json(result_fields(done) | more)
+    elif done.reached:
+        errors = errors_text(done.position_error, done.yaw_error)
+        results.print(f"Reached in {done.pushes} push{'' if done.pushes == 1 else 'es'}, {errors} off")
+    if not done.reached:
+        notes.print(f"push: {done.error_code.name}: {done.error_msg}", style="red")
+        raise typer.Exit(1)

@@ -5,7 +5,7 @@ import resource
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from push_bench.faults.case import Breach, FaultCase
 from push_bench.faults.poses import FAR_M, free_pose_near, pose_near
@@ -50,9 +50,8 @@ def frozen(node: str, case: FaultCase) -> Iterator[None]:
 
 @contextmanager
 def paused(node: str, case: FaultCase) -> Iterator[None]:
-    pid = case.graph.processes.pid(node)
-    os.kill(pid, signal.SIGSTOP)
-    with _later(lambda: os.kill(pid, signal.SIGCONT)):
+    with ExitStack() as freeze, _later(freeze.close):
+        freeze.enter_context(frozen(node, case))
         yield
 
 

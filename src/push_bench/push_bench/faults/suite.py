@@ -51,13 +51,12 @@ def report_of(outcomes: Sequence[FaultOutcome]) -> Report:
 
 
 def _row(group: Sequence[FaultOutcome], stops_the_tip: bool) -> dict[str, Any]:
+    ended_s, moved_s = np.fmax.reduce([(each.ended_s, each.moved_s) for each in group]).tolist()
     return {
         "fault": group[0].kind,
         "cases": len(group),
         "clean": sum(not each.breaches for each in group),
         "ended as": ", ".join(sorted({each.ending for each in group} - {""})),
-        "latest end (s)": float(np.fmax.reduce([each.ended_s for each in group])),
-        "latest motion (s)": float(np.fmax.reduce([each.moved_s for each in group]))
-        if stops_the_tip
-        else None,
+        "latest end (s)": ended_s,
+        "latest motion (s)": moved_s if stops_the_tip else None,
     }

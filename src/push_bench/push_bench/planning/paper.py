@@ -41,9 +41,8 @@ def reproduce(options: Options) -> Report:
     for preset, distances, claim in _EXPERIMENTS:
         cases, experiment = paper_cases(options.seed, options.count, _DISTANCES[distances]), {}
         for objective, (suffix, _) in _OBJECTIVES.items():
-            experiment[objective] = outcomes = run_cases(
-                cases, preset + suffix, options, preset=preset + suffix
-            )
+            name = preset + suffix
+            experiment[objective] = outcomes = run_cases(cases, name, options, preset=name)
             rows.append(
                 {"preset": preset, "objective": objective, "goals": distances, "reached": _share(outcomes)}
                 | {name: _mean_pushes(outcomes, threshold) for name, threshold in _THRESHOLDS.items()}
@@ -60,26 +59,21 @@ def reproduce(options: Options) -> Report:
         | {"paper's method": 1.0, "paper's model-free baseline": model_free}
         for name, (distance_m, angle_rad, model_free) in _TABLE_3.items()
     ]
-    improved = {key: value for key, value in results.items() if key[0] != "paper-basic"}
-    basic = {("paper-basic", "short"): results["paper-basic", "short"]}
+    basic = {("paper-basic", "short"): results.pop(("paper-basic", "short"))}
+    short, long = ({key: each for key, each in results.items() if key[1] == name} for name in _DISTANCES)
+    few = Options(options.seed, options.count and math.ceil(options.count / 10))
     return Report(
         [
-            one_step_errors_table(
-                Options(options.seed, options.count and math.ceil(options.count / 10)), True
-            ),
+            one_step_errors_table(few, even_friction=True),
             Section("Table 3: share of episodes that reach a threshold", table_3),
             Section("Figs. 6-10: mean pushes to each threshold, and the tip's travel", rows),
         ],
         {
             "fig6": _pushes_figure("Fig. 6: the basic controller", basic),
             "fig7": _travel_figure("Fig. 7: travel, basic controller", basic),
-            "fig8": _pushes_figure(
-                "Fig. 8: short goals", {k: v for k, v in improved.items() if k[1] == "short"}
-            ),
-            "fig9": _pushes_figure(
-                "Fig. 9: long goals", {k: v for k, v in improved.items() if k[1] == "long"}
-            ),
-            "fig10": _travel_figure("Fig. 10: travel, improved controller", improved),
+            "fig8": _pushes_figure("Fig. 8: short goals", short),
+            "fig9": _pushes_figure("Fig. 9: long goals", long),
+            "fig10": _travel_figure("Fig. 10: travel, improved controller", results),
         },
     )
 

@@ -112,25 +112,22 @@ def routes(options: Options) -> Report:
     empty, start = Scene.example().replace(camera=None), Pose2D(-0.33, 0.0, 0.0)
     goal = PoseGoal(Pose2D(0.33, 0.0, 1.0))
 
-    def pegs(count: int) -> Scene:
+    def among_pegs(count: int) -> PushPlanner:
         """Small obstacles, kept out of a lane along the table's middle so that a route exists."""
         places = rng.uniform([-0.44, 0.13, 0], [0.44, 0.29, 3], (count, 3)) * rng.choice([-1, 1], (count, 1))
-        return empty.replace(
-            obstacles=[Obstacle(box=(0.03, 0.03), height=0.07, pose=place) for place in places]
-        )
+        pegs = [Obstacle(box=(0.03, 0.03), height=0.07, pose=place) for place in places]
+        return PushPlanner(empty.replace(obstacles=pegs), goal)
 
-    def loop(count: int) -> PathGoal:
-        return PathGoal(rotate([-0.2, 0.0], np.linspace(0, math.tau, count)) - np.array([0.13, 0.0]))
+    def along_loop(count: int) -> PushPlanner:
+        circle = rotate([-0.2, 0.0], np.linspace(0, math.tau, count))
+        return PushPlanner(empty, PathGoal(circle - np.array([0.13, 0.0])))
 
     walled = empty.replace(obstacles=[task_cases.wall((0.0, 0.03), (-0.3, 0.3))])
     problems: dict[str, Callable[[], PushPlanner]] = {
-        **{f"{n} obstacles": partial(lambda n: PushPlanner(pegs(n), goal), n) for n in (1, 5, 20, 50)},
+        **{f"{n} obstacles": partial(among_pegs, n) for n in (1, 5, 20, 50)},
         "a wall across the table": lambda: PushPlanner(walled, goal),
         "a goal inside an obstacle": lambda: PushPlanner(walled, PoseGoal(Pose2D(0.0, 0.0, 0.0))),
-        **{
-            f"a path of {n} points": partial(lambda n: PushPlanner(empty, loop(n)), n)
-            for n in (100, 1000, 10_000)
-        },
+        **{f"a path of {n} points": partial(along_loop, n) for n in (100, 1000, 10_000)},
     }
     _first_answer(problems["1 obstacles"], start)  # Loads the model and the compiled code.
     rows = []

@@ -13,7 +13,7 @@ from push_core import Scene
 from push_core.data.dataset import Manifest
 from push_core.data.episodes import Episode
 from push_core.pose import Array
-from push_dynamics import load_model
+from push_dynamics import Dynamics, load_model
 from push_dynamics.adaptive.tuning import as_goals, tune, tune_and_score
 from push_dynamics.evaluation import one_step_errors
 from push_sim.data.collection import collect_episode
@@ -67,7 +67,7 @@ def gains(options: Options) -> Report:
         )
         tuned = tune_and_score(base, [seen], options.seed).model
         for history, episodes in [("a goal's", as_goals(fresh)), ("whole", [fresh])]:
-            rows.append(_row(name, history, *(np.array(one_step_errors(m, episodes)) for m in (base, tuned))))
+            rows.append(_row(name, history, *_errors((base, tuned), episodes)))
     sections = [Section("Fresh pushes, after tuning on 100", rows)]
     if options.data:
         rows = [
@@ -80,16 +80,14 @@ def gains(options: Options) -> Report:
 def _folds(name: str, episodes: Sequence[Episode], options: Options) -> list[dict[str, Any]]:
     base = load_model(options.model or "default")
     whole = replace(episodes[0], rows=np.vstack([episode.rows for episode in episodes]))
-    short: list[list[Array]] = [[], []]
-    long: list[list[Array]] = [[], []]
+    short, long = [], []
     for fold in np.array_split(np.arange(len(whole.rows)), _FOLDS):
-        tuned = tune(base, replace(whole, rows=np.delete(whole.rows, fold, axis=0)), options.seed)
-        for index, model in enumerate((base, tuned)):
-            short[index].append(
-                np.array(one_step_errors(model, as_goals(replace(whole, rows=whole.rows[fold]))))
-            )
-            long[index].append(np.array(one_step_errors(model, [whole]))[:, fold])
-    return [
-        _row(name, history, *map(np.hstack, errors))
-        for history, errors in [("a goal's", short), ("whole", long)]
-    ]
+        models = base, tune(base, replace(whole, rows=np.delete(whole.rows, fold, axis=0)), options.seed)
+        short.append(_errors(models, as_goals(replace(whole, rows=whole.rows[fold]))))
+        long.append(_errors(models, [whole])[..., fold])
+    return [_row(name, "a goal's", *np.dstack(short)), _row(name, "whole", *np.dstack(long))]
+
+
+def _errors(models: Sequence[Dynamics], episodes: Sequence[Episode]) -> Array:
+    """(models, 2, pushes) one-step errors of position and yaw."""
+    return np.array([one_step_errors(model, episodes) for model in models])

@@ -45,7 +45,7 @@ _PUSHES_AN_EPISODE = 20
 
 
 def _with_outline(vertices: int, rng: Generator) -> Scene:
-    """Three lobes, and so concave, 12 cm across."""
+    """A scene whose object is concave, with three lobes, and 12 cm across."""
     angles = np.arange(vertices) * math.tau / vertices
     radii_m = 0.05 + 0.012 * np.cos(3 * angles + rng.uniform(0, 0.1)) + 0.004 * np.sin(angles)
     outline = rotate([1.0, 0.0], angles) * radii_m[:, None]
@@ -67,11 +67,13 @@ def _saved(scene: Scene, folder: Path) -> Path:
     return folder / "scene.yaml"
 
 
-def _planning(file: Path) -> Work:
+def _planning(scene: Scene, folder: Path) -> Work:
+    file = _saved(scene, folder)
     return lambda: PushPlanner(Scene.load(file), _GOAL).next_push(_START)
 
 
-def _finding(scene: Scene, lens: Intrinsics, depth_mm: Array) -> Work:
+def _finding(scene: Scene, rng: Generator, pixels: int = WIDTH * HEIGHT) -> Work:
+    lens, depth_mm = _image(scene, pixels, rng)
     data, (height, width) = depth_mm.astype("<u2").tobytes(), depth_mm.shape
 
     def find() -> None:
@@ -97,14 +99,14 @@ def _csv(folder: Path, header: str, rows: Array) -> Path:
 
 
 def _pushes(count: int, rng: Generator) -> Array:
-    """(count, 4) on the example's box, in its frame."""
+    """(count, 4) pushes on the example's box, in its frame."""
     scene = Scene.example()
     contacts = Contacts(scene.object.footprint, scene.contact_radius_m)
     return contacts.pushes(rng.uniform([0, -0.5, 0.005], [contacts.perimeter_m, 0.5, 0.05], (count, 3)))
 
 
 def _rows(count: int, rng: Generator) -> Array:
-    """Of an episode in which the box is put back after each push."""
+    """The rows of an episode in which the box is put back after each push."""
     pushes = _pushes(count, rng)
     shifts = 0.6 * (pushes[:, 2:] - pushes[:, :2])
     return np.column_stack([np.zeros((count, 3)), pushes, shifts, rng.normal(0, 0.05, count)])
@@ -139,12 +141,11 @@ def _analysis(goals: int, pushes: int, folder: Path, rng: Generator) -> Work:
 
 
 def plan_for_outline(vertices: int, folder: Path, rng: Generator) -> Work:
-    return _planning(_saved(_with_outline(vertices, rng), folder))
+    return _planning(_with_outline(vertices, rng), folder)
 
 
 def find_outline(vertices: int, folder: Path, rng: Generator) -> Work:
-    scene = _with_outline(vertices, rng)
-    return _finding(scene, *_image(scene, WIDTH * HEIGHT, rng))
+    return _finding(_with_outline(vertices, rng), rng)
 
 
 def simulate_outline(vertices: int, folder: Path, rng: Generator) -> Work:
@@ -164,12 +165,11 @@ def load_obstacles(count: int, folder: Path, rng: Generator) -> Work:
 
 
 def plan_among_obstacles(count: int, folder: Path, rng: Generator) -> Work:
-    return _planning(_saved(_with_obstacles(count, rng), folder))
+    return _planning(_with_obstacles(count, rng), folder)
 
 
 def find_among_obstacles(count: int, folder: Path, rng: Generator) -> Work:
-    scene = _with_obstacles(count, rng)
-    return _finding(scene, *_image(scene, WIDTH * HEIGHT, rng))
+    return _finding(_with_obstacles(count, rng), rng)
 
 
 def plan_along_path(waypoints: int, folder: Path, rng: Generator) -> Work:
@@ -210,7 +210,7 @@ def detect_in_image(pixels: int, folder: Path, rng: Generator) -> Work:
 
 
 def find_in_image(pixels: int, folder: Path, rng: Generator) -> Work:
-    return _finding(Scene.example(), *_image(Scene.example(), pixels, rng))
+    return _finding(Scene.example(), rng, pixels)
 
 
 def roll_out(count: int, folder: Path, rng: Generator) -> Work:

@@ -44,9 +44,8 @@ def tenfold(options: Options) -> Report:
     """`count` is how many times each size is timed."""
     rng, repeats = np.random.default_rng(options.seed), options.count or _REPEATS
     rows = [measure(*row, rng, repeats) for row in progress(ROWS, "Scaling")]
-    return Report(
-        [Section(f"At the usual size and at {_FACTOR} times that: least CPU time of {repeats}", rows)]
-    )
+    title = f"At the usual size and at {_FACTOR} times that: least CPU time of {repeats}"
+    return Report([Section(title, rows)])
 
 
 def measure(
@@ -60,22 +59,18 @@ def measure(
 
     run(usual, _cpu_ms)
     sizes = (usual, _FACTOR * usual)
-    times_ms = np.min([[run(size, _cpu_ms) for size in sizes] for _ in range(repeats)], axis=0).tolist()
-    peaks_mb = [run(size, _peak_mb) for size in sizes]
+    usual_ms, larger_ms = np.min([[run(size, _cpu_ms) for size in sizes] for _ in range(repeats)], axis=0)
+    usual_mb, larger_mb = (run(size, _peak_mb) for size in sizes)
     return {
         "input": name,
         "work": work,
         "usual size": usual,
-        **_pair("ms", "time", *times_ms),
-        **_pair("MB", "memory", *peaks_mb),
-    }
-
-
-def _pair(unit: str, name: str, usual: float, larger: float) -> dict[str, float]:
-    return {
-        unit: usual,
-        f"{unit} at {_FACTOR}x": larger,
-        f"{name} grows": larger / usual,
+        "ms": usual_ms,
+        f"ms at {_FACTOR}x": larger_ms,
+        "time grows": larger_ms / usual_ms,
+        "MB": usual_mb,
+        f"MB at {_FACTOR}x": larger_mb,
+        "memory grows": larger_mb / usual_mb,
     }
 
 

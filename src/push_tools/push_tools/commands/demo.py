@@ -10,7 +10,7 @@ from push_controller import PoseGoal
 from push_controller.execution.results import errors_text
 from push_core import Pose2D
 from push_tools import options, ros_setup
-from push_tools.goal_report import report_result, show_progress
+from push_tools.goals import report_result, show_progress
 from push_tools.output import notes, results
 
 _WAIT_S = 15.0

@@ -14,8 +14,7 @@ from push_controller.planning.presets import preset_named
 from push_controller.planning.user_costs import load_cost
 from push_core import InputError, Pose2D, PushError
 from push_tools import options
-from push_tools.goal_report import report_result, show_progress
-from push_tools.goals import goal_of
+from push_tools.goals import goal_of, report_result, show_progress
 
 
 def run(

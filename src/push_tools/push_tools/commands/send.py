@@ -8,8 +8,7 @@ from push_controller import Event, Phase
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
 from push_core import PushError
 from push_tools import options, ros_setup
-from push_tools.goal_report import report_result, show_progress
-from push_tools.goals import goal_of
+from push_tools.goals import goal_of, report_result, show_progress
 from push_tools.prompter import Prompter
 
 

@@ -44,7 +44,7 @@ class _Listener:
         node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_reports, 50)
         node.create_subscription(CameraInfo, "depth/camera_info", self._keep_info, sensor)
         node.create_subscription(PoseWithCovarianceStamped, "object_pose", self._keep_pose, sensor)
-        node.create_subscription(TrackerStatus, "tracker_status", self._keep_status, sensor)
+        node.create_subscription(TrackerStatus, "tracker_status", self._statuses.append, sensor)
 
     def find_camera(self) -> None:
         """Subscribe as the driver publishes: best effort would lose large images that it does deliver."""
@@ -125,6 +125,3 @@ class _Listener:
     def _keep_pose(self, message: PoseWithCovarianceStamped) -> None:
         self._pose = pose_from(message.pose.pose)
         self._poses.append(self._arrival(message.header))
-
-    def _keep_status(self, status: TrackerStatus) -> None:
-        self._statuses.append(status)
