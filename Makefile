@@ -17,9 +17,8 @@ setup: $(KERNELS)
 demo: setup
 	@$(IN_WORKSPACE) push demo
 
-# A full ROS brings pytest plug-ins of its own, written for an older pytest.
 test: setup lint
-	$(IN_WORKSPACE) pytest --disable-plugin-autoload -p xdist -n 2 --dist worksteal
+	$(IN_WORKSPACE) pytest -p xdist -n 2 --dist worksteal
 
 lint: $(DEPENDENCIES)
 	.venv/bin/ruff check

@@ -12,14 +12,8 @@
   <exec_depend>controller_manager_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
-  <exec_depend>moveit_kinematics</exec_depend>
   <exec_depend>moveit_msgs</exec_depend>
-  <exec_depend>moveit_planners_ompl</exec_depend>
   <exec_depend>moveit_py</exec_depend>
-  <exec_depend>moveit_resources_panda_description</exec_depend>
-  <exec_depend>moveit_resources_panda_moveit_config</exec_depend>
-  <exec_depend>moveit_simple_controller_manager</exec_depend>
-  <exec_depend>pilz_industrial_motion_planner</exec_depend>
   <exec_depend>push_core</exec_depend>
   <exec_depend>push_msgs</exec_depend>
   <exec_depend>python3-numba</exec_depend>
@@ -37,9 +31,16 @@
   <exec_depend>xacro</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
-  <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pybullet-pip</test_depend>
   <test_depend>python3-pytest</test_depend>
+
+  <!-- Run or loaded, not imported -->
+  <exec_depend>moveit_kinematics</exec_depend>
+  <exec_depend>moveit_planners_ompl</exec_depend>
+  <exec_depend>moveit_resources_panda_description</exec_depend>
+  <exec_depend>moveit_resources_panda_moveit_config</exec_depend>
+  <exec_depend>moveit_simple_controller_manager</exec_depend>
+  <exec_depend>pilz_industrial_motion_planner</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

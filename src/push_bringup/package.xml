@@ -7,10 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>controller_manager</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>joint_state_broadcaster</exec_depend>
-  <exec_depend>joint_trajectory_controller</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>push_arm</exec_depend>
@@ -21,10 +18,8 @@
   <exec_depend>push_recording</exec_depend>
   <exec_depend>push_sim</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
-  <exec_depend>robot_state_publisher</exec_depend>
-  <exec_depend>ros2launch</exec_depend>
-  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
@@ -38,12 +33,19 @@
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-shapely</test_depend>
-  <test_depend>python3-yaml</test_depend>
   <test_depend>rcl_interfaces</test_depend>
-  <test_depend>ros2action</test_depend>
   <test_depend>std_srvs</test_depend>
   <test_depend>tf2_msgs</test_depend>
   <test_depend>visualization_msgs</test_depend>
+
+  <!-- Run or loaded, not imported -->
+  <exec_depend>controller_manager</exec_depend>
+  <exec_depend>joint_state_broadcaster</exec_depend>
+  <exec_depend>joint_trajectory_controller</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+  <test_depend>ros2action</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
