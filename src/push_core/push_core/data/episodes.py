@@ -19,15 +19,15 @@ class Episode:
 
     @property
     def pushes(self) -> Array:
-        """(N, 4), each in the object's frame before that push."""
+        """The pushes, (N, 4), each in the object's frame before it."""
         return pushes_into_frame(self.rows[:, :3], self.rows[:, 3:7])
 
     @property
     def motions(self) -> Array:
-        """(N, 3), likewise."""
+        """The object's motions, (N, 3), each in its frame before the push."""
         return motion_between(self.rows[:, :3], self.rows[:, 7:])
 
     @property
     def travels_m(self) -> Array:
-        """(N,): how far the tip went after first contact."""
+        """How far the tip went after first contact, (N,)."""
         return self.footprint.contact_travels(self.pushes, self.pusher_radius_m)

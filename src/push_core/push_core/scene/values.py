@@ -1,25 +1,32 @@
 """The kinds of number in a scene file, each with the limit that catches a wrong unit."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any
+from numbers import Real
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from push_core.files.quantities import parse_number
 
 MAX_VERTICES = 256
+_MISTAKEN = {"metres": "millimetres or centimetres", "radians": "degrees", "kilograms": "grams"}
 
 
-def _typed(unit: str = "") -> BeforeValidator:
-    """Reads a number that YAML has taken for text."""
+def _quantity(limit: float = math.inf, unit: str = "") -> BeforeValidator:
+    """Reads a number, even one that YAML has taken for text. One over `limit` is in the wrong unit."""
 
     def read(value: Any) -> Any:
-        if value is None or isinstance(value, bool):
+        if isinstance(value, bool) or not isinstance(value, str | Real):
             raise ValueError("expected a number")
         try:
-            return parse_number(value, unit) if isinstance(value, str) else value
-        except ValueError as error:
+            number = parse_number(value, unit) if isinstance(value, str) else float(value)
+        except (ValueError, OverflowError) as error:
             raise ValueError(f"it is {error}") from None
+        if abs(number) > limit:
+            raise ValueError(
+                f"{number:g} is over the limit of {limit:g} {unit}; use {unit}, not {_MISTAKEN[unit]}"
+            )
+        return number
 
     return BeforeValidator(read)
 
@@ -48,21 +55,6 @@ def at_most(limit: int, things: str, remedy: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def _quantity(limit: float, unit: str, mistake: str, positive: bool = False) -> Any:
-    """A float of at most `limit` either way; a larger one was probably typed in the wrong unit."""
-
-    def check(value: float) -> float:
-        if abs(value) > limit:
-            raise ValueError(f"{value:g} is over the limit of {limit:g} {unit}; use {unit}, not {mistake}")
-        return value
-
-    return Annotated[float, Field(gt=0 if positive else None), _typed(unit), AfterValidator(check)]
-
-
-def _metres(limit: float, positive: bool = True) -> Any:
-    return _quantity(limit, "metres", "millimetres or centimetres", positive)
-
-
 def _unit_quaternion(values: tuple[float, ...]) -> tuple[float, ...]:
     norm = math.hypot(*values)
     if abs(norm - 1) > 0.05:
@@ -70,25 +62,15 @@ def _unit_quaternion(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
-if TYPE_CHECKING:
-    Coordinate = float
-    Size = float
-    Height = float
-    Radius = float
-    PushLength = float
-    Spread = float
-    Angle = float
-    Mass = float
-else:
-    Coordinate = _metres(5.0, positive=False)
-    Size = _metres(5.0)
-    Height = _metres(1.0)
-    Radius = _metres(0.1)
-    PushLength = _metres(0.5)
-    Spread = _metres(0.05, positive=False)
-    Angle = _quantity(6.3, "radians", "degrees")
-    Mass = _quantity(3.0, "kilograms", "grams")
-Number = Annotated[float, _typed()]
+Coordinate = Annotated[float, _quantity(5.0, "metres")]
+Size = Annotated[float, Field(gt=0), _quantity(5.0, "metres")]
+Height = Annotated[float, Field(gt=0), _quantity(1.0, "metres")]
+Radius = Annotated[float, Field(gt=0), _quantity(0.1, "metres")]
+PushLength = Annotated[float, Field(gt=0), _quantity(0.5, "metres")]
+Spread = Annotated[float, _quantity(0.05, "metres")]
+Angle = Annotated[float, _quantity(6.3, "radians")]
+Mass = Annotated[float, _quantity(3.0, "kilograms")]
+Number = Annotated[float, _quantity()]
 Sides = Annotated[tuple[Size, Size], listed("along x", "along y")]
 Vertex = Annotated[tuple[Coordinate, Coordinate], listed("x", "y")]
 Ring = Annotated[tuple[Vertex, ...], at_most(MAX_VERTICES, "vertices", "simplify the outline")]

@@ -63,13 +63,13 @@ def typestore() -> Typestore:
 def decode(msgtype: str, data: bytes, definition: str = "") -> Any:
     """The message by this release's definition, from bytes by the one that a bag gives.
 
-    Fields that the bag's definition lacks are zero or empty. Raises `ValueError` if the bytes are damaged.
+    Fields that the bag's definition lacks are zero or empty. Damaged bytes give None.
     """
     for store in _candidate_stores(msgtype, definition):
         with suppress(SerdeError, AssertionError, LookupError, ValueError, struct.error, RecursionError):
             message = store.deserialize_cdr(data, msgtype)
             return message if store is typestore() else _renewed(message)
-    raise ValueError(f"not a {msgtype}")
+    return None
 
 
 @cache

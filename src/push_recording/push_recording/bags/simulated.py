@@ -3,7 +3,7 @@
 import math
 import time
 import uuid
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,9 +27,7 @@ from push_recording.bags.messages import (
     encode,
 )
 from push_recording.bags.writer import BagWriter
-
-if TYPE_CHECKING:
-    from push_sim.world import World
+from push_sim.world import World
 
 _TRUTH_PERIOD_S = 1 / 30
 _OPTICAL_FRAME = "kinect_depth"
@@ -52,7 +50,7 @@ class RunRecorder:
         self._truth_due_s = 0.0
         self._write("scene", data=self._context["scene"])
 
-    def follow(self, planner: PushPlanner, world: "World") -> None:
+    def follow(self, planner: PushPlanner, world: World) -> None:
         """Record the planner's model and the truth, from now on."""
         self._context["model_identity"] = planner.model.describe().identity
         self._world = world
@@ -80,7 +78,7 @@ class RunRecorder:
             pose = build("geometry_msgs/msg/PoseWithCovariance", **fields)
             self._write(POSES, header=self._header(), pose=pose)
 
-    def _write_truth(self, world: "World") -> None:
+    def _write_truth(self, world: World) -> None:
         self._truth_due_s = world.time_s + _TRUTH_PERIOD_S
         x, y, z = world.tip()
         self._write(TRUE_TIP, header=self._header(), point=build("geometry_msgs/msg/Point", x=x, y=y, z=z))

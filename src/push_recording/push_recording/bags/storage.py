@@ -52,10 +52,7 @@ class Topic(NamedTuple):
 
     def decode(self, data: bytes) -> Any:
         """The message by this release's definition, or None if it is damaged."""
-        try:
-            return decode(TOPICS[self.name], data, self.definition)
-        except ValueError:
-            return None
+        return decode(TOPICS[self.name], data, self.definition)
 
 
 Recorded = tuple[Topic, float, bytes]

@@ -60,10 +60,9 @@ class BagWriter:
             if name == FRAMES and not (self._all_frames or self._is_named(data)):
                 self._held.append((time_s, data))
                 return
-            if name != EVENTS:
+            if name != EVENTS or (event := decode(TOPICS[EVENTS], data)) is None:
                 self._bag.write(name, time_s, data)
                 return
-            event = decode(TOPICS[EVENTS], data)
             self._keep_frames_of(event)
             self._bag.write(name, time_s, data)
             self._bag.flush()

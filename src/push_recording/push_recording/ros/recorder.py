@@ -13,7 +13,6 @@ from push_recording.bags.writer import BagWriter
 from push_recording.ros.subscriptions import Subscriptions
 
 _LINGER_S = 1.0  # The result of a goal that ends with the graph may still be on its way.
-_COMPLAINT_S = 1.0
 
 
 class RecorderParameters(SceneParameters):
@@ -31,7 +30,6 @@ class Recorder(PushNode[RecorderParameters]):
         self._closing_s: float | None = None
         Subscriptions(self, self._bag).write("scene", encode(scene))
         publish_diagnostics(self, self._assess)
-        self.create_timer(_COMPLAINT_S, self._complain)
         self.get_logger().info(f"recording to {self.settings.bag}")
 
     def wind_down(self) -> bool:
@@ -43,10 +41,6 @@ class Recorder(PushNode[RecorderParameters]):
         except OSError as error:
             raise SystemExit(str(error)) from None
         return True
-
-    def _complain(self) -> None:
-        if self._bag.failure:
-            self.get_logger().error(self._bag.failure, throttle_duration_sec=60)
 
     def _assess(self) -> dict[str, Health]:
         failure = self._bag.failure

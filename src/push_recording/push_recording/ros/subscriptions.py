@@ -1,7 +1,6 @@
 """Feeding a bag from a running graph."""
 
 import importlib
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -41,8 +40,10 @@ class Subscriptions:
         self._bag.write(name, now_s(self._node), data)
 
     def _hear(self, name: str, data: bytes) -> None:
-        with suppress(OSError):  # The bag keeps its failure, and the node must live to cancel or report.
+        try:
             self.write(name, data)
+        except OSError as error:  # The node must live to cancel or report.
+            self._node.get_logger().error(str(error), throttle_duration_sec=60)
 
     def hears_events(self) -> bool:
         return bool(self._events.get_publisher_count())
