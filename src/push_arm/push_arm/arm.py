@@ -13,9 +13,23 @@ Position = tuple[float, float, float]
 CONTACT_SPEED_M_S = 0.08
 TRANSIT_SPEED_M_S = 0.25
 CONTACT_ACCELERATION_M_S2 = 0.25
-"""Gentle enough that the object stops with the tip instead of sliding on."""
+"""This is gentle enough that the object stops with the tip instead of sliding on."""
 TRANSIT_ACCELERATION_M_S2 = 1.0
-MAX_TIP_ERROR_M = 0.004
+
+
+@dataclass(frozen=True)
+class TipLimits:
+    """How far the measured tip may be from where it was sent, before that is a fault.
+
+    An arm under effort control is a spring, so while it pushes its tip trails the command by up to
+    `max_lag_m`, and is deflected across the stroke by up to `max_deflection_m`. Any other move may stray
+    `max_stray_m` from its path, and end `max_tip_error_m` from its target.
+    """
+
+    max_tip_error_m: float = 0.004
+    max_stray_m: float = 0.008
+    max_lag_m: float = 0.025
+    max_deflection_m: float = 0.015
 
 
 class Stage(StrEnum):
@@ -51,7 +65,7 @@ class Unplannable(Exception):
 
 class Arm(Protocol[Planned]):
     def plan(self, segments: Sequence[Segment], table: TableState) -> Sequence[Planned]:
-        """One plan for each segment, from where the tip is now, or `Unplannable`. Planning never moves.
+        """One plan for each segment, from where the arm is now, or `Unplannable`. Planning never moves.
 
         Only segments with `contact` may touch the object. Planning also lets a stopped arm move again.
         """

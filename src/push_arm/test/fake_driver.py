@@ -45,7 +45,9 @@ class FakeDriver:
 
     def state(self):
         mode = self.blocked_by or (Mode.MOVE if self.commanding else Mode.IDLE)
-        return RobotState(mode, self.errors, self.force_n) if self.broadcasting and not self.exited else None
+        force_n = (self.force_n, 0.0, 0.0)
+        state = RobotState(mode, self.errors, force_n, force_n)
+        return state if self.broadcasting and not self.exited else None
 
     def wake(self):
         self.calls.append("wake")

@@ -12,13 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from push_arm import Segment, Unplannable
+from push_arm.arm import TipLimits
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid
 from push_arm.jointed.trajectory_checks import TrajectoryChecks
 from push_arm.models import model_named
-from push_arm.motion.checks import check_arrival, check_clear, check_push
-from push_core import Obstacle, Pose2D, Push, PushError, Scene
+from push_arm.motion.checks import check_arrival, check_clear, check_push, check_yield
+from push_core import Obstacle, Pose2D, Push, PushError, Scene, TableState
 
 HOME = model_named("panda").home
 seeded = settings(derandomize=True, deadline=None, max_examples=80, database=None)
@@ -89,7 +90,11 @@ def test_a_number_that_is_not_finite_passes_no_check_of_a_push(index, value):
             check_clear, start, [Segment(end)], [Obstacle(disc=0.1, height=1, pose=(0, 0, 0))], BALL_M
         )
         with pytest.raises(PushError, match="ARM_FAULT"):
-            check_arrival(start, end)
+            check_arrival(start, end, TipLimits())
+        with pytest.raises(PushError, match="ARM_FAULT"):
+            check_yield(
+                start, end, Push((-0.09, 0), (0, 0)), TableState(EXAMPLE.object, (0, 0, 0)), TipLimits()
+            )
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,10 @@
 import math
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
-from push_arm import ArmExecutor, Unplannable
+from push_arm import ArmExecutor, Stage, Unplannable
 from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene, TableState
 
 SCENE = Scene.example()
@@ -85,3 +86,55 @@ def test_an_unsafe_push_moves_nothing(push, obstacles, reason):
     with pytest.raises(Unplannable, match=reason):
         execute(arm, push, obstacles)
     assert arm.made == []
+
+
+class YieldingArm(RecordingArm):
+    """Its tip meets the box at x = -0.0725, moves it only at a lag of `lag_m`, and is forced `aside_m`."""
+
+    def __init__(self, lag_m, aside_m=0.0):
+        super().__init__()
+        self.lag_m, self.aside_m, self.face_m = lag_m, aside_m, -0.0725
+
+    def execute(self, segment):
+        super().execute(segment)
+        x, y, z = segment.end
+        if segment.stage is Stage.PUSH:
+            self.face_m = max(self.face_m, x - self.lag_m)
+            self.position = (min(x, self.face_m), y + self.aside_m, z)
+
+
+@pytest.mark.parametrize("end_m", [-0.071, -0.068, -0.04])
+@pytest.mark.parametrize("lag_m", [0.002, 0.012, 0.02])
+def test_a_tip_that_lags_is_sent_on_until_it_arrives_and_retreats_from_there(lag_m, end_m):
+    arm = YieldingArm(lag_m)
+    measured = execute(arm, Push(PUSH.start, (end_m, 0.0))).push
+    assert measured.end[0] == arm.face_m == pytest.approx(end_m, abs=0.0011)
+    assert arm.position[0] == pytest.approx(arm.face_m - 0.01)
+
+
+@pytest.mark.parametrize("end_m", [-0.071, -0.04])
+def test_a_jam_is_a_fault_however_short_the_push(end_m):
+    with pytest.raises(PushError, match="max_lag_m") as raised:
+        execute(YieldingArm(math.inf), Push(PUSH.start, (end_m, 0.0)))
+    assert raised.value.code is ErrorCode.ARM_FAULT
+
+
+@pytest.mark.parametrize(
+    ("y_m", "lag_m", "aside_m", "is_fault"),
+    [
+        (0, 0, 0.005, True),
+        (0, 0.007, 0.007, False),
+        (0, 0.02, 0.016, True),
+        (0.045, 0, 0.007, False),
+        (0.045, 0, -0.005, True),
+    ],
+)
+def test_an_error_across_the_stroke_is_a_fault_unless_the_object_explains_it(y_m, lag_m, aside_m, is_fault):
+    with pytest.raises(PushError, match="off its stroke") if is_fault else nullcontext():
+        execute(YieldingArm(lag_m, aside_m), Push((-0.085, y_m), (-0.04, y_m)))
+
+
+def test_the_tip_is_never_sent_on_into_an_obstacle():
+    arm, post = YieldingArm(0.012), Obstacle(disc=0.01, height=0.05, pose=(-0.012, 0, 0))
+    assert execute(arm, obstacles=[post]).push.end[0] == pytest.approx(-0.052)
+    assert [segment.stage for segment in arm.made[-2:]] == [Stage.PUSH, Stage.RETREAT]

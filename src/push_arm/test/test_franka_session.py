@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from push_arm.franka.force import SpikeFilter
 from push_arm.franka.session import DriverError, FrankaSession, Load
 
 FakeDriver = runpy.run_path(str(Path(__file__).with_name("fake_driver.py")))["FakeDriver"]
@@ -111,3 +112,26 @@ def test_engaging_a_ready_arm_does_nothing_and_releasing_hands_it_back(engaged, 
     assert driver.calls == []
     engaged.release()
     assert not driver.commanding
+
+
+def test_the_resting_force_is_tared_but_never_so_far_that_it_hides_a_contact(engaged, driver):
+    for resting_n, most_n in [(3.0, 23.0), (-3.0, 17.0), (15.0, 25.0), (float("nan"), 20.0)]:
+        driver.force_n = resting_n
+        engaged.tare(max_tare_n=5.0)
+        driver.force_n = most_n - 0.1
+        assert not engaged.problems().first
+        driver.force_n = most_n + 0.1
+        assert "presses with 20 N" in engaged.problems().first
+
+
+def filtered(forces_n):
+    spikes = SpikeFilter()
+    return np.array([spikes.update((force_n, 0.0, 0.0))[0] for force_n in forces_n])
+
+
+def test_the_filter_drops_a_spike_and_does_not_delay_the_force_of_a_jam():
+    assert filtered([2, 2, 2, 40, 2, 2, 2, 2]) == pytest.approx(2)
+    ramp_n = 2.5 * np.arange(12)
+    assert filtered(ramp_n)[2:] == pytest.approx(ramp_n[2:])
+    assert filtered([0, 0, 0, 25, 25, 25]).tolist() == [0, 0, 0, 0, 25, 25]
+    assert np.isnan(filtered([0, 0, np.nan])[-1])

@@ -200,3 +200,15 @@ def test_the_simulator_notices_what_the_arm_touches(cell):
         cell.franka.step()
     assert cell.franka.touches
     assert all(touch.endswith(": obstacle 1") for touch in cell.franka.touches)
+
+
+@pytest.mark.parametrize(("has_ended", "code"), [(True, ErrorCode.CANCELED), (False, ErrorCode.ARM_FAULT)])
+def test_a_cancel_that_is_never_answered_is_no_fault_if_the_trajectory_had_just_ended(cell, has_ended, code):
+    def wait_in_vain(timeout_s):
+        while cell.franka.moving and has_ended:
+            cell.franka.step()
+        cell.arm.stop()
+        return False
+
+    cell.controller.wait = wait_in_vain
+    assert failure(cell.push, PUSH).code is code

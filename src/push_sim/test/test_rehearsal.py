@@ -11,7 +11,7 @@ from push_core import InputError, Pose2D
 from push_core.waiting import wait_until
 from push_sim.arm.guiding import upright_at
 from push_sim.physics import Physics
-from push_sim.rehearsal.model import cell_model
+from push_sim.rehearsal.model import FRICTION_NM, cell_model
 from push_sim.rehearsal.network import ADDRESS, check_isolated, interfaces_up
 from push_sim.rehearsal.reflexes import (
     CARTESIAN_REFLEX,
@@ -55,8 +55,8 @@ def follow(world, track):
         for target in targets:
             angles, speeds = world.joints()
             world.step(STIFFNESS * (target - angles) - DAMPING * speeds)
-        felt = world.estimate_forces(np.eye(4))
-    return felt
+        forces = world.estimate_forces(np.eye(4))
+    return forces
 
 
 def test_only_loopback_may_be_up():
@@ -83,12 +83,13 @@ def test_torques_push_any_object(scene, urdf, stroke, footprint):
 
 def test_a_jammed_object_stays_and_its_force_is_felt(world, urdf, stroke):
     world.jam(True)
-    felt = follow(world, stroke)
+    forces = follow(world, stroke)
     assert world.snapshot().pose == pytest.approx((0, 0, 0), abs=1e-4)
-    assert felt.wrench[0] > 20  # The base's x points along the push.
+    assert forces.wrench[0] > 20  # The base's x points along the push.
     lever = [0, 0, -world.scene.robot.stick.length]
-    assert felt.wrench[3:] == pytest.approx(np.cross(lever, felt.wrench[:3]), abs=1.0)
-    assert felt.contact_torques_nm == pytest.approx(STIFFNESS * (stroke[-1] - world.joints()[0]), abs=0.5)
+    assert forces.wrench[3:] == pytest.approx(np.cross(lever, forces.wrench[:3]), abs=1.0)
+    commanded_nm = STIFFNESS * (stroke[-1] - world.joints()[0])
+    assert (np.abs(forces.contact_torques_nm - commanded_nm) < 1.4 * np.array(FRICTION_NM) + 0.2).all()
     world.jam(False)
     assert follow(world, stroke[-1:]).wrench[0] < 3
 
@@ -224,3 +225,24 @@ def test_a_pulled_cable_stops_the_arm_and_its_states(world, server, client):
     assert world.held
     assert np.flatnonzero(server.robot_state.state["errors"]).tolist() == [LOST_COMMUNICATION]
     assert wait_until(lambda: not server.transmitting_state, 5)
+
+
+def test_the_force_estimate_has_an_offset_and_shows_a_mass_that_was_not_declared(world):
+    world.declare_load(world.scene.robot.stick.mass, (0, 0, 0.075))
+    offset_n = np.mean([world.estimate_forces(np.eye(4)).wrench[:3] for _ in range(50)], axis=0)
+    assert 0.5 < np.linalg.norm(offset_n) < 2.5
+    world.declare_load(world.scene.robot.stick.mass - 0.3, (0, 0, 0.075))
+    force_n = np.mean([world.estimate_forces(np.eye(4)).wrench[:3] for _ in range(50)], axis=0)
+    assert force_n - offset_n == pytest.approx([0, 0, 0.3 * 9.81], abs=0.2)
+
+
+def test_an_object_that_is_made_heavy_resists_like_one_that_was_so_from_the_start(scene, urdf, world, stroke):
+    heavy = ArmWorld(scene, urdf, FLANGE, Physics(1.5, 0.5))
+    heavy.guide(stroke[0])
+    world.set_physics(1.5, 0.5)
+    for each in (world, heavy):
+        follow(each, stroke)
+    assert world.snapshot().tip == pytest.approx(heavy.snapshot().tip, abs=1e-5)
+    assert world.snapshot().tip[1] > BEYOND[1] + 0.004
+    world.remove_object()
+    assert world.snapshot().pose is None

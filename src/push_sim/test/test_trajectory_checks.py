@@ -1,6 +1,8 @@
 """A planner that claims success is not believed."""
 
+from contextlib import nullcontext
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from push_arm.jointed.description import semantics, with_stick
 from push_arm.jointed.drive import Drive
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.trajectory import Trajectory
-from push_arm.jointed.trajectory_checks import SAMPLE_S, peak_speed_m_s
+from push_arm.jointed.trajectory_checks import SAMPLE_S, TrajectoryChecks, peak_speed_m_s
 from push_core import InputError, Obstacle, Push, TableState
 
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
@@ -152,3 +154,24 @@ def test_an_arm_that_lags_brakes_so_gently_that_it_overshoots_less_than_its_room
     (descent,) = arm.plan([Segment((*arm.tip()[:2], height_m))], TableState(pushed, pushed.pose))
     heights_m = chain.tips(descent.trajectory.sampled(0.1))[:, 2]
     assert lag_s2 * np.abs(np.diff(heights_m, 2)).max() / 0.1**2 == pytest.approx(most_m, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("from_rad", "to_rad", "duration_s", "is_allowed"),
+    [(2.0, 2.25, 0.4, True), (2.7, 2.95, 1.0, True), (2.93, 2.965, 0.1, False), (2.965, 2.93, 0.1, True)],
+)
+def test_a_joint_must_slow_down_towards_the_end_of_its_range(
+    stand_ins, scene, from_rad, to_rad, duration_s, is_allowed
+):
+    robot = ElementTree.fromstring(with_stick(stand_ins.panda_urdf(), scene, "panda_link8"))
+    joint = robot.find("joint[@name='panda_joint7']")
+    joint.remove(joint.find("safety_controller"))
+    joint.find("limit").set("upper", "2.9671")
+    ElementTree.SubElement(
+        joint, "position_based_velocity_limits", deceleration_limit="17", velocity_offset="0.35"
+    )
+    checks = TrajectoryChecks(scene, Chain(ElementTree.tostring(robot, encoding="unicode")))
+    angles = np.array([[0, -0.5, 0, -2.7, 0, 2.2, last] for last in (from_rad, to_rad)])
+    plan = Trajectory(np.array([0, duration_s]), angles, np.zeros((2, 7)))
+    with nullcontext() if is_allowed else pytest.raises(Unplannable, match="joint7 would near the end"):
+        checks.free(plan, *angles, ())

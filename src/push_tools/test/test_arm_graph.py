@@ -215,8 +215,11 @@ def test_moveit_keeps_the_links_clear_and_a_killed_node_moves_no_more(start):
 
 
 def test_each_fault_of_the_robot_ends_the_push_with_its_cause_until_the_user_recovers(start):
+    from geometry_msgs.msg import WrenchStamped
     from push_msgs.msg import ArmStatus
+    from std_msgs.msg import String
     from std_srvs.srv import SetBool, Trigger
+    from trajectory_msgs.msg import JointTrajectory
 
     from push_core.ros.node import LATCHED
     from push_core.ros.services import ask
@@ -229,6 +232,10 @@ def test_each_fault_of_the_robot_ends_the_push_with_its_cause_until_the_user_rec
     def happen(event, kind=Trigger, **fields):
         ask(node, node.create_client(kind, f"fake/{event}"), kind.Request(**fields), DEADLINE_S)
 
+    modes, forces, commands = [], [], []
+    node.create_subscription(String, "robot_mode", lambda message: modes.append(message.data), LATCHED)
+    node.create_subscription(WrenchStamped, "contact_force", forces.append, 100)
+    node.create_subscription(JointTrajectory, "commanded_trajectory", commands.append, 100)
     assert clear_fault(node) == "There was no fault"
     causes = {"reflex": "cartesian_reflex", "jam": "26 N", "unplug": "connection to the robot is lost"}
     for fault, cause in causes.items():
@@ -249,6 +256,10 @@ def test_each_fault_of_the_robot_ends_the_push_with_its_cause_until_the_user_rec
     node.create_subscription(ArmStatus, "arm_status", statuses.append, LATCHED)
     happen("reflex")
     graph.until(lambda: statuses and "cartesian_reflex" in statuses[-1].fault)  # At rest it is a fault too.
+    graph.until(lambda: modes[-1:] == ["reflex: cartesian_reflex"])
+    assert max(each.wrench.force.x for each in forces) == 26
+    assert commands[-1].joint_names[0] == "panda_joint1"
+    assert commands[-1].header.stamp.sec
 
 
 def test_a_refused_load_ends_the_start_with_the_robots_reason(namespace):

@@ -12,7 +12,9 @@ from enum import IntEnum
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from push_arm.franka.force import tare_n
 from push_arm.jointed.description import flange_to_tip_m, scene_robot
 from push_core import Scene
 from push_core.pose import Array
@@ -42,9 +44,12 @@ _NEEDS_A_PERSON = {
 
 @dataclass(frozen=True)
 class RobotState:
+    """The forces are the robot's estimate along its base's axes, as it came and after a `SpikeFilter`."""
+
     mode: Mode
     errors: tuple[str, ...] = ()
-    force_n: float = 0.0
+    raw_force_n: ArrayLike = (0.0, 0.0, 0.0)
+    force_n: ArrayLike = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -123,6 +128,7 @@ class FrankaSession:
         self._max_force_n = max_force_n
         self._timeout_s = timeout_s
         self._interrupt = interrupt
+        self._tare_n = np.zeros(3)
         self._starting = True
         self._why_silent = ""
 
@@ -133,6 +139,15 @@ class FrankaSession:
             return Problems(self._why_silent or "the robot has fallen silent", searching=not self._why_silent)
         idle = "the trajectory controller is not active; run `push recover`"
         return Problems("", self._objection(state), "" if state.mode is Mode.MOVE else idle)
+
+    def tare(self, max_tare_n: float) -> None:
+        """Take the present force for the estimate's offset, which depends on posture and joint friction."""
+        if state := self._driver.state():
+            self._tare_n = tare_n(state.force_n, max_tare_n)
+
+    def contact_force_n(self, state: RobotState) -> Array:
+        """The (3,) force that is held against the limit."""
+        return np.subtract(state.force_n, self._tare_n)
 
     def start(self) -> None:
         """Start the driver. The arm then carries the stick's weight, and can be guided by hand."""
@@ -180,6 +195,7 @@ class FrankaSession:
             self._driver.set_commanding(False)
 
     def _prepare(self) -> None:
+        self._tare_n = np.zeros(3)
         self._driver.set_commanding(False)
         state = self._await(lambda state: state.mode is not Mode.MOVE, "another controller commands the arm")
         if state.mode is Mode.REFLEX:
@@ -204,9 +220,10 @@ class FrankaSession:
         if state.mode in (Mode.REFLEX, Mode.RECOVERING):
             cause = ", ".join(state.errors) or "no cause given"
             return f"the robot stopped in a reflex ({cause}); free the arm, then run `push recover`"
-        if state.mode is Mode.MOVE and not state.force_n <= self._max_force_n:
+        force_n = np.linalg.norm(self.contact_force_n(state))
+        if state.mode is Mode.MOVE and not force_n <= self._max_force_n:
             return (
-                f"the arm presses with {state.force_n:.0f} N (max {self._max_force_n:g}); "
+                f"the arm presses with {force_n:.0f} N (max {self._max_force_n:g}); "
                 "is the object jammed, or the stick's mass wrong?"
             )
         return _NEEDS_A_PERSON.get(state.mode, "")

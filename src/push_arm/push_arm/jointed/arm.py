@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from push_arm.arm import CONTACT_SPEED_M_S, Position, Segment, Unplannable
+from push_arm.arm import CONTACT_SPEED_M_S, Position, Segment, Stage, Unplannable
 from push_arm.jointed.drive import Drive, Move
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid, fixed_solids, object_anywhere
@@ -26,6 +26,7 @@ _HOMING_TRIES = 5
 _SLOW_FACTOR = speed_limit_m_s(contact=False) / CONTACT_SPEED_M_S
 _HIGHEST_M = 1.2
 _MAX_LAG_M = 0.002
+_GAP_SAMPLE_S = 0.05
 _RESPONSE_S = 0.1
 _ARRIVED_M = 0.0003
 _ARRIVED_RAD = 0.001
@@ -62,12 +63,16 @@ class JointArm:
         self._checks = TrajectoryChecks(scene, chain)
 
     def plan(self, segments: Sequence[Segment], table: TableState) -> list[Move]:
-        stops, angles = self._drive.stops, self._drive.at_rest()
+        stops, angles = self._drive.stops, self._drive.start_angles()
         fixed, moves = fixed_solids(self._scene, table.obstacles), []
         for segment in segments:
             solids = (*fixed, Solid.of("the object", table.placed_object, pushable=segment.contact))
-            moves.append(Move(self._line(angles, segment, solids), stops))
-            angles = moves[-1].trajectory.angles_rad[-1]
+            trajectory = self._line(angles, segment, solids)
+            is_loaded = segment.stage in (Stage.PUSH, Stage.RETREAT)
+            moves.append(
+                Move(trajectory, stops, segment.stage, self._gap_m(trajectory, fixed) if is_loaded else 0.0)
+            )
+            angles = trajectory.angles_rad[-1]
         return moves
 
     def execute(self, plan: Move) -> None:
@@ -84,7 +89,7 @@ class JointArm:
         self, home: Array, obstacles: Sequence[Obstacle], interrupt: Callable[[], None], slowly: bool = False
     ) -> None:
         """Go to the angles `home` without knowing where the object is: slowly up, then over everything."""
-        stops, angles = self._drive.stops, self._drive.at_rest()
+        stops, angles = self._drive.stops, self._drive.start_angles()
         fixed = fixed_solids(self._scene, obstacles)
         up = self._lift(angles, fixed)
         over = self._free(up.angles_rad[-1], home, (*fixed, object_anywhere(self._scene)))
@@ -101,7 +106,7 @@ class JointArm:
             raise Unplannable(
                 f"({x:.3f}, {y:.3f}, {z:.3f}) is not over the table at {lowest_m:.4g} to {_HIGHEST_M:g} m"
             )
-        stops, angles = self._drive.stops, self._drive.at_rest()
+        stops, angles = self._drive.stops, self._drive.start_angles()
         fixed = fixed_solids(scene, obstacles)
         way = [self._lift(angles, fixed)]
         from_x, from_y, from_z = self._chain.tips(way[0].angles_rad[-1]).tolist()
@@ -110,6 +115,12 @@ class JointArm:
             segment = Segment(end, CONTACT_SPEED_M_S)
             way.append(self._line(way[-1].angles_rad[-1], segment, (*fixed, object_anywhere(scene))))
         self._run(way, stops, interrupt)
+
+    def _gap_m(self, trajectory: Trajectory, solids: Sequence[Solid]) -> float:
+        """How near the ball comes to any solid but the table."""
+        tips = self._chain.tips(trajectory.sampled(_GAP_SAMPLE_S))
+        distances_m = [float(solid.distances(tips).min()) for solid in solids if not solid.ground]
+        return min(distances_m, default=math.inf) - self._scene.pusher.radius
 
     def _lift(self, start: Array, fixed: tuple[Solid, ...]) -> Trajectory:
         """Plan straight up until the tip is higher than the object, which it may be touching."""
@@ -121,7 +132,9 @@ class JointArm:
         for trajectory in way:
             interrupt()
             self._drive.run(Move(trajectory, stops))
-            check_arrival(self.tip(), self._chain.tips(trajectory.angles_rad[-1]).tolist())
+            check_arrival(
+                self.tip(), self._chain.tips(trajectory.angles_rad[-1]).tolist(), self._drive.limits
+            )
 
     def _line(self, start: Array, segment: Segment, solids: tuple[Solid, ...]) -> Trajectory:
         frame = self._chain.tip_frames(start)

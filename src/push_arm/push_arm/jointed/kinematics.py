@@ -14,6 +14,15 @@ TIP_LINK = "stick_tip"
 
 
 @dataclass(frozen=True)
+class Braking:
+    """A Franka's `position_based_velocity_limits`: at d from a stop, v ≤ √(2 deceleration d) - offset."""
+
+    stops_rad: tuple[float, float]
+    deceleration_rad_s2: float
+    offset_rad_s: float
+
+
+@dataclass(frozen=True)
 class Joint:
     """A revolute joint. `origin` is (4, 4), from its frame at angle zero to the frame of the one before."""
 
@@ -22,6 +31,16 @@ class Joint:
     axis: Array
     range_rad: tuple[float, float]
     max_speed_rad_s: float
+    braking: Braking | None = None
+
+    def speed_limits_rad_s(self, angles_rad: Array, speeds_rad_s: Array) -> Array:
+        """The highest speed that is allowed at each angle, in the direction of the speed there."""
+        if (braking := self.braking) is None:
+            return np.full_like(angles_rad, self.max_speed_rad_s)
+        low, high = braking.stops_rad
+        room_rad = np.maximum(np.where(speeds_rad_s > 0, high - angles_rad, angles_rad - low), 0.0)
+        limits = np.sqrt(2 * braking.deceleration_rad_s2 * room_rad) - braking.offset_rad_s
+        return np.clip(limits, 0.0, self.max_speed_rad_s)
 
 
 class Chain:
@@ -86,5 +105,11 @@ def _revolute(joint: ElementTree.Element, origin: Array) -> Joint:
     if joint.get("type") != "revolute":
         raise InputError(f"the joint {name} is {joint.get('type')}; an arm's joints must be revolute")
     hard, soft = _attributes(joint, "limit"), _attributes(joint, "safety_controller")
-    low, high = (float(soft.get(f"soft_{end}_limit", hard[end])) for end in ("lower", "upper"))
-    return Joint(name, origin, _vector(joint, "axis", "xyz", "1 0 0"), (low, high), float(hard["velocity"]))
+    stops = float(hard["lower"]), float(hard["upper"])
+    low = max(stops[0], float(soft.get("soft_lower_limit", stops[0])))
+    high = min(stops[1], float(soft.get("soft_upper_limit", stops[1])))
+    braking = None
+    if near := _attributes(joint, "position_based_velocity_limits"):
+        braking = Braking(stops, float(near["deceleration_limit"]), float(near["velocity_offset"]))
+    axis = _vector(joint, "axis", "xyz", "1 0 0")
+    return Joint(name, origin, axis, (low, high), float(hard["velocity"]), braking)

@@ -21,6 +21,7 @@ JOINT_SPEED_SHARE = 0.5
 SAMPLE_S = 0.004
 """The time between checked points, which is a millimetre at the transit speed."""
 _MAX_JOINT_ERROR_RAD = 0.001
+_STILL_RAD_S = 0.001
 _MAX_STRAY_M = 0.0005
 _MAX_TILT_RAD = math.radians(3)
 _MIN_GAP_M = 0.0005
@@ -79,6 +80,11 @@ class TrajectoryChecks:
                 raise Unplannable(f"{joint.name} would jump at {speed:.1f} rad/s (max {limit:.1f})")
             if track.min() < joint.range_rad[0] or track.max() > joint.range_rad[1]:
                 raise Unplannable(f"{joint.name} would leave its range")
+            speeds = np.gradient(track, SAMPLE_S)
+            if (
+                np.abs(speeds) > JOINT_SPEED_SHARE * joint.speed_limits_rad_s(track, speeds) + _STILL_RAD_S
+            ).any():
+                raise Unplannable(f"{joint.name} would near the end of its range too fast")
         frames = self._chain.tip_frames(angles)
         if (speed := peak_speed_m_s(frames[:, :3, 3])) > speed_limit_m_s(contact):
             raise Unplannable(f"the tip would reach {speed:.3f} m/s (max {speed_limit_m_s(contact):g})")

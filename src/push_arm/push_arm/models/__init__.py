@@ -16,6 +16,7 @@ class ArmModel(BaseModel):
 
     urdf: str
     srdf: str
+    base_link: str
     flange: str
     controller: str
     joint_states: str

@@ -3,6 +3,7 @@
 # What the maker's packages call its parts
 urdf: package://franka_description/robots/fr3/fr3.urdf.xacro
 srdf: package://franka_description/robots/fr3/fr3.srdf.xacro
+base_link: fr3_link0
 flange: fr3_link8
 controller: fr3_arm_controller/follow_joint_trajectory
 joint_states: franka/joint_states  # `joint_states` goes on with fresh stamps after a reflex.

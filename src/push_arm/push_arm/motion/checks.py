@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from push_arm.arm import MAX_TIP_ERROR_M, Position, Segment, Unplannable
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
+from push_arm.arm import Position, Segment, TipLimits, Unplannable
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene, TableState
+from push_core.pose import Array, from_frame
 from push_core.push import pushes_into_frame
 
 _MIN_START_GAP_M = 0.002
@@ -47,7 +48,39 @@ def check_clear(
         start = segment.end
 
 
-def check_arrival(tip: Position, target: Sequence[float]) -> None:
+def check_arrival(tip: Position, target: Sequence[float], limits: TipLimits) -> None:
     """Raise `ARM_FAULT` unless the measured tip is where it was sent."""
-    if not (error_m := math.dist(tip, target)) <= MAX_TIP_ERROR_M:
+    if not (error_m := math.dist(tip, target)) <= limits.max_tip_error_m:
         raise PushError(ErrorCode.ARM_FAULT, f"the tip stopped {error_m * 1000:.1f} mm from its target")
+
+
+def check_yield(tip: Position, command: Position, push: Push, table: TableState, limits: TipLimits) -> None:
+    """Raise `ARM_FAULT` unless the object's resistance explains why the tip is not at the stroke's command.
+
+    With e = command - tip and u the push's direction, the lag is max(e · u, 0). The rest of e lies across
+    the stroke, and may be (1 + g) `max_tip_error_m` + lag, as an arm is not equally stiff in all directions.
+    g is 0 unless the tip was forced away from the object's centroid. Then it is the distance at which the
+    stroke passes the centroid, in radii of gyration and at most 1, since a glancing push causes no lag.
+    """
+    error, along, footprint = np.subtract(command, tip), push_direction(push), table.object.footprint
+    if (lag_m := max(error @ along, 0.0)) > limits.max_lag_m:
+        raise PushError(
+            ErrorCode.ARM_FAULT,
+            f"the tip stopped {lag_m * 1000:.1f} mm short (max_lag_m is {limits.max_lag_m:g}); "
+            "is the object jammed, or too heavy?",
+        )
+    left = np.array([-along[1], along[0]])
+    centroid_m = (from_frame(table.pose, footprint.centroid) - push.start) @ left
+    glance = np.clip(np.sign(error[:2] @ left) * centroid_m / footprint.gyration_radius_m, 0.0, 1.0)
+    most_m = min((1 + glance) * limits.max_tip_error_m + lag_m, limits.max_deflection_m)
+    if not (across_m := np.linalg.norm(error - lag_m * along)) <= most_m:
+        raise PushError(
+            ErrorCode.ARM_FAULT,
+            f"the tip stopped {across_m * 1000:.1f} mm off its stroke (max {most_m * 1000:.1f}); "
+            "did it hit something?",
+        )
+
+
+def push_direction(push: Push) -> Array:
+    """The (3,) unit vector along a push."""
+    return np.r_[np.subtract(push.end, push.start), 0.0] / max(push.length_m, 1e-9)

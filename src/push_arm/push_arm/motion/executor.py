@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 
-from push_arm.arm import CONTACT_SPEED_M_S, Arm, Position, Segment, Stage
-from push_arm.motion.checks import check_arrival, check_clear, check_push
+from push_arm.arm import CONTACT_SPEED_M_S, Arm, Position, Segment, Stage, TipLimits, Unplannable
+from push_arm.motion.checks import check_arrival, check_clear, check_push, check_yield, push_direction
 from push_arm.motion.standoff import release, sidestep
-from push_core import Obstacle, Push, Scene, TableState
+from push_core import ErrorCode, Obstacle, Push, PushError, Scene, TableState
 from push_core.pose import Point
 
 _TRANSIT_CLEARANCE_M = 0.02
 _RETREAT_M = 0.01
+_ARRIVED_M = 0.0005
+_LEAST_STEP_M = 0.0015
+"""A heavy object does not move until the lag has built up, which smaller steps would take too long to do."""
 
 
 @dataclass(frozen=True)
@@ -55,28 +59,69 @@ def transit_height_m(scene: Scene, obstacles: Sequence[Obstacle]) -> float:
 
 
 class ArmExecutor:
-    """Makes pushes with an `Arm`, checking the plan beforehand and the tip after every segment."""
+    """Makes pushes with an `Arm`, checking the plan beforehand and the tip after every segment.
 
-    def __init__(self, scene: Scene, arm: Arm[Any], clock: Callable[[], float]) -> None:
+    An arm that yields stops short of the stroke's end. It is then sent further by what is missing, until
+    the measured tip is there, and retreats from where that is.
+    """
+
+    def __init__(
+        self, scene: Scene, arm: Arm[Any], clock: Callable[[], float], limits: TipLimits | None = None
+    ) -> None:
         self._scene = scene
         self._arm = arm
         self._clock = clock
+        self._limits = limits or TipLimits()
 
     def execute(self, push: Push, table: TableState, monitor: Monitor = unmonitored) -> Execution:
         scene, arm = self._scene.model_copy(update={"object": table.object}), self._arm
         monitor(Stage.PLAN, self._clock())
         check_push(scene, push, table.pose)
         visited = [arm.tip()]
-        approach = _approach(scene, table, push, visited[0])
-        segments = approach + _push_and_retreat(scene, table, push)
-        check_clear(visited[0], segments, table.obstacles, scene.pusher.radius)
-        for segment, plan in zip(segments, arm.plan(segments, table), strict=True):
+
+        def plan(segments: list[Segment]) -> list[tuple[Segment, Any]]:
+            check_clear(visited[-1], segments, table.obstacles, scene.pusher.radius)
+            return list(zip(segments, arm.plan(segments, table), strict=True))
+
+        def move(segment: Segment, planned: Any) -> None:
             monitor(segment.stage, self._clock())
-            arm.execute(plan)
+            arm.execute(planned)
             visited.append(arm.tip())
-            check_arrival(visited[-1], segment.end)
-        start, end = visited[len(approach) : len(approach) + 2]
-        return Execution(Push(start[:2], end[:2]), self._clock(), sum(map(math.dist, visited, visited[1:])))
+            if segment.stage is Stage.PUSH:
+                check_yield(visited[-1], segment.end, push, table, self._limits)
+            else:
+                check_arrival(visited[-1], segment.end, self._limits)
+
+        approach = _approach(scene, table, push, visited[0])
+        stroke = _gently(Stage.PUSH, push.end, scene.tip_height_m)
+        moves = plan([*approach, stroke, *_retreat(scene, table, push, push.end)])
+        for each in moves[: len(approach) + 1]:
+            move(*each)
+        start, retreat = visited[-2], moves[len(approach) + 1 :]
+        if math.dist(visited[-1], stroke.end) > _ARRIVED_M:
+            with suppress(Unplannable):  # The push then ends short, and is reported as it was made.
+                while further := _further(stroke, push, visited[-1]):
+                    move(*plan([stroke := further])[0])
+            try:
+                retreat = plan(_retreat(scene, table, push, visited[-1][:2]))
+            except Unplannable as reason:
+                raise PushError(ErrorCode.ARM_FAULT, f"the tip cannot retreat: {reason}") from None
+        made = Push(start[:2], visited[-1][:2])
+        for each in retreat:
+            move(*each)
+        return Execution(made, self._clock(), sum(map(math.dist, visited, visited[1:])))
+
+
+def _further(stroke: Segment, push: Push, tip: Position) -> Segment | None:
+    """The stroke, lengthened by what the tip still lacks of the push's end; None once it is there.
+
+    The tip advances by no more than the command does, so it passes the end by at most `_LEAST_STEP_M`.
+    """
+    direction = push_direction(push)
+    if (short_m := np.subtract(push.end, tip[:2]) @ direction[:2]) <= _ARRIVED_M:
+        return None
+    x, y, z = (stroke.end + max(short_m, _LEAST_STEP_M) * direction).tolist()
+    return replace(stroke, end=(x, y, z))
 
 
 def _approach(scene: Scene, table: TableState, push: Push, tip: Position) -> list[Segment]:
@@ -91,12 +136,11 @@ def _approach(scene: Scene, table: TableState, push: Push, tip: Position) -> lis
     ]
 
 
-def _push_and_retreat(scene: Scene, table: TableState, push: Push) -> list[Segment]:
-    """An arm that would hide the object from the camera retreats upwards too, and steps aside."""
+def _retreat(scene: Scene, table: TableState, push: Push, end: Point) -> list[Segment]:
+    """Back from `end`. An arm that would hide the object from the camera also rises, and steps aside."""
     high, low = transit_height_m(scene, table.obstacles), scene.tip_height_m
-    share = _RETREAT_M / max(push.length_m, _RETREAT_M)
-    x, y = (np.array(push.end) + share * np.subtract(push.start, push.end)).tolist()
-    segments = [_gently(Stage.PUSH, push.end, low), _gently(Stage.RETREAT, (x, y), low)]
+    x, y = (end - min(_RETREAT_M, push.length_m) * push_direction(push)[:2]).tolist()
+    segments = [_gently(Stage.RETREAT, (x, y), low)]
     if aside := sidestep(scene, push, table.pose, (x, y, low), high):
         segments += [_gently(Stage.RETREAT, (x, y), high), Segment((*aside, high), stage=Stage.STEP_ASIDE)]
     return segments

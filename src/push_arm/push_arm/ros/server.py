@@ -9,6 +9,7 @@ from push_msgs.action import ExecutePush
 from push_msgs.msg import Lease
 
 from push_arm import Arm, ArmExecutor, Execution, Stage, Unplannable
+from push_arm.arm import TipLimits
 from push_arm.ros.client import ACTION, LEASES
 from push_core import ErrorCode, PushError, Scene, TableState
 from push_core.ros import conversions
@@ -29,7 +30,9 @@ class ExecutePushServer:
         scene: Scene,
         arm: Arm[Any],
         guard: Callable[[], AbstractContextManager[None]] = nullcontext,
+        limits: TipLimits | None = None,
     ) -> None:
+        self._limits = limits
         self._guard = guard
         self._node = node
         self._scene = scene
@@ -123,7 +126,7 @@ class ExecutePushServer:
             self._report(job)
 
         with self.in_charge(job):
-            executor = ArmExecutor(self._scene, self._arm, self._node.now_s)
+            executor = ArmExecutor(self._scene, self._arm, self._node.now_s, self._limits)
             return executor.execute(conversions.push_from(goal.push), table, enter)
 
     def _table_from(self, goal: ExecutePush.Goal) -> TableState:

@@ -19,6 +19,9 @@ class LocalController:
     def keep_alive(self) -> None:
         """No watchdog is needed, as nothing moves unless it is waited for."""
 
+    def tare(self) -> None:
+        """The simulated Panda feels no force."""
+
     def joints(self) -> Array:
         return self._franka.angles_rad
 

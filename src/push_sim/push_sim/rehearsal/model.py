@@ -13,8 +13,12 @@ from push_sim.physics import Physics
 STEP_S = 0.001
 LOAD = "declared_load"
 """A body of next to no mass on the flange, through which the robot lifts what it was told that it carries."""
+TABLETOP = "tabletop"
 _LOAD_KG = 1e-6
-_ROTOR_KG_M2 = 0.1
+# The FR3's joints, as `franka_fr3` of MuJoCo Menagerie has them.
+FRICTION_NM = (1.137, 1.137, 1.137, 1.137, 0.763, 0.44, 0.248)
+_ROTORS_KG_M2 = (0.195, 0.195, 0.195, 0.195, 0.074, 0.074, 0.074)
+_DAMPING_NM_S_RAD = 0.21
 _CONTACT = [0.005, 1.0]
 _TABLE_THICKNESS_M = 0.04
 _PRISMS, _SLAB = 1, 2
@@ -39,7 +43,9 @@ def cell_model(scene: Scene, urdf: str, flange: str, physics: Physics) -> mujoco
     add_prisms(spec, scene, physics, Pose2D(0.0, 0.0, 0.0))
     for geom in spec.geoms:
         geom.solref = _CONTACT
-    return spec.compile()
+    model = spec.compile()
+    model.dof_damping[: len(FRICTION_NM)] = _DAMPING_NM_S_RAD
+    return model
 
 
 def _fit_out_arm(spec: mujoco.MjSpec, scene: Scene, flange: str, physics: Physics) -> None:
@@ -51,8 +57,8 @@ def _fit_out_arm(spec: mujoco.MjSpec, scene: Scene, flange: str, physics: Physic
     bodies[TIP_LINK].first_geom().mass = 0.0
     load = bodies[flange].add_body(name=LOAD, mass=_LOAD_KG, inertia=[_LOAD_KG**2] * 3, ipos=[0, 0, 0])
     load.explicitinertial = True
-    for joint in spec.joints:
-        joint.armature = _ROTOR_KG_M2
+    for joint, friction_nm, rotor_kg_m2 in zip(spec.joints, FRICTION_NM, _ROTORS_KG_M2, strict=True):
+        joint.frictionloss, joint.armature = friction_nm, rotor_kg_m2
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = 0, _SLAB | _PRISMS
         geom.priority, geom.friction = 2, [physics.pusher_friction, 0, 0]
@@ -63,6 +69,6 @@ def _add_table(spec: mujoco.MjSpec, scene: Scene, physics: Physics) -> None:
     half_m = [*(side_m / 2 for side_m in scene.table.size), _TABLE_THICKNESS_M / 2]
     slab = spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=half_m, pos=[0, 0, -half_m[2]])
     slab.contype, slab.conaffinity = _SLAB, 0
-    plane = spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[1, 1, 1])
+    plane = spec.worldbody.add_geom(name=TABLETOP, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[1, 1, 1])
     plane.contype, plane.conaffinity = 0, _PRISMS
     plane.priority, plane.friction = 1, [physics.table_friction, 0, 0]

@@ -16,11 +16,15 @@ from push_core import InputError, Pose2D, Scene
 from push_core.pose import Array
 from push_sim.mujoco.bodies import coordinates_of, pose_of, tilt_rad_of
 from push_sim.physics import Physics
-from push_sim.rehearsal.model import LOAD, cell_model
+from push_sim.rehearsal.model import FRICTION_NM, LOAD, TABLETOP, cell_model
 from push_sim.truth import MAX_TILT_RAD
 
-_JOINTS = 7
+_JOINTS = len(FRICTION_NM)
+_TORQUE_OFFSETS_NM = 0.4 * np.array(FRICTION_NM) * [1, -1, 1, 1, -1, 1, -1]
+"""What the robot takes for external torques at rest. They put its force about 1.5 N off."""
+_TORQUE_NOISE_NM = 0.05
 _HOLD_NM_RAD, _HOLD_NM_S_RAD = 3000.0, 100.0
+_OUT_OF_THE_WAY = Pose2D(10.0, 0.0, 0.0)
 _JAMMED_INERTIA, _JAMMED_DAMPING = 1e3, 1e8
 
 
@@ -59,6 +63,8 @@ class ArmWorld:
         self._free_damping = model.dof_damping[:_JOINTS].copy()
         self._contacts = data.cfrc_ext[self._root : model.body(LOAD).id + 1]
         self._contact_sum, self._contact_count = np.zeros_like(self._contacts), 0
+        self._undeclared_kg = scene_robot(scene).stick.mass
+        self._rng = np.random.default_rng(0)
         self.guide(np.array(arm_model(scene).home))
 
     def step(self, torques_nm: Sequence[float], steps: int = 1) -> None:
@@ -90,7 +96,11 @@ class ArmWorld:
             torque, force = beyond[0].reshape(2, 3)
             turning = np.empty(3)
             mujoco.mju_cross(turning, data.subtree_com[self._root] - table_from_tool[:3, 3], force)
-            wrench = np.array([force, torque + turning]) @ self._base_from_table[:3, :3].T
+            error_nm, error = self._estimate_errors(table_from_tool[:3, 3])
+            contact_nm += error_nm
+            wrench = (np.array([force, torque + turning]) + error.reshape(2, 3)) @ self._base_from_table[
+                :3, :3
+            ].T
             motor_nm = self._torques + data.qfrc_passive[:_JOINTS]
             return ForceEstimate(
                 self._base_from_table @ table_from_tool, wrench.ravel(), contact_nm, motor_nm
@@ -133,6 +143,7 @@ class ArmWorld:
             load = self._model.body(LOAD)
             load.pos = centre_m
             self._model.body_gravcomp[load.id] = mass_kg / load.mass[0]
+            self._undeclared_kg = scene_robot(self.scene).stick.mass - mass_kg
 
     def place_object(self, pose: Pose2D) -> None:
         if not (self._on_table(pose) and math.isfinite(pose.yaw)):
@@ -141,12 +152,36 @@ class ArmWorld:
         with self._lock:
             self._data.qpos[_JOINTS:], self._data.qvel[_JOINTS:] = coordinates_of(pose), 0.0
 
+    def remove_object(self) -> None:
+        with self._lock:
+            self._data.qpos[_JOINTS:], self._data.qvel[_JOINTS:] = coordinates_of(_OUT_OF_THE_WAY), 0.0
+
+    def set_physics(self, mass_kg: float, table_friction: float) -> None:
+        """Make the object heavier or lighter where it lies, and its grip on the table stronger or weaker."""
+        with self._lock:
+            pushed = self._model.body(self._model.dof_bodyid[_JOINTS])
+            pushed.inertia, pushed.mass = pushed.inertia * mass_kg / pushed.mass, mass_kg
+            self._model.geom(TABLETOP).friction[0] = table_friction
+            mujoco.mj_setConst(self._model, mujoco.MjData(self._model))
+
     def jam(self, jammed: bool) -> None:
         """Hold the object fast, or let it go."""
         with self._lock:
             self._data.qvel[_JOINTS:] = 0.0
             self._model.dof_armature[_JOINTS:] = _JAMMED_INERTIA * jammed
             self._model.dof_damping[_JOINTS:] = _JAMMED_DAMPING * jammed
+
+    def _estimate_errors(self, tool: Array) -> tuple[Array, Array]:
+        """The (J,) torques and the (6,) wrench at `tool` that the robot feels without any contact.
+
+        They are an offset, noise, and the weight of whatever load was not declared.
+        """
+        model, jacobian = self._model, np.empty((6, self._model.nv))
+        mujoco.mj_jac(model, self._data, jacobian[:3], jacobian[3:], tool, self._flange)
+        jacobian = jacobian[:, :_JOINTS]
+        torques_nm = self._rng.normal(_TORQUE_OFFSETS_NM, _TORQUE_NOISE_NM)
+        torques_nm -= self._undeclared_kg * model.opt.gravity @ jacobian[:3]
+        return torques_nm, np.linalg.solve(jacobian @ jacobian.T + 1e-6 * np.eye(6), jacobian @ torques_nm)
 
     def _on_table(self, pose: Pose2D) -> bool:
         return bool((np.abs([pose.x, pose.y]) < np.divide(self.scene.table.size, 2)).all())

@@ -1,6 +1,5 @@
 """franka_ros2 as a `Driver`, and the `franka` node on it."""
 
-import math
 import shlex
 import signal
 import time
@@ -15,6 +14,7 @@ from lifecycle_msgs.msg import State
 from rclpy.action import ActionClient
 from rclpy.duration import Duration
 
+from push_arm.franka.force import SpikeFilter
 from push_arm.franka.ros.node import FrankaNode
 from push_arm.franka.session import DriverError, Load, Mode, RobotState
 from push_arm.jointed.ros.watchdog import NEWEST
@@ -43,6 +43,7 @@ class FrankaRos2:
         self._child: Child | None = None
         self._state: RobotState | None = None
         self._silence = Silence()
+        self._filter = SpikeFilter()
         services = {
             manager.ListControllers: f"{settings.controller_manager}/list_controllers",
             manager.LoadController: f"{settings.controller_manager}/load_controller",
@@ -138,7 +139,8 @@ class FrankaRos2:
         mode, force = Mode(message.robot_mode), message.o_f_ext_hat_k.wrench.force
         flags = [message.current_errors, message.last_motion_errors] if mode is Mode.REFLEX else []
         errors = {name for each in flags for name in each.get_fields_and_field_types() if getattr(each, name)}
-        self._state = RobotState(mode, tuple(sorted(errors)), math.hypot(force.x, force.y, force.z))
+        raw_n = (force.x, force.y, force.z)
+        self._state = RobotState(mode, tuple(sorted(errors)), raw_n, self._filter.update(raw_n))
         self._silence.hear()
 
     def _controllers(self) -> dict[str, str]:

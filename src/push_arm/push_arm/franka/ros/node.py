@@ -6,14 +6,21 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+from geometry_msgs.msg import Vector3, Wrench, WrenchStamped
+from numpy.typing import ArrayLike
 from push_msgs.msg import DriverStatus
 from pydantic import Field
+from std_msgs.msg import Empty, String
 from std_srvs.srv import SetBool, Trigger
 
-from push_arm.franka.session import Driver, DriverError, FrankaSession, Load
+from push_arm.franka.session import Driver, DriverError, FrankaSession, Load, RobotState
 from push_arm.jointed.ros.parameters import ControllerParameters
 from push_arm.jointed.ros.watchdog import NEWEST
-from push_core.ros.node import PushNode
+from push_arm.models import arm_model
+from push_arm.topics import CONTACT_FORCE, EXTERNAL_FORCE, ROBOT_MODE, TARE_FORCE
+from push_core.ros.conversions import header_message
+from push_core.ros.node import LATCHED, PushNode
 from push_core.ros.services import serve_slowly
 
 DRIVER_STATUS = "driver_status"
@@ -24,6 +31,7 @@ _STATUS_S = 0.025
 class FrankaParameters(ControllerParameters):
     command: str = Field("", description="Runs the driver; empty if you start it yourself.")
     max_force_n: float = Field(20.0, gt=0, le=60, description="A push stops here; a reflex at 1.5 times it.")
+    max_tare_n: float = Field(5.0, ge=0, le=10, description="The most of the resting force that is tared.")
     hardware: str = Field("FrankaHardwareInterface", description="The ros2_control hardware component.")
     controller_manager: str = Field("controller_manager", description="The controller manager's node.")
     joint_broadcaster: str = Field("joint_state_broadcaster", description="Publishes the joint states.")
@@ -45,11 +53,22 @@ class FrankaNode(PushNode[FrankaParameters]):
         self._reported = ""
         self._worker = ThreadPoolExecutor(1)
         self._task: Future[None] | None = None
-        load = Load.of_stick(settings.load_scene())
+        scene = settings.load_scene()
+        self._driver, self._base_frame = make_driver(self), arm_model(scene).base_link
+        self._mode = ""
+        self._published: RobotState | None = None
         self._session = FrankaSession(
-            make_driver(self), load, settings.max_force_n, settings.answer_timeout_s, self.check_open
+            self._driver,
+            Load.of_stick(scene),
+            settings.max_force_n,
+            settings.answer_timeout_s,
+            self.check_open,
         )
         self._statuses = self.create_publisher(DriverStatus, DRIVER_STATUS, NEWEST)
+        self._modes = self.create_publisher(String, ROBOT_MODE, LATCHED)
+        self._external_forces = self.create_publisher(WrenchStamped, EXTERNAL_FORCE, 10)
+        self._contact_forces = self.create_publisher(WrenchStamped, CONTACT_FORCE, 10)
+        self.create_subscription(Empty, TARE_FORCE, lambda _: self._session.tare(settings.max_tare_n), 1)
         self.create_timer(_STATUS_S, self._tick)
 
     def check_open(self) -> None:
@@ -70,6 +89,7 @@ class FrankaNode(PushNode[FrankaParameters]):
     def _tick(self) -> None:
         problems = self._session.problems()
         self._statuses.publish(DriverStatus(**asdict(problems)))
+        self._publish_state(self._driver.state())
         if (trouble := problems.driver or problems.robot_mode) != self._reported:
             self._reported = trouble
             self.get_logger().info(trouble or "the robot is ready")
@@ -85,6 +105,23 @@ class FrankaNode(PushNode[FrankaParameters]):
                 serve_slowly(self, SetBool, ENGAGE, self._worker, self._engage)
                 serve_slowly(self, Trigger, CONNECT, self._worker, self._connect)
             self._task = self._worker.submit(self._session.watch)
+
+    def _publish_state(self, state: RobotState | None) -> None:
+        mode = state.mode.name.lower() if state else "silent"
+        if state and state.errors:
+            mode += f": {', '.join(state.errors)}"
+        if mode != self._mode:
+            self._mode = mode
+            self._modes.publish(String(data=mode))
+        if state and state is not self._published:
+            self._published = state
+            self._external_forces.publish(self._wrench(state.raw_force_n))
+            self._contact_forces.publish(self._wrench(self._session.contact_force_n(state)))
+
+    def _wrench(self, force_n: ArrayLike) -> WrenchStamped:
+        x, y, z = np.asarray(force_n, dtype=float).tolist()
+        header = header_message(self.now_s(), self._base_frame)
+        return WrenchStamped(header=header, wrench=Wrench(force=Vector3(x=x, y=y, z=z)))
 
     def _engage(self, request: SetBool.Request) -> SetBool.Response:
         return SetBool.Response(**_outcome(self._session.engage if request.data else self._session.release))

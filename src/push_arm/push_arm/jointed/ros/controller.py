@@ -10,10 +10,12 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Empty
+from trajectory_msgs.msg import JointTrajectory
 
 from push_arm.jointed.ros.conversions import angles_from, trajectory_message
 from push_arm.jointed.ros.watchdog import ARM_HEARTBEAT, NEWEST, WATCHDOG_HEARTBEAT
 from push_arm.jointed.trajectory import Trajectory
+from push_arm.topics import COMMANDED_TRAJECTORY, TARE_FORCE
 from push_core.pose import Array
 from push_core.ros.actions import Call
 from push_core.waiting import Silence
@@ -70,6 +72,8 @@ class RemoteController:
         self._measured = threading.Condition()
         self._joint_silence, self._watchdog_silence = Silence(), Silence()
         self._beats = node.create_publisher(Empty, ARM_HEARTBEAT, NEWEST)
+        self._tares = node.create_publisher(Empty, TARE_FORCE, 1)
+        self._commands = node.create_publisher(JointTrajectory, COMMANDED_TRAJECTORY, 10)
         self._states = node.create_subscription(JointState, topic, self._keep_joints, NEWEST)
         node.create_subscription(Empty, WATCHDOG_HEARTBEAT, self._watchdog_silence.hear, NEWEST)
 
@@ -92,8 +96,16 @@ class RemoteController:
             return self._measured.wait(self._silence_s)
 
     def send(self, trajectory: Trajectory) -> RemoteMotion:
-        goal = self._goal(trajectory=trajectory_message(self._names, trajectory))
-        return RemoteMotion(Call(self._node, self._client, goal))
+        call = Call(
+            self._node, self._client, self._goal(trajectory=trajectory_message(self._names, trajectory))
+        )
+        record = trajectory_message(self._names, trajectory)
+        record.header.stamp = self._node.get_clock().now().to_msg()
+        self._commands.publish(record)
+        return RemoteMotion(call)
+
+    def tare(self) -> None:
+        self._tares.publish(Empty())
 
     def keep_alive(self) -> None:
         self._beats.publish(Empty())

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import fields
 from typing import Any
 
 from push_msgs.msg import ArmStatus
@@ -11,6 +12,7 @@ from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
 
 from push_arm import Unplannable
+from push_arm.arm import TipLimits
 from push_arm.franka.ros.driver_link import DriverLink
 from push_arm.franka.session import DriverError
 from push_arm.jointed.arm import JointArm, MotionPlanner
@@ -45,14 +47,15 @@ class ArmNode(PushNode[ArmParameters]):
         self._controller = RemoteController(
             self, client, action.Goal, chain.names, settings.joint_states, silence_s, self._objection
         )
-        self._drive = Drive(chain, self._controller, settings.controller_timeout_s)
+        limits = TipLimits(**{each.name: getattr(settings, each.name) for each in fields(TipLimits)})
+        self._drive = Drive(chain, self._controller, settings.controller_timeout_s, limits)
         self._arm = JointArm(scene, chain, make_planner(settings, scene), self._drive, settings.lag_s2)
         self._fault = ""
         self._statuses = self.create_publisher(ArmStatus, "arm_status", LATCHED)
         self._settled = threading.Event()
         self._worker = ThreadPoolExecutor(1)
         serve_slowly(self, Trigger, "recover", self._worker, self._recover)
-        self._pushes = ExecutePushServer(self, scene, self._arm, self._guard)
+        self._pushes = ExecutePushServer(self, scene, self._arm, self._guard, limits)
         self._positioning = PositioningServers(self, self._arm, self._pushes, scene.obstacles)
         self.follow_scene(lambda live: self._positioning.set_obstacles(live.obstacles))
         publish_diagnostics(self, self._assess)

@@ -7,6 +7,7 @@ from typing import Any, Self
 from ament_index_python import PackageNotFoundError, get_package_share_directory
 from pydantic import Field, model_validator
 
+from push_arm.arm import TipLimits
 from push_arm.jointed.description import semantics, with_stick
 from push_arm.models import arm_model
 from push_core import InputError, Scene
@@ -56,6 +57,18 @@ class ArmParameters(RobotParameters):
         0.5, gt=0, description="How long joint states, watchdog or `franka` may be silent."
     )
     controller_timeout_s: float = Field(2.0, gt=0, description="How late the controller may answer.")
+    max_tip_error_m: float = Field(
+        TipLimits.max_tip_error_m, gt=0, le=0.01, description="How far from its target the tip may stop."
+    )
+    max_lag_m: float = Field(
+        TipLimits.max_lag_m, gt=0, le=0.05, description="How far the tip may trail the command in a push."
+    )
+    max_deflection_m: float = Field(
+        TipLimits.max_deflection_m, gt=0, le=0.025, description="How far a push may force the tip aside."
+    )
+    max_stray_m: float = Field(
+        TipLimits.max_stray_m, gt=0, le=0.02, description="How far from its path the moving tip may be."
+    )
 
 
 def robot_description(scene: Scene) -> str:
