@@ -166,7 +166,7 @@ def test_nothing_moves_after_a_fault_in_preempting_or_with_two_arms_listening(ce
     arm.behave = arm.jam_when_stopped
     first = client.send(client.goal(*TARGET))
     client.until(lambda: arm.asked)
-    for handle in (client.send(client.goal(*TARGET)), first):
+    for handle in (client.send(client.goal(-0.1, 0.0, 0.0)), first):
         result = client.outcome(handle)[1]
         assert (result.error_code, result.error_msg) == (ErrorCode.ARM_FAULT, "a reflex")
 
@@ -226,6 +226,7 @@ def test_the_arms_server_refuses_unsafe_late_and_simultaneous_pushes(start):
     client.until(leases.get_subscription_count)
     leases.publish(Lease(goal_id=abandoned.goal_id, duration=0.1))
     assert "fell silent" in client.outcome(abandoned)[1].error_msg
+    assert "fell silent" in client.outcome(send(lease=0.1))[1].error_msg, "no Lease message ever came"
     assert client.tip_is_still()
 
 

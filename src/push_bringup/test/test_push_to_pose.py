@@ -183,3 +183,23 @@ def test_a_pose_from_rviz_is_a_goal(client):
 
     client.until(ends)
     client.assert_reached(ends()[0], target)
+
+
+def test_the_same_pose_published_again_and_again_is_reached_as_one_goal(client):
+    goals = client.node.create_publisher(PoseStamped, "goal_pose", 1)
+    client.until(goals.get_subscription_count)
+    running = client.send(client.goal(*TARGET))
+    result = running.get_result_async()
+    while not result.done():
+        goals.publish(client.goal(*TARGET).target)
+        client.next_tips(5)
+    client.assert_reached(result.result().result, TARGET)
+
+
+def test_every_goal_of_a_burst_is_answered_and_the_last_is_reached(client):
+    action = client._actions[PushToPose.Goal]
+    client.until(action.server_is_ready)
+    sent = [action.send_goal_async(client.goal(0.02 + index / 1000, 0.0, 0.0)) for index in range(40)]
+    results = [client.outcome(client.wait(each))[1] for each in sent]
+    assert {each.error_code for each in results[:-1]} <= {ErrorCode.PREEMPTED, ErrorCode.NONE}
+    client.assert_reached(results[-1], (0.059, 0.0, 0.0))

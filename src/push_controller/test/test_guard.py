@@ -7,31 +7,36 @@ import pytest
 from push_arm import Stage
 from push_arm.motion.executor import Withdrawn
 from push_controller.execution.guard import GuardedExecutor
+from push_controller.execution.live_scene import LiveScene
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene, TableState
 from push_core.scene.schema import Prism
-from push_perception.observer import AtRest, PoseStream, StreamObserver, Timeouts
+from push_perception.observer import PoseStream, StreamObserver, Timeouts
 
 BOX, PLANNED = Scene.example().object, Pose2D(0.0, 0.0, 0.0)
 FAR_FRAME = Prism(polygon=[(0.15, -0.05), (0.25, -0.05), (0.25, 0.05), (0.15, 0.05)], height=0.05)
+
+
+def post(x):
+    return Obstacle(disc=0.02, height=0.05, pose=(x, 0.2, 0))
 
 
 class Cell:
     """An arm that reports (stage, the object's pose) moments. Its reports come `late` frames behind."""
 
     def __init__(self, moments, pose=PLANNED, shape=BOX, late=0):
-        self.moments, self.late, self.done, self.obstacles = moments, late, 0, ()
+        self.moments, self.late, self.done, self.live = moments, late, 0, LiveScene(Scene.example())
         self.table, self.stream = TableState(shape, PLANNED), PoseStream(lambda: 1000.0)
         self.stream.add(Estimate(Pose2D(*pose)))
-        observer = StreamObserver(self.stream, lambda _: AtRest(), Timeouts(1e9, 1e9, 1e9))
+        observer = StreamObserver(self.stream, None, Timeouts(1e9, 1e9, 1e9))
         observer.glance = lambda: self.stream.newest
-        self.guard = GuardedExecutor(SimpleNamespace(execute=self.execute), lambda: self.obstacles, observer)
+        self.guard = GuardedExecutor(SimpleNamespace(execute=self.execute), self.live, observer)
 
     def execute(self, push, table, monitor):
         for _, pose in self.moments:
             self.done += 1
             self.stream.add(Estimate(Pose2D(*pose), stamp_s=self.done))
             if (reported := self.done - self.late) > 0:
-                monitor(self.moments[reported - 1][0], reported)
+                monitor(self.moments[(reported - 1) % len(self.moments)][0], reported)
         return "made"
 
     def push(self):
@@ -59,8 +64,21 @@ def test_the_tip_does_not_come_down_on_an_object_that_was_moved_or_turned(shape,
 
 def test_a_new_obstacle_stops_any_stage():
     cell = Cell([(Stage.PUSH, PLANNED)])
-    cell.obstacles = (Obstacle(disc=0.02, height=0.05, pose=(0.3, 0.2, 0)),)
+    cell.live.set_obstacles([post(0.3)])
     with pytest.raises(Withdrawn, match="the obstacles changed"):
+        cell.push()
+
+
+def test_jitter_changes_no_scene_until_it_adds_up_and_a_small_move_stops_no_push():
+    cell = Cell([(Stage.PUSH, PLANNED)])
+    cell.live.set_obstacles([post(0.3), post(-0.3)])
+    cell.table = TableState.of(planned := cell.live.scene, PLANNED)
+    cell.live.set_obstacles([post(-0.3002), post(0.3003)])
+    assert cell.live.scene is planned
+    cell.live.set_obstacles([post(-0.3002), post(0.302)])
+    assert (cell.live.obstacles()[1], cell.push()) == (post(0.302), "made")
+    cell.live.set_obstacles([post(-0.3002), post(0.303)])
+    with pytest.raises(Withdrawn):
         cell.push()
 
 

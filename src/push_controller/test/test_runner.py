@@ -9,7 +9,8 @@ import pytest
 
 from push_arm import Execution, Stage
 from push_controller import PoseGoal, PushPlanner
-from push_controller.execution.runner import GoalRunner, LiveScene
+from push_controller.execution.live_scene import LiveScene
+from push_controller.execution.runner import GoalRunner, Request
 from push_controller.execution.succession import Succession
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, Scene
 from push_core.waiting import wait_until
@@ -19,9 +20,9 @@ HUNG_S = 300
 ORDERS = itertools.count()
 
 
-class Request:
+class Job:
     def __init__(self):
-        self.order, self.reason, self.events = next(ORDERS), None, []
+        self.order, self.reason, self.events, self.progress = next(ORDERS), None, [], []
 
     def stop(self, code, message):
         self.reason = self.reason or PushError(code, message)
@@ -60,20 +61,19 @@ class Cell:
         return Execution(push, 0.0)
 
     def send(self, x, before_planning=lambda: None):
-        request = Request()
+        job = Job()
 
         def new_planner(scene):
             before_planning()
             return PushPlanner(scene, PoseGoal(Pose2D(x, 0.0, 0.0)), model="limit-surface")
 
-        def run():
-            try:
-                return self.runner.run(request, new_planner, request.events.append).error_code
-            except PushError as error:
-                return error.code
+        request = Request(job, x, new_planner, job.events.append, job.progress.append)
+        job.outcome = self.threads.submit(lambda: self.runner.run(request).error_code)
+        return job
 
-        request.outcome = self.threads.submit(run)
-        return request
+    def cancel(self, job):
+        self.succession.note_cancel(job)
+        job.stop(ErrorCode.CANCELED, "cancelled")
 
     def start(self, x):
         request = self.send(x)
@@ -112,3 +112,47 @@ def test_a_new_obstacle_withdraws_the_push_and_the_next_is_planned_round_it(cell
     assert cell.planned_among[:2] == [(), (post,)]
     assert [event.reason for event in goal.events if event.reason] == ["withdrawn"]
     assert all(len(event.plan.route) for event in goal.events[3:] if event.plan)
+
+
+def test_cancelling_a_goal_that_is_still_being_planned_stops_the_tip_at_once(cell):
+    planning, may_plan = threading.Event(), threading.Event()
+    first = cell.start(0.1)
+    second = cell.send(-0.05, lambda: planning.set() or may_plan.wait(HUNG_S))
+    assert planning.wait(HUNG_S)
+    cell.cancel(second)
+    assert first.outcome.result(HUNG_S) is ErrorCode.CANCELED
+    may_plan.set()
+    assert second.outcome.result(HUNG_S) is ErrorCode.CANCELED
+    assert len(cell.planned_among) == 1
+
+
+@pytest.mark.parametrize("code", [ErrorCode.NONE, ErrorCode.CANCELED])
+def test_the_same_goal_sent_again_continues_the_running_one_and_shares_its_end(cell, code):
+    first, again = cell.start(0.05), cell.send(0.05)
+    assert wait_until(lambda: again.progress, HUNG_S)
+    assert len(cell.planned_among) == 1
+    cell.cancel(again) if code else cell.go.set()
+    assert [job.outcome.result(HUNG_S) for job in (first, again)] == [code, code]
+    assert again.events == []
+
+
+def test_a_goal_that_was_preempted_is_not_continued_but_started_afresh(cell):
+    first, other = cell.start(0.05), cell.send(-0.05)
+    assert first.outcome.result(HUNG_S) is ErrorCode.PREEMPTED
+    again = cell.send(0.05)
+    assert other.outcome.result(HUNG_S) is ErrorCode.PREEMPTED
+    cell.go.set()
+    assert again.outcome.result(HUNG_S) is ErrorCode.NONE
+
+
+def test_a_burst_of_goals_is_answered_and_the_newest_valid_one_wins(cell):
+    *older, winner, bad = [cell.send(0.02 + index / 1000) for index in range(39)] + [cell.send(3.0)]
+    assert {job.outcome.result(HUNG_S) for job in older} == {ErrorCode.PREEMPTED}
+    cell.go.set()
+    assert [job.outcome.result(HUNG_S) for job in (winner, bad)] == [ErrorCode.NONE, ErrorCode.UNREACHABLE]
+
+
+def test_a_bug_in_planning_is_not_blamed_on_the_arm(cell):
+    job = cell.send(0.05, lambda: 1 / 0)
+    assert job.outcome.result(HUNG_S) is ErrorCode.INTERNAL_ERROR
+    assert "ZeroDivisionError" in job.events[-1].error_msg

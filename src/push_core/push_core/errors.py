@@ -18,6 +18,7 @@ class ErrorCode(IntEnum):
     CANCELED = 9
     CAMERA_FAULT = 10
     UNSUPPORTED_OBJECT = 11
+    INTERNAL_ERROR = 12
 
 
 class PushError(Exception):

@@ -6,33 +6,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numpy as np
+
 from push_core import ErrorCode, Estimate, PushError
-from push_core.pose import pose_errors, wrap
+from push_core.pose import wrap
 from push_core.waiting import STALL_S, STEADY, Clock, Interrupt, wait_until
 
 _KEPT_FRAMES = 64
 _CLOCK_SLACK_S = 0.05
-_REST_M = 0.0001
-_REST_RAD = 0.001
+_ROUNDING_RAD = 0.001
 
 
 class Fuser(Protocol):
     def add(self, estimate: Estimate) -> Estimate | None:
         """The object's pose once the estimates so far show it at rest."""
-
-
-class AtRest:
-    """For exact poses, which need no fusing: the second of two in a row that agree."""
-
-    def __init__(self) -> None:
-        self._last: Estimate | None = None
-
-    def add(self, estimate: Estimate) -> Estimate | None:
-        last, self._last = self._last, estimate
-        if last is None:
-            return None
-        distance_m, angle_rad = pose_errors(last.pose, estimate.pose)
-        return estimate if distance_m < _REST_M and angle_rad < _REST_RAD else None
 
 
 class PoseStream:
@@ -71,7 +58,10 @@ class PoseStream:
             self.report(PushError(ErrorCode.CAMERA_FAULT, message))
         elif not self.is_repeating:
             before, self._yaw = self._yaw, estimate.pose.yaw
-            if before is not None and abs(wrap(self._yaw - before)) > math.pi / self._symmetry + _REST_RAD:
+            if (
+                before is not None
+                and abs(wrap(self._yaw - before)) > math.pi / self._symmetry + _ROUNDING_RAD
+            ):
                 self.swaps += 1
             self.estimates.append(estimate)
             self.seen_s = self.heard_s = self.clock.now_s()
@@ -107,6 +97,7 @@ class StreamObserver:
         self._timeouts = timeouts
         self._interrupt = interrupt
         self._swaps = stream.swaps
+        self._frame_covariance = np.zeros((3, 3))
         self._started_s = self._checked_s = self._looked_s = self._clock.now_s()
 
     def check(self) -> None:
@@ -136,14 +127,15 @@ class StreamObserver:
         return self._stream.newest
 
     def seen_by(self, stamp_s: float) -> Estimate | None:
-        """The last pose from a frame that is no newer than `stamp_s`."""
-        return next(
+        """The last pose that is no newer than `stamp_s`. If it states no noise, it gets the last look's."""
+        seen = next(
             (each for each in reversed(self._stream.estimates.copy()) if each.stamp_s <= stamp_s), None
         )
+        return seen if not seen or seen.covariance.any() else replace(seen, covariance=self._frame_covariance)
 
     def glance(self) -> Estimate:
         """The newest pose, after another look if the last was so long ago that the stream may be behind."""
-        if self._clock.now_s() - self._looked_s < STALL_S and (newest := self._stream.newest):
+        if self._clock.now_s() - self._looked_s < STALL_S and (newest := self.seen_by(math.inf)):
             return newest
         return self.observe(None)
 
@@ -177,4 +169,5 @@ class StreamObserver:
             raise PushError(ErrorCode.OBJECT_LOST, f"the object was not seen at rest {within}")
         self.check()  # A frame may have come since the last one.
         self._looked_s = self._clock.now_s()
+        self._frame_covariance = fused[0].covariance * (len(stamps_s) - 1)
         return replace(fused[0], frame_stamps_s=tuple(stamps_s[1:]))

@@ -2,9 +2,19 @@ import pytest
 
 from push_core import ErrorCode, Estimate, Pose2D, PushError
 from push_core.waiting import Clock
-from push_perception.observer import AtRest, PoseStream, StreamObserver, Timeouts
+from push_perception.observer import PoseStream, StreamObserver, Timeouts
 
 NOW_S = 100.0
+
+
+class AtRest:
+    """The second of two poses in a row that agree."""
+
+    last = None
+
+    def add(self, estimate):
+        last, self.last = self.last, estimate.pose
+        return estimate if last == estimate.pose else None
 
 
 def ticking():

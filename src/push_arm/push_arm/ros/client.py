@@ -1,5 +1,6 @@
 """`execute_push` as an `Executor`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from push_msgs.action import ExecutePush
@@ -29,9 +30,18 @@ class RemoteExecutor:
     """A node's connection to the arm. Another thread must spin the node.
 
     `answer_s` bounds each silence of the arm's node, `lease_s` each of this one, and `push_s` a whole push.
+    No push is sent until `knows_obstacles` holds.
     """
 
-    def __init__(self, node: PushNode[Any], answer_s: float, lease_s: float, push_s: float) -> None:
+    def __init__(
+        self,
+        node: PushNode[Any],
+        answer_s: float,
+        lease_s: float,
+        push_s: float,
+        knows_obstacles: Callable[[], bool],
+    ) -> None:
+        self._knows_obstacles = knows_obstacles
         self._node = node
         self._answer_s, self._lease_s, self._push_s = answer_s, lease_s, push_s
         self._action = ActionClient(node, ExecutePush, ACTION)
@@ -45,6 +55,9 @@ class RemoteExecutor:
         """
         reported = Stage.PLAN, self._node.now_s()
         self._await_one_server(lambda: monitor(*reported))
+        if not wait_until(self._knows_obstacles, self._answer_s, lambda: monitor(*reported)):
+            raise _fault(f"the arm's node has not said within {self._answer_s:g} s which obstacles it keeps")
+        monitor(*reported)
         goal = ExecutePush.Goal(
             push=conversions.push_message(push),
             object_pose=conversions.planar_message(table.pose),
@@ -52,6 +65,7 @@ class RemoteExecutor:
             object_height=table.object.height,
             obstacles=[conversions.obstacle_message(obstacle) for obstacle in table.obstacles],
             start_by=conversions.time_message(self._node.now_s() + self._answer_s),
+            lease=self._lease_s,
         )
         silence = Deadline(self._answer_s)
 

@@ -11,6 +11,7 @@ from push_msgs.msg import Lease
 from push_arm import Arm, ArmExecutor, Execution, Stage, Unplannable
 from push_arm.arm import TipLimits
 from push_arm.ros.client import ACTION, LEASES
+from push_arm.ros.obstacle_copy import keep_obstacle_copy
 from push_core import ErrorCode, PushError, Scene, TableState
 from push_core.ros import conversions
 from push_core.ros.actions import Job, JobServer
@@ -43,6 +44,7 @@ class ExecutePushServer:
         self._leases: dict[bytes, Deadline] = {}
         self._overdue = False
         node.create_subscription(Lease, LEASES, self._renew, 10)
+        keep_obstacle_copy(node)
         self._server = JobServer(node, ExecutePush, ACTION, self._serve)
         node.create_timer(_HEARTBEAT_S, self._beat)
 
@@ -84,7 +86,10 @@ class ExecutePushServer:
         """A lease must be overdue twice in a row: after a stall of this process, the next may wait unread."""
         if job := self._job:
             self._report(job)
-            lease = self._leases.get(bytes(job.goal_id.uuid))
+            key = bytes(job.goal_id.uuid)
+            if job.request.lease > 0:
+                self._leases.setdefault(key, Deadline(job.request.lease))
+            lease = self._leases.get(key)
             was_overdue, self._overdue = self._overdue, bool(lease and lease.has_passed())
             if was_overdue and self._overdue:
                 job.stop(

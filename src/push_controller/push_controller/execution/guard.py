@@ -1,15 +1,16 @@
 """Stopping a push once the table is no longer as it was planned for."""
 
 import math
-from collections.abc import Callable, Sequence
 
 from push_arm import Execution, Executor, Stage
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
+from push_controller.execution.live_scene import LiveScene, are_among
 from push_controller.goals.goal import outline_margin_m
-from push_core import ErrorCode, Estimate, Footprint, Obstacle, Push, PushError, TableState
+from push_core import ErrorCode, Estimate, Footprint, Push, PushError, TableState
 from push_perception.observer import StreamObserver
 
 _MAX_WITHDRAWN_IN_A_ROW = 10
+_SHARE_OF_CLEARANCE = 0.25  # By which an obstacle may move before a push under way is stopped.
 _APPROACH = (Stage.PLAN, Stage.LIFT, Stage.TRANSIT, Stage.DESCEND)
 _SLACK_IN_APPROACH_M = 0.006  # The tip comes down 1 cm from the object.
 
@@ -28,20 +29,23 @@ class GuardedExecutor:
     A far obstacle counts too, because only the arm's own planning knows where its links will pass.
     """
 
-    def __init__(
-        self, executor: Executor, obstacles: Callable[[], Sequence[Obstacle]], observer: StreamObserver
-    ) -> None:
+    def __init__(self, executor: Executor, live: LiveScene, observer: StreamObserver) -> None:
         self._executor = executor
-        self._obstacles = obstacles
+        self._live = live
         self._observer = observer
         self._withdrawn = 0
 
     def execute(self, push: Push, table: TableState, monitor: Monitor = unmonitored) -> Execution:
+        compared = table.obstacles
+
         def check(stage: Stage, stamp_s: float) -> None:
+            nonlocal compared
             monitor(stage, stamp_s)
             self._observer.check()
-            if not set(self._obstacles()) <= set(table.obstacles):
-                raise Withdrawn("the obstacles changed", "publish them only when one has truly moved")
+            if (scene := self._live.scene).obstacles is not compared:
+                compared = scene.obstacles
+                if not are_among(compared, table.obstacles, _SHARE_OF_CLEARANCE * scene.clearance):
+                    raise Withdrawn("the obstacles changed", "publish them only when one has truly moved")
             if stage in _APPROACH and (seen := self._observer.seen_by(stamp_s)):
                 _check_in_place(table, seen)
 

@@ -21,7 +21,12 @@ _REPEAT_S = 2.0  # For a viewer that has just come, or has been reset.
 _STALE_S = 1.0
 _TRAIL_STEP_M = 0.004
 _TRAIL_POINTS = 600
-_FAULTS = (ErrorCode.ARM_FAULT, ErrorCode.CAMERA_FAULT, ErrorCode.DYNAMICS_UNAVAILABLE)
+_FAULTS = (
+    ErrorCode.ARM_FAULT,
+    ErrorCode.CAMERA_FAULT,
+    ErrorCode.DYNAMICS_UNAVAILABLE,
+    ErrorCode.INTERNAL_ERROR,
+)
 
 
 class Displays:

@@ -1,35 +1,35 @@
 """`push_server`: the closed loop behind the `push_to_pose` and `follow_path` actions."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from push_msgs.action import FollowPath, PushToPose
-from push_msgs.msg import ArmStatus, ObstacleArray, PushEvent, TrackerStatus
+from push_msgs.msg import ArmStatus, PushEvent, TrackerStatus
 from pydantic import Field
 from rclpy.action import ActionClient
 from rclpy.qos import qos_profile_sensor_data
-from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from push_arm.ros.client import RemoteExecutor
-from push_controller import PushPlanner
+from push_controller import Goal, PushPlanner
 from push_controller.execution.confirmation import Confirmation
-from push_controller.execution.loop import Event, Phase
-from push_controller.execution.runner import GoalRunner, LiveScene
+from push_controller.execution.loop import Event
+from push_controller.execution.runner import GoalRunner, Request
 from push_controller.execution.succession import Succession
 from push_controller.planning.presets import preset_named
 from push_controller.planning.user_costs import load_cost
-from push_controller.ros import conversions, requests
+from push_controller.ros import conversions, frames, requests
 from push_controller.ros.displays import Displays
+from push_controller.ros.scene_topics import SceneTopics
 from push_core import ErrorCode, PushError, Scene
-from push_core.ros.actions import Job, JobServer, defer, internal_fault
+from push_core.ros.actions import Job, JobServer, defer
 from push_core.ros.conversions import estimate_from, header_message
-from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
+from push_core.ros.node import PushNode, SceneParameters, run_node
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
 from push_perception.fusion import Fusion
-from push_perception.observer import AtRest, Fuser, PoseStream, StreamObserver, Timeouts
+from push_perception.observer import Fuser, PoseStream, StreamObserver, Timeouts
+from push_perception.outside_poses import OutsidePoses
 
 
 class ServerParameters(SceneParameters):
@@ -37,7 +37,7 @@ class ServerParameters(SceneParameters):
     model: str = Field("", description="A model that dynamics_server serves; empty for the preset's.")
     cost: str = Field("", description="Your own cost terms as module:Class, separated by commas.")
     seed: int = Field(0, ge=0, description="The planner's seed, for every goal.")
-    use_camera: bool = Field(True, description="False if object_pose is exact, and needs no fusing.")
+    use_camera: bool = Field(True, description="False if object_pose comes from a source of your own.")
     confirm: bool = Field(False, description="Make each push wait for the `confirm` service.")
     confirm_timeout_s: float = Field(120.0, gt=0, description="How long a push waits to be confirmed.")
     unseen_timeout_s: float = Field(
@@ -65,25 +65,24 @@ class PushServer(PushNode[ServerParameters]):
         scene = settings.load_scene()
         is_tracked = settings.use_camera and scene.camera and not scene.object.footprint.is_disc
         self._stream = PoseStream(self.now_s, scene.object.footprint.symmetry if is_tracked else 1)
-        self._live = LiveScene(scene, self._latch)
+        self._displays = Displays(self, self._stream)
+        self._scene = SceneTopics(self, scene, self._displays)
         self._confirmation = Confirmation(settings.confirm_timeout_s)
         timeouts = Timeouts(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
+        arm_timeouts_s = settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s
+        succession = Succession(settings.push_timeout_s)
         self._runner = GoalRunner(
-            self._live,
+            self._scene.live,
             partial(StreamObserver, self._stream, self._fuser, timeouts),
-            RemoteExecutor(self, settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s),
-            Succession(settings.push_timeout_s),
+            RemoteExecutor(self, *arm_timeouts_s, self._scene.copy.is_settled),
+            succession,
             self._confirmation if settings.confirm else None,
         )
 
-        self._displays = Displays(self, self._stream)
-        self._scenes = self.create_publisher(String, "scene", LATCHED)
-        self._latch(scene)
         self._events = self.create_publisher(PushEvent, "push_events", 100)
         self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._see, qos_profile_sensor_data)
         self.create_subscription(TrackerStatus, "tracker_status", self._hear, qos_profile_sensor_data)
         self.create_subscription(ArmStatus, "arm_status", self._hear_arm, 10)
-        self.create_subscription(ObstacleArray, "obstacles", self._change_obstacles, 1)
         # A goal from RViz goes through the action, so that it can be cancelled like any other.
         own = ActionClient(self, PushToPose, "push_to_pose")
         self.create_subscription(
@@ -92,28 +91,13 @@ class PushServer(PushNode[ServerParameters]):
         self.create_service(Trigger, "confirm", self._confirm)
         self._dynamics = DynamicsClients(self, settings.dynamics_timeout_s)
         self._servers = [
-            JobServer(self, action, name, partial(self._serve, action))
+            JobServer(self, action, name, partial(self._serve, action), succession.note_cancel)
             for action, name in ((FollowPath, "follow_path"), (PushToPose, "push_to_pose"))
         ]
 
     def wind_down(self) -> bool:
         ended = [server.wind_down() for server in self._servers]
         return all(ended)
-
-    def _latch(self, scene: Scene) -> None:
-        self._scene_yaml = scene.to_yaml()
-        self._scenes.publish(String(data=self._scene_yaml))
-        self._displays.show_scene(scene)
-
-    def _change_obstacles(self, message: ObstacleArray) -> None:
-        try:
-            obstacles = requests.obstacles_from(message)
-        except ValueError as error:
-            self._displays.obstacle_problem = f"the obstacles stay as they were: {error}"
-            self.get_logger().error(self._displays.obstacle_problem)
-            return
-        self._displays.obstacle_problem = ""
-        self._live.set_obstacles(obstacles)
 
     def _confirm(self, *_: object) -> Trigger.Response:
         given = self._confirmation.give()
@@ -138,21 +122,26 @@ class PushServer(PushNode[ServerParameters]):
                 server.stop_all(ErrorCode.ARM_FAULT, status.fault)
 
     def _fuser(self, after_s: float) -> Fuser:
-        scene = self._live.scene
-        return Fusion(scene, after_s) if self.settings.use_camera and scene.camera else AtRest()
+        scene = self._scene.live.scene
+        return Fusion(scene, after_s) if self.settings.use_camera and scene.camera else OutsidePoses()
 
     def _serve(self, action: Any, job: Job) -> Any:
-        settings, asked = self.settings, requests.goal_fields(job.request)
-        model = RemoteDynamics(self._dynamics, self._model, job.check)
-        latest = Event(Phase.OBSERVING)
+        settings, sent = self.settings, job.request
+        try:
+            frames.move_to_table_frame(sent, partial(frames.look_up, self, job.check))
+            goal: Goal | PushError = requests.goal_from(sent)
+        except PushError as refusal:
+            goal = refusal
+        asked, model = requests.goal_fields(sent), RemoteDynamics(self._dynamics, self._model, job.check)
+        content = goal if isinstance(goal, PushError) else (action, asked)
 
         def new_planner(scene: Scene) -> PushPlanner:
-            goal, limit = requests.goal_from(job.request), job.request.max_pushes or None
+            if isinstance(goal, PushError):
+                raise goal
+            limit = sent.max_pushes or None
             return PushPlanner(scene, goal, settings.preset, settings.seed, model, self._costs, limit)
 
         def announce(event: Event) -> None:
-            nonlocal latest
-            latest = event
             message = conversions.event_message(
                 event,
                 header=header_message(self.now_s()),
@@ -162,22 +151,19 @@ class PushServer(PushNode[ServerParameters]):
                 model=self._model,
                 model_identity=model.info.identity if model.info else "",
                 costs=self._cost_names,
-                scene=self._scene_yaml,
+                scene=self._scene.yaml,
                 **asked,
             )
             self._events.publish(message)
             defer(self, self._displays.show_event, message)
-            if event.phase is not Phase.DONE:
-                job.publish_feedback(conversions.feedback_message(action, event))
 
-        try:
-            self._runner.run(job, new_planner, announce)
-        except Exception as error:  # Even a bug must leave a last event, and no errors that read as zero.
-            cause = error if isinstance(error, PushError) else internal_fault(self, error)
-            announce(replace(latest, phase=Phase.DONE, error_code=cause.code, error_msg=cause.message))
-        outcome = f"{latest.error_code.name}: {latest.error_msg}" if latest.error_code else "reached"
-        self.get_logger().info(f"goal {job.order + 1} ended after {latest.pushes} pushes, {outcome}")
-        return conversions.result_message(action, latest)
+        def give_feedback(event: Event) -> None:
+            job.publish_feedback(conversions.feedback_message(action, event))
+
+        done = self._runner.run(Request(job, content, new_planner, announce, give_feedback))
+        outcome = f"{done.error_code.name}: {done.error_msg}" if done.error_code else "reached"
+        self.get_logger().info(f"goal {job.order + 1} ended after {done.pushes} pushes, {outcome}")
+        return conversions.result_message(action, done)
 
 
 def main() -> None:

@@ -20,11 +20,11 @@ Request: TypeAlias = PushToPose.Goal | FollowPath.Goal
 
 
 def goal_from(request: Request) -> PoseGoal | PathGoal:
-    """Raises `PushError` for a bad goal. A tolerance of zero leaves the default."""
+    """The goal of a request in the table frame, or `PushError`. A tolerance of zero leaves the default."""
     try:
         if isinstance(request, FollowPath.Goal):
             return PathGoal(_waypoints(request), *_tolerances(request))
-        target = conversions.table_pose_from(request.target.header, request.target.pose)
+        target = conversions.flat_pose_from(request.target.pose)
     except ValueError as error:
         part = "path" if isinstance(request, FollowPath.Goal) else "target"
         raise PushError(ErrorCode.INVALID_GOAL, f"{part}: {error}") from None
@@ -42,7 +42,7 @@ def goal_fields(request: Request) -> dict[str, Any]:
             "target": conversions.planar_message(poses[-1] if poses else [math.nan] * 3),
             "waypoints": conversions.floats_message(poses),
             "max_pushes": request.max_pushes,
-            "ignore_yaw": not _is_oriented(request),
+            "ignore_yaw": not is_oriented(request),
         }
     return fields | {
         "target": conversions.planar_message(conversions.pose_from(request.target.pose)),
@@ -74,7 +74,7 @@ def _tolerances(request: Request) -> tuple[float, float]:
     return request.position_tolerance or POSITION_TOLERANCE_M, request.yaw_tolerance or YAW_TOLERANCE_RAD
 
 
-def _is_oriented(request: FollowPath.Goal) -> bool:
+def is_oriented(request: FollowPath.Goal) -> bool:
     if request.orientations != request.ORIENTATIONS_IF_GIVEN:
         return request.orientations == request.ORIENTATIONS_FOLLOWED
     turns = (each.pose.orientation for each in request.path.poses)
@@ -82,17 +82,16 @@ def _is_oriented(request: FollowPath.Goal) -> bool:
 
 
 def _waypoints(request: FollowPath.Goal) -> np.ndarray:
-    conversions.check_frame(request.path.header)
     if request.orientations > request.ORIENTATIONS_IGNORED:
         raise ValueError(f"orientations is {request.orientations}; use one of the ORIENTATIONS constants")
     if not request.path.poses:
         raise ValueError("it holds no poses")
-    oriented = _is_oriented(request)
+    oriented = is_oriented(request)
 
     def checked(index: int, stamped: PoseStamped) -> Pose2D:
         pose = stamped.pose if oriented else Pose(position=stamped.pose.position)
         try:
-            return conversions.table_pose_from(stamped.header, pose)
+            return conversions.flat_pose_from(pose)
         except ValueError as error:
             raise ValueError(f"poses[{index}]: {error}") from None
 

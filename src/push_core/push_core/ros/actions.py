@@ -15,6 +15,7 @@ from typing import Any
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
@@ -23,6 +24,8 @@ from push_core.ros.heartbeat import publish_heartbeat
 
 _RESULT_KEPT_S = 30  # Every status message lists the goals that are kept.
 _RESULT_FLUSH_S = 0.2
+BURST = QoSProfile(depth=1000)
+"""For an action's services. With the default of 10, a burst of goals overwrites its own requests."""
 _ORDERS = itertools.count()
 
 
@@ -69,7 +72,15 @@ class Job:
 class JobServer:
     """Accepts every goal and every cancel, and runs `work(job) -> result` in a thread for each goal."""
 
-    def __init__(self, node: Node, action: Any, name: str, work: Callable[[Job], Any]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        action: Any,
+        name: str,
+        work: Callable[[Job], Any],
+        on_cancel: Callable[[Job], None] = lambda job: None,
+    ) -> None:
+        self._on_cancel = on_cancel
         self._node = node
         self._action = action
         self._work = work
@@ -84,6 +95,9 @@ class JobServer:
             self._execute,
             handle_accepted_callback=self._accept,
             cancel_callback=self._cancel,
+            goal_service_qos_profile=BURST,
+            result_service_qos_profile=BURST,
+            cancel_service_qos_profile=BURST,
             result_timeout=_RESULT_KEPT_S,
         )
 
@@ -106,6 +120,7 @@ class JobServer:
 
     def _cancel(self, handle: Any) -> CancelResponse:
         if job := self._jobs.get(bytes(handle.goal_id.uuid)):
+            self._on_cancel(job)
             job.stop(ErrorCode.CANCELED, "the goal was cancelled")
         return CancelResponse.ACCEPT
 

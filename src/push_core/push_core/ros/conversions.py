@@ -73,9 +73,8 @@ def check_frame(header: Header) -> None:
         raise ValueError(f"the frame {header.frame_id!r} is unknown; give poses in {TABLE_FRAME!r}")
 
 
-def table_pose_from(header: Header, message: Pose) -> Pose2D:
-    """A pose that lies flat in the table frame, or `ValueError` with the reason why it does not."""
-    check_frame(header)
+def flat_pose_from(message: Pose) -> Pose2D:
+    """A pose that lies flat on the table, or `ValueError` with the reason why it does not."""
     p, q = message.position, message.orientation
     if not np.isfinite([p.x, p.y, p.z, q.x, q.y, q.z, q.w]).all():
         raise ValueError("the pose holds NaN or infinity; every number must be finite")
@@ -104,8 +103,8 @@ def estimate_from(message: PoseWithCovarianceStamped) -> Estimate:
     covariance = message.pose.covariance.reshape(6, 6)[_PLANAR]
     if not np.isfinite(covariance).all() or (covariance.diagonal() < 0).any():
         raise ValueError("the covariance must be finite, with no negative variance")
-    pose = table_pose_from(message.header, message.pose.pose)
-    return Estimate(pose, covariance, time_from(message.header.stamp))
+    check_frame(message.header)
+    return Estimate(flat_pose_from(message.pose.pose), covariance, time_from(message.header.stamp))
 
 
 def push_message(push: Push) -> msg.Push:

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from push_core import Estimate, Pose2D
+from push_perception.outside_poses import OutsidePoses
+
+TRUE = np.array([0.1, -0.05, 3.141])
+
+
+def fuse(offsets, rate_hz=30, stated=0.0):
+    fuser = OutsidePoses()
+    estimates = (
+        Estimate(Pose2D.of(TRUE + each), stated * np.eye(3), i / rate_hz) for i, each in enumerate(offsets)
+    )
+    return next(filter(None, map(fuser.add, estimates)), None)
+
+
+def test_exact_poses_are_taken_as_soon_as_they_rest():
+    fused = fuse([(0.002, 0, 0), (0.001, 0, 0), *np.zeros((9, 3))], rate_hz=1)
+    assert (fused.pose, fused.stamp_s, fused.covariance.any()) == (tuple(TRUE), 4, False)
+
+
+@pytest.mark.parametrize(("noise_m", "smoothing"), [(0.0003, 0), (0.001, 0), (0.002, 0), (0.0005, 0.6)])
+def test_noise_that_nobody_stated_is_measured(noise_m, smoothing):
+    rng, sigmas, errors = np.random.default_rng(0), [], []
+    for _ in range(40):
+        noise = rng.normal(0, [noise_m, noise_m, 5 * noise_m], (300, 3))
+        fused = fuse(lfilter([(1 - smoothing**2) ** 0.5], [1, -smoothing], noise, axis=0))
+        sigmas.append(np.sqrt(fused.covariance.diagonal()[:2]))
+        errors.append(fused.pose[:2] - TRUE[:2])
+    assert np.mean(np.abs(errors) > 3 * np.array(sigmas)) < 0.02
+    assert np.max(sigmas) < 0.0005
+
+
+@pytest.mark.parametrize("noise_m", [0.0, 0.001])
+def test_an_object_that_creeps_is_not_at_rest(noise_m):
+    noise = np.random.default_rng(0).normal(0, noise_m, (300, 3))
+    assert fuse(noise + np.outer(np.arange(300) / 30, [0.005, 0, 0])) is None
+
+
+def test_a_stated_error_that_does_not_show_as_scatter_is_kept():
+    noise = np.random.default_rng(0).normal(0, 0.0002, (300, 3))
+    assert np.sqrt(fuse(noise, stated=0.001**2).covariance[0, 0]) > 0.00095
