@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from push_core import ErrorCode, Estimate, PushError
-from push_core.pose import wrap
+from push_core.pose import Array, wrap
 from push_core.waiting import STALL_S, STEADY, Clock, Interrupt, wait_until
 
 _KEPT_FRAMES = 64
@@ -97,7 +97,7 @@ class StreamObserver:
         self._timeouts = timeouts
         self._interrupt = interrupt
         self._swaps = stream.swaps
-        self._frame_covariance = np.zeros((3, 3))
+        self._frame_covariance: Array = np.zeros((3, 3))
         self._started_s = self._checked_s = self._looked_s = self._clock.now_s()
 
     def check(self) -> None:
