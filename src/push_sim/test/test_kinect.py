@@ -81,3 +81,33 @@ def test_the_trackers_covariance_is_honest_under_the_hand():
         assert math.hypot(*error[:2]) < 0.001
         squares.append(error @ np.linalg.solve(estimate.covariance, error))
     assert 1.5 < np.mean(squares) < 4.5
+
+
+def test_a_soft_object_has_round_edges_and_swollen_faces():
+    kinect = Kinect(SCENE, flaws=Flaws(rounding_m=0.005, bulge_m=0.002))
+    depth_m = kinect.ideal(POSE, None)
+    points = table_points(kinect, depth_m)[depth_m < kinect.ideal(None, None)]
+    outside_m = SCENE.object.footprint.distances(into_frame(POSE, points[:, :2]))
+    above_m = points[:, 2] - SCENE.object.height
+    assert above_m.max() == pytest.approx(0.002, abs=0.0001)
+    assert 0.001 < outside_m.max() < 0.003
+    assert np.hypot(outside_m, above_m).min() > 0.0005
+
+
+def test_stereo_noise_is_alike_in_neighbouring_pixels_and_frames():
+    kinect, patch = Kinect(SCENE, flaws=Flaws(stereo=True)), np.s_[150:330, 150:480]
+    first, second = (kinect.render(None, None)[patch] - 1000 * kinect.ideal(None, None)[patch] for _ in "12")
+    assert 1 < first.std() < 3
+    assert np.corrcoef(first[:, 2:].ravel(), first[:, :-2].ravel())[0, 1] > 0.8
+    assert np.corrcoef(first.ravel(), second.ravel())[0, 1] == pytest.approx(0.5, abs=0.15)
+
+
+def test_holes_are_filled_from_the_background():
+    holed, filled = (
+        Kinect(SCENE, flaws=Flaws(fills_holes=fills)).render(POSE, None) for fills in (False, True)
+    )
+    inner = np.s_[100:-100, 100:-100]
+    assert filled[inner].all()
+    assert np.array_equal(filled[holed > 0], holed[holed > 0])
+    heights_m = table_points(Kinect(SCENE), filled / 1000)[inner][holed[inner] == 0, 2]
+    assert np.median(heights_m) < 0

@@ -14,8 +14,8 @@ from push_core.pose import Array
 from push_core.scene.schema import Stick
 from push_perception import Intrinsics
 from push_perception.camera import View, scene_camera
-from push_sim.kinect.noise import DepthNoise
-from push_sim.kinect.raycast import draw_ball, draw_prism
+from push_sim.kinect.noise import DepthNoise, StereoNoise, fill_holes
+from push_sim.kinect.raycast import draw_ball, draw_prism, draw_soft_prism
 
 WIDTH, HEIGHT = 640, 480
 FRAME_PERIOD_S = 1 / 30
@@ -31,12 +31,17 @@ class Flaws:
     """What is wrong with a camera, unknown to the scene. Directions are drawn from the seed.
 
     `warp_m` is the range of a smooth depth error across the table. The camera really stands `shift_m` and
-    `turn_rad` from its pose in the scene.
+    `turn_rad` from its pose in the scene. The object's top edges appear with the radius `rounding_m`, and its
+    faces swollen by `bulge_m`. A `stereo` camera has a RealSense's noise. Its driver may fill holes.
     """
 
     warp_m: float = 0.0
     shift_m: float = 0.0
     turn_rad: float = 0.0
+    rounding_m: float = 0.0
+    bulge_m: float = 0.0
+    stereo: bool = False
+    fills_holes: bool = False
 
 
 class Kinect:
@@ -65,7 +70,8 @@ class Kinect:
         self._view = View.of(pose, self.intrinsics)
         self._hand = _hand_shape(scene, hand or (scene.robot.stick.mount if scene.robot else "holder"))
         self._clutter = tuple(clutter)
-        self._noise = DepthNoise(self.intrinsics, rng)
+        self._flaws = flaws
+        self._noise = (StereoNoise if flaws.stereo else DepthNoise)(self.intrinsics, rng)
         self._drawn: Scene | None = None
         self._warp_m = flaws.warp_m * self._unit_warp(rng) if flaws.warp_m else None
 
@@ -77,7 +83,10 @@ class Kinect:
         depth_m = self.ideal(object_pose, tip, extra_m)
         if self._warp_m is not None:
             depth_m += self._warp_m
-        return self._noise.apply(depth_m)
+        depth_mm = self._noise.apply(depth_m)
+        if self._flaws.fills_holes:
+            fill_holes(depth_mm)
+        return depth_mm
 
     def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
         """Exact float32 metres, leaving out the object, or the pusher and its hand, where given None.
@@ -90,7 +99,10 @@ class Kinect:
             for prism in (*scene.obstacles, *self._clutter):
                 draw_prism(self._background_m, view, prism.footprint, prism.pose, 0.0, prism.height)
         depth_m = self._background_m.copy()
-        if object_pose is not None:
+        rounding_m, bulge_m = self._flaws.rounding_m, self._flaws.bulge_m
+        if object_pose is not None and (rounding_m or bulge_m):
+            draw_soft_prism(depth_m, view, scene.object, object_pose, rounding_m, bulge_m)
+        elif object_pose is not None:
             draw_prism(depth_m, view, scene.object.footprint, object_pose, 0.0, scene.object.height)
         if tip is not None:
             x, y, z = tip

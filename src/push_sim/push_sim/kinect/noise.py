@@ -1,13 +1,15 @@
-"""What a Kinect 360 makes of exact depth.
+"""What a Kinect 360, or a stereo camera, makes of exact depth.
 
-Axial and lateral noise follow Nguyen, Izadi and Lovell (2012). Disparity comes in eighths of a pixel over a
-75 mm baseline. There is no depth in the projector's shadow, and little at edges and on grazing surfaces.
+The Kinect's axial and lateral noise follow Nguyen, Izadi and Lovell (2012). Disparity comes in eighths of a
+pixel over a 75 mm baseline. There is no depth in the projector's shadow, and little at edges and on grazing
+surfaces.
 """
 
 import math
 
 import numpy as np
 from numba import njit
+from scipy import ndimage
 
 from push_core.pose import Array
 from push_perception import Intrinsics
@@ -18,6 +20,11 @@ _EIGHTHS_AT_1_M = 8 * 580 * BASELINE_M
 _HOLES_FROM_RAD, _HOLES_TO_RAD, _MOST_HOLES = math.radians(72), math.radians(85), 0.9
 _LEVELS = 256
 _POOL = 1 << 16
+_STEREO_BASELINE_M = 0.05
+_STEREO_NOISE_PER_M = 0.0024
+"""The standard deviation of inverse depth: 2.4 mm at 1 m."""
+_GRAIN_PX, _WANDER_PX, _BLUR_PX = 3.0, 1.0, 1.2
+_STEP_PER_M = 0.02
 
 
 class DepthNoise:
@@ -42,6 +49,49 @@ class DepthNoise:
         cosines = _cosines(1 / ideal_m, self._lens)
         lit_m = lit_depth(ideal_m, self._lens[0] * BASELINE_M)
         return _measure(lit_m, cosines, self._by_cosine, self._normal, self._uniform, starts)
+
+
+class StereoNoise:
+    """A camera like a RealSense D435, which matches windows of pixels between two images.
+
+    So its noise is alike over `_GRAIN_PX`, edges wander by `_WANDER_PX`, near things grow, and creases and
+    small steps are blurred. Half of the noise's variance repeats in every frame, as the projected dots do.
+    """
+
+    def __init__(self, intrinsics: Intrinsics, rng: np.random.Generator) -> None:
+        self._disparity_at_1_m, self._rng = intrinsics.fx * _STEREO_BASELINE_M, rng
+        self._fixed: Array | None = None
+
+    def apply(self, ideal_m: Array) -> Array:
+        """(H, W) uint16 millimetres, 0 where unknown, from finite float32 metres."""
+        if self._fixed is None:
+            self._fixed = self._fields(ideal_m.shape)
+        down, across, axial = (self._fixed + self._fields(ideal_m.shape)) / math.sqrt(2)
+        sharp = ndimage.maximum_filter(1 / ideal_m, (1, 3))
+        sharp = np.where(sharp - 1 / ideal_m > _STEP_PER_M, sharp, 1 / ideal_m)
+        blurred = ndimage.gaussian_filter(sharp, _BLUR_PX)
+        inverse = np.where(np.abs(blurred - sharp) < _STEP_PER_M, blurred, sharp)
+        inverse *= lit_depth(1 / sharp, self._disparity_at_1_m) > 0
+        sources = np.indices(ideal_m.shape) + _WANDER_PX * np.array([down, across])
+        inverse = ndimage.map_coordinates(inverse, sources, order=0, mode="nearest")
+        noisy = np.where(inverse > 0, inverse + _STEREO_NOISE_PER_M * axial, np.inf)
+        return np.rint(1000 / noisy).astype(np.uint16)
+
+    def _fields(self, shape: tuple[int, ...]) -> Array:
+        """Three smooth random images of unit variance."""
+        white = self._rng.standard_normal((3, *shape), np.float32)
+        return ndimage.gaussian_filter(white, (0, _GRAIN_PX, _GRAIN_PX)) * (
+            2 * math.sqrt(math.pi) * _GRAIN_PX
+        )
+
+
+@njit(cache=True)
+def fill_holes(depth_mm: Array) -> None:
+    """Give each hole, in reading order, the farthest depth above, below or left of it, as a driver may."""
+    for v in range(1, depth_mm.shape[0] - 1):
+        for u in range(1, depth_mm.shape[1]):
+            if depth_mm[v, u] == 0:
+                depth_mm[v, u] = depth_mm[v - 1 : v + 2, u - 1 : u + 1].max()
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

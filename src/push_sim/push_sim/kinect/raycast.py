@@ -10,7 +10,10 @@ from numpy.typing import ArrayLike
 from push_core import Footprint
 from push_core.geometry.kernels import nearest
 from push_core.pose import Array, from_frame
+from push_core.scene.schema import Prism
 from push_perception.camera import View, project
+
+_TOUCH_M = 0.00003
 
 
 def draw_prism(
@@ -19,6 +22,17 @@ def draw_prism(
     vertices, radius_m = from_frame(pose, footprint.vertices), footprint.radius_m
     low, high = (*(vertices.min(axis=0) - radius_m), bottom_m), (*(vertices.max(axis=0) + radius_m), top_m)
     _prism(depth_m, view, _window(depth_m, view, low, high), vertices, radius_m, bottom_m, top_m)
+
+
+def draw_soft_prism(
+    depth_m: Array, view: View, prism: Prism, pose: ArrayLike, rounding_m: float, bulge_m: float
+) -> None:
+    """A prism on the table, with top edges of the radius `rounding_m` and faces that swell by `bulge_m`."""
+    footprint, centre = prism.footprint, from_frame(pose, prism.footprint.centroid)
+    reach_m, vertices = footprint.outer_radius_m + 2 * bulge_m, from_frame(pose, footprint.vertices)
+    window = _window(depth_m, view, (*(centre - reach_m), 0.0), (*(centre + reach_m), prism.height + bulge_m))
+    shape = (footprint.radius_m, footprint.outer_radius_m, prism.height, rounding_m, bulge_m)
+    _soft_prism(depth_m, view, window, vertices, centre, shape)
 
 
 def draw_ball(depth_m: Array, view: View, centre: ArrayLike, radius_m: float) -> None:
@@ -83,6 +97,32 @@ def _prism(
                     ax, ay = bx, by
             if near <= hit < far:
                 depth[v, u] = hit
+
+
+@njit(cache=True, error_model="numpy")
+def _soft_prism(
+    depth: Array, view: View, window: Array, vertices: Array, centre: Array, shape: tuple[float, ...]
+) -> None:
+    """Sphere tracing: each ray advances by its distance from the surface, until that is nothing."""
+    radius, outer_radius, height, rounding, bulge = shape
+    for v in range(window[1], window[3]):
+        for u in range(window[0], window[2]):
+            dx, dy, dz = _ray(view, u, v)
+            length = math.sqrt(dx * dx + dy * dy + dz * dz)
+            hit = max((height + bulge - view.position[2]) / dz, 0.0)
+            while hit < depth[v, u]:
+                x, y, z = (
+                    view.position[0] + hit * dx,
+                    view.position[1] + hit * dy,
+                    view.position[2] + hit * dz,
+                )
+                swell = bulge * max(1 - ((x - centre[0]) ** 2 + (y - centre[1]) ** 2) / outer_radius**2, 0.0)
+                wall = 8 * swell * max(z / height * (1 - z / height), 0.0)
+                out, up = nearest(vertices, x, y)[0] - radius - wall + rounding, z - height - swell + rounding
+                distance = math.hypot(max(out, 0.0), max(up, 0.0)) + min(max(out, up), 0.0) - rounding
+                if distance < _TOUCH_M:
+                    depth[v, u] = hit
+                hit += max(distance, _TOUCH_M) / length
 
 
 @njit(cache=True)
