@@ -61,7 +61,8 @@ def test_a_malformed_description_ends_the_goal_with_an_event_and_no_made_up_pose
     assert (client.events[-1].phase, client.events[-1].error_msg) == ("done", result.error_msg)
 
 
-def test_a_request_whose_reply_is_lost_is_sent_again():
+def test_a_request_whose_reply_is_lost_is_sent_again(monkeypatch):
+    monkeypatch.setattr("push_dynamics.ros.client._ASK_AGAIN_S", 0.0)
     info, requests = load_model("limit-surface").describe(), []
     reply = Future()
     reply.set_result(DescribeModel.Response(info=info.model_dump_json()))
@@ -71,7 +72,7 @@ def test_a_request_whose_reply_is_lost_is_sent_again():
         return reply if len(requests) > 1 else Future()
 
     node = Mock(**{"count_services.return_value": 1, "create_client.return_value.call_async": call_async})
-    assert RemoteDynamics(DynamicsClients(node, 2.0), "limit-surface").describe() == info
+    assert RemoteDynamics(DynamicsClients(node, 120.0), "limit-surface").describe() == info
     assert len(requests) == 2
 
 

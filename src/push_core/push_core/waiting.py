@@ -1,6 +1,7 @@
 """Waits that have a deadline and can be interrupted."""
 
 import math
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -75,3 +76,14 @@ def wait_until(
             return False
         clock.pause()
         due_s += max(clock.now_s() - polled_s - STALL_S, 0.0)
+
+
+def remedy_for_silence(remedy: str) -> str:
+    """What to advise when a node is not heard: `remedy`, unless the computer may be too busy to run it."""
+    load, cores = os.getloadavg()[0], os.cpu_count() or 1
+    if load <= cores:
+        return remedy
+    return (
+        f"this computer is overloaded (load {load:.1f} on {cores} cores), which can silence a running node; "
+        f"close other programs and try again, or else {remedy}"
+    )

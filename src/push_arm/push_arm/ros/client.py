@@ -14,7 +14,7 @@ from push_core.ros import conversions
 from push_core.ros.actions import Call
 from push_core.ros.heartbeat import Heartbeats
 from push_core.ros.node import PushNode
-from push_core.waiting import POLL_S, Deadline, Interrupt, wait_until
+from push_core.waiting import POLL_S, Deadline, Interrupt, remedy_for_silence, wait_until
 
 ACTION = "execute_push"
 LEASES = f"{ACTION}/lease"
@@ -96,7 +96,7 @@ class RemoteExecutor:
             return
         if servers() > 1:
             raise _fault(f"several nodes serve {name}, and all would move; give each graph a namespace")
-        raise _fault(f"nothing serves {name}; start sim_bridge or the arm's node")
+        raise _fault(f"nothing serves {name}; " + remedy_for_silence("start sim_bridge or the arm's node"))
 
     def _follow(self, call: Call, silence: Deadline, interrupt: Interrupt) -> None:
         deadline, renewal = Deadline(self._push_s), Deadline(_RENEWAL_S)

@@ -14,6 +14,8 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.action.client import ClientGoalHandle
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.task import Future
@@ -21,11 +23,14 @@ from unique_identifier_msgs.msg import UUID
 
 from push_core import ErrorCode, PushError
 from push_core.ros.heartbeat import publish_heartbeat
+from push_core.waiting import Silence
 
 _RESULT_KEPT_S = 30  # Every status message lists the goals that are kept.
 _RESULT_FLUSH_S = 0.2
 BURST = QoSProfile(depth=1000)
 """For an action's services. With the default of 10, a burst of goals overwrites its own requests."""
+_ASK_AGAIN_S = 1.0
+_MAX_DENIALS = 10  # Answers in a row from a server that it does not know a goal.
 _ORDERS = itertools.count()
 
 
@@ -148,7 +153,12 @@ class JobServer:
 
 
 class Call:
-    """One goal sent to a server. Once `ended` is set, `result` is None only if the goal never ran."""
+    """One goal sent to a server. Once `ended` is set, `result` is None if the server refused or lost it.
+
+    DDS can drop a server's reply, above all to a client that it has only just discovered. So the goal is
+    followed by its id and not by its acceptance: a cancel is repeated until the goal ends, and the result is
+    asked for again whenever the server is silent. The goal itself is never sent twice.
+    """
 
     def __init__(
         self, node: Node, client: ActionClient, goal: Any, on_feedback: Callable[[Any], None] = lambda _: None
@@ -159,47 +169,79 @@ class Call:
         self.succeeded = False
         self.result: Any = None
         self._node = node
+        self._client = client
         self._on_feedback = on_feedback
-        self._heard_s = time.monotonic()
-        self._handle: Any = None
+        self._handle = ClientGoalHandle(client, self.goal_id, None)
+        self._silence = Silence()
         self._cancelled = False
-        defer(self._node, self._send, client, goal)
-
-    @property
-    def silence_s(self) -> float:
-        """How long ago the server last said anything about this goal."""
-        return time.monotonic() - self._heard_s
+        self._denials = 0
+        defer(node, self._send, goal)
 
     def cancel(self) -> None:
-        """Cancel now or, if the server has not yet accepted the goal, as soon as it does."""
+        """From any thread. If the server does not yet know the goal, it is cancelled as soon as it does."""
         self._cancelled = True
         defer(self._node, self._send_cancel)
 
-    def _send(self, client: ActionClient, goal: Any) -> None:
+    def _send(self, goal: Any) -> None:
         if self._cancelled:
             self.ended.set()
-        else:
-            answer = client.send_goal_async(goal, self._hear_feedback, self.goal_id)
-            answer.add_done_callback(self._hear_acceptance)
+            return
+        answer = self._client.send_goal_async(goal, self._hear_feedback, self.goal_id)
+        answer.add_done_callback(self._hear_answer)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = self._node.create_timer(_ASK_AGAIN_S, self._ask_again, clock=steady)
 
     def _send_cancel(self) -> None:
-        if self._cancelled and self.accepted and not self.ended.is_set():
+        if self._cancelled and not self.ended.is_set():
             self._handle.cancel_goal_async()
 
-    def _hear_acceptance(self, future: Future) -> None:
-        self._heard_s, self._handle = time.monotonic(), future.result()
-        self.accepted = self._handle.accepted
-        if self.accepted:
+    def _ask_for_result(self) -> None:
+        self._handle.get_result_async().add_done_callback(self._hear_result)
+
+    def _ask_again(self) -> None:
+        if self._client.server_is_ready():
             self._send_cancel()
-            self._handle.get_result_async().add_done_callback(self._hear_result)
+            if self._silence.age_s > _ASK_AGAIN_S:
+                self._ask_for_result()
+
+    def _hear_answer(self, future: Future) -> None:
+        handle: Any = future.result()
+        if not handle.accepted:
+            self._end()
+        elif self.ended.is_set():  # It came too late, and nobody follows this goal any more.
+            self._handle.cancel_goal_async()
         else:
-            self.ended.set()
+            self._note_at_work()
 
     def _hear_feedback(self, message: Any) -> None:
-        self._heard_s = time.monotonic()
-        self._on_feedback(message.feedback)
+        if not self.ended.is_set():
+            self._note_at_work()
+            self._on_feedback(message.feedback)
+
+    def _note_at_work(self) -> None:
+        self._silence.hear()
+        self._denials = 0
+        if not self.accepted:
+            self.accepted = True
+            self._send_cancel()
+            self._ask_for_result()
 
     def _hear_result(self, future: Future) -> None:
+        """One denial proves nothing: the goal may be on its way, or a second server may have answered."""
         response: Any = future.result()
-        self.result, self.succeeded = response.result, response.status == GoalStatus.STATUS_SUCCEEDED
-        self.ended.set()
+        if self.ended.is_set():
+            return
+        if response.status != GoalStatus.STATUS_UNKNOWN:
+            self.result, self.succeeded = response.result, response.status == GoalStatus.STATUS_SUCCEEDED
+            self.accepted = True
+            self._end()
+            return
+        self._denials += 1
+        if self._denials >= _MAX_DENIALS:
+            self._handle.cancel_goal_async()
+            self._end()
+
+    def _end(self) -> None:
+        if not self.ended.is_set():
+            self._node.destroy_timer(self._timer)
+            self.ended.set()

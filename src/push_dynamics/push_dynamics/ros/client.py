@@ -9,10 +9,11 @@ from rclpy.client import Client
 from rclpy.node import Node
 
 from push_core import ErrorCode, PushError
-from push_core.waiting import POLL_S, Deadline, Interrupt, wait_until
+from push_core.waiting import POLL_S, Deadline, Interrupt, remedy_for_silence, wait_until
 from push_dynamics.interface import ModelInfo, Prediction, Query
 from push_dynamics.ros.conversions import prediction_from, query_message
 
+_ASK_AGAIN_S = 5.0
 _MATCHING_S = 0.5  # A server that has just appeared may not yet hear this client.
 
 
@@ -55,14 +56,16 @@ class RemoteDynamics:
     def _call(self, client: Client, request: Any) -> Any:
         timeout_s = self._clients.timeout_s
         if not wait_until(client.service_is_ready, timeout_s, self._interrupt):
-            raise _unavailable(f"nothing serves {client.srv_name}; start dynamics_server")
+            raise _unavailable(
+                f"nothing serves {client.srv_name}; {remedy_for_silence('start dynamics_server')}"
+            )
         response = self._answer(client, request)
         if response.error_msg:
             raise _unavailable(response.error_msg)
         return response
 
     def _answer(self, client: Client, request: Any) -> Any:
-        """Asks again when another server appears, or else half-way: a new one may drop its first reply."""
+        """Asks again when another server appears, or after a while: a new one may drop its first reply."""
         node, timeout_s = self._clients.node, self._clients.timeout_s
         name, answered, futures = node.resolve_service_name(client.srv_name), threading.Event(), list[Any]()
 
@@ -71,7 +74,7 @@ class RemoteDynamics:
             futures[-1].add_done_callback(lambda _: answered.set())
 
         deadline, servers = Deadline(timeout_s), node.count_services(name)
-        again: Deadline | None = Deadline(timeout_s / 2)
+        again: Deadline | None = Deadline(min(timeout_s / 2, _ASK_AGAIN_S))
         try:
             ask()
             while not answered.wait(POLL_S):

@@ -16,14 +16,11 @@ from push_controller.execution.loop import Event, Phase
 from push_core import ErrorCode, Estimate, Pose2D
 from push_core.ros.actions import Call, defer
 from push_core.ros.conversions import pose_from, stamped_message
-from push_core.ros.heartbeat import Heartbeats
-from push_core.waiting import Deadline, Interrupt, wait_until
+from push_core.waiting import Interrupt, wait_until
+from push_tools.ros.action_link import ActionLink
 
 _START_UP_S = 180.0  # A first start compiles kernels.
 _SETTLING_FRAMES = 300  # Images may come before their camera_info. A fault that lasts is a goal's to name.
-_ANSWER_S = 10.0
-_POLL_S = 0.1
-_CANCEL_FLUSH_S = 0.3  # For a server that is frozen to find the cancel when it wakes.
 
 
 class GoalClient:
@@ -32,8 +29,12 @@ class GoalClient:
     def __init__(self, node: Node, interrupt: Interrupt = lambda: None) -> None:
         self._node = node
         self._interrupt = interrupt
-        self.was_interrupted = False
-        self._clients: dict[str, tuple[ActionClient, Heartbeats]] = {}
+        self._links: dict[str, ActionLink] = {}
+
+    @property
+    def was_interrupted(self) -> bool:
+        """Whether Ctrl-C has cancelled a goal."""
+        return any(link.was_interrupted for link in self._links.values())
 
     def await_graph(self) -> None:
         """Wait until every part of a graph that has just been started is at work."""
@@ -46,7 +47,7 @@ class GoalClient:
         status = node.create_subscription(TrackerStatus, "tracker_status", note, qos_profile_sensor_data)
         arm, rollout = ActionClient(node, ExecutePush, "execute_push"), node.create_client(Rollout, "rollout")
         parts: dict[str, Callable[[], bool]] = {
-            "push_to_pose": self._client(PushToPose, "push_to_pose")[0].server_is_ready,
+            "push_to_pose": self._link(PushToPose, "push_to_pose").client.server_is_ready,
             "execute_push": arm.server_is_ready,
             "rollout": rollout.service_is_ready,
             "tracker_status": lambda: ErrorCode.NONE in codes or len(codes) > _SETTLING_FRAMES,
@@ -67,48 +68,16 @@ class GoalClient:
     ) -> Event:
         """Send a goal and return its `DONE` event. Ctrl-C cancels the goal, and the result still comes."""
         action, name, request = _request(goal, max_pushes)
-        (client, heartbeats), name = self._client(action, name), self._node.resolve_topic_name(name)
-        servers = heartbeats.live_servers
-        if not wait_until(lambda: client.server_is_ready() and servers() == 1, wait_s, self._interrupt):
-            if servers() > 1:
-                raise ConnectionError(f"several nodes serve {name}; give each graph a namespace")
-            raise TimeoutError(f"nothing serves {name}; run `push up`, with the same ROS_DOMAIN_ID")
-        call = Call(
-            self._node, client, request, lambda now: on_event(_event(Phase(now.phase), now.pose, now))
-        )
-        try:
-            self._follow(client, heartbeats, call, name)
-        except KeyboardInterrupt:
-            self.was_interrupted = True
-            call.cancel()
-            if not call.ended.wait(_ANSWER_S):
-                raise TimeoutError(f"{name} has not confirmed the cancel; the arm may be moving") from None
-        finally:
-            call.cancel()
-            call.ended.wait(_CANCEL_FLUSH_S)
+        link = self._link(action, name)
+        call = link.run(request, wait_s, lambda now: on_event(_event(Phase(now.phase), now.pose, now)))
         return _outcome(call)
 
-    def _client(self, action: Any, name: str) -> tuple[ActionClient, Heartbeats]:
-        """One for all goals, since every client hears the feedback of each."""
-        if name not in self._clients:
-            self._clients[name] = ActionClient(self._node, action, name), Heartbeats(self._node, name)
-        return self._clients[name]
-
-    def _follow(self, client: ActionClient, heartbeats: Heartbeats, call: Call, name: str) -> None:
-        """A goal has no time limit of its own, as the server bounds each of its steps."""
-        silence = Deadline(_ANSWER_S)
-        while not call.ended.wait(_POLL_S):
-            self._interrupt()
-            if heartbeats.is_served(call.goal_id) or not call.accepted:
-                silence.restart()
-            elif silence.has_passed():
-                raise TimeoutError(f"{name} has been silent for {_ANSWER_S:g} s, and the goal has no result")
-            if not call.accepted and call.silence_s > _ANSWER_S:
-                raise TimeoutError(
-                    f"{name} has not answered within {_ANSWER_S:g} s; it may yet take the goal"
-                )
-            if not client.server_is_ready() and not call.ended.wait(1.0):
-                raise ConnectionError(f"the server of {name} has gone, and the goal has no result")
+    def _link(self, action: Any, name: str) -> ActionLink:
+        """One link serves all goals of an action, since every client hears the feedback of each."""
+        if name not in self._links:
+            remedy = "run `push up`, with the same ROS_DOMAIN_ID"
+            self._links[name] = ActionLink(self._node, action, name, remedy, self._interrupt)
+        return self._links[name]
 
 
 def _request(goal: PoseGoal | PathGoal, max_pushes: int | None) -> tuple[Any, str, Any]:

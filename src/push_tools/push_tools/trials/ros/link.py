@@ -11,7 +11,7 @@ from std_msgs.msg import String
 from push_controller import Event, PoseGoal
 from push_core import Scene
 from push_core.ros.node import LATCHED
-from push_core.waiting import wait_until
+from push_core.waiting import remedy_for_silence, wait_until
 from push_recording.bags.messages import LABELS, TOPICS, build, encode
 from push_recording.bags.writer import BagWriter
 from push_recording.ros.subscriptions import Subscriptions
@@ -41,7 +41,8 @@ class GraphLink(ExitStack):
         self._node.create_subscription(String, "scene", heard.append, LATCHED)
         if not wait_until(lambda: bool(heard), self._wait_s, self._check):
             name = self._node.resolve_topic_name("scene")
-            raise TimeoutError(f"nothing publishes {name}; run `push up`, with the same ROS_DOMAIN_ID")
+            remedy = remedy_for_silence("run `push up`, with the same ROS_DOMAIN_ID")
+            raise TimeoutError(f"nothing publishes {name}; {remedy}")
         return Scene.parse(heard[-1].data)
 
     def record(self, folder: Path) -> None:
