@@ -28,6 +28,7 @@ class LiveWorld:
         self._removed = False
         self._stuck_at: Pose2D | None = None
         self._stepped_s: float | None = None
+        world.on_step.append(self._hold_if_stuck)  # A Franka steps the world itself.
 
     def object_pose(self) -> Pose2D:
         with self._lock:
@@ -92,6 +93,8 @@ class LiveWorld:
     def _advance(self, tip: Position | None) -> None:
         with self._lock:
             self._world.step(tip)
-            if self._stuck_at:
-                self._world.place_object(self._stuck_at)
             self.time_s = self._world.time_s
+
+    def _hold_if_stuck(self) -> None:
+        if self._stuck_at:
+            self._world.place_object(self._stuck_at)

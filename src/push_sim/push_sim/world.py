@@ -15,7 +15,8 @@ from push_sim.bullet import Client, pybullet
 from push_sim.physics import Physics
 
 STEP_S = 1 / 240
-PARKED_HEIGHT_M = 0.15
+_PARKED_ABOVE_OBJECT_M = 0.15
+_PARKED_ABOVE_OBSTACLES_M = 0.02
 _TIP_MASS_KG = 1e4  # So heavy that the object cannot deflect it within a step.
 _TABLE_THICKNESS_M = 0.04
 _STEPS_TO_SLEEP = 12
@@ -23,6 +24,16 @@ _RESTING_M_S = 0.002
 _WAKING_GAP_M = 0.003
 _LEVEL = (0.0, 0.0, 0.0, 1.0)
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
+
+
+def parked_tip(scene: Scene) -> Position:
+    """Where a free tip starts: over the table's far edge, and higher than everything on the table."""
+    clear_m = scene.pusher.radius + _PARKED_ABOVE_OBSTACLES_M
+    heights_m = [
+        scene.object.height + _PARKED_ABOVE_OBJECT_M,
+        *(each.height + clear_m for each in scene.obstacles),
+    ]
+    return 0.0, scene.table.size[1] / 2, max(heights_m)
 
 
 class World:
@@ -80,9 +91,9 @@ class World:
         client.configureDebugVisualizer(pybullet.COV_ENABLE_GUI, 0)
         client.resetDebugVisualizerCamera(0.7, 0, -50, (0, 0, 0))
 
+        self.place_tip(parked_tip(scene))
         self.set_obstacles(scene.obstacles)
         self.place_object(start)
-        self.place_tip((0.0, scene.table.size[1] / 2, scene.object.height + PARKED_HEIGHT_M))
 
     def __enter__(self) -> Self:
         return self
@@ -107,9 +118,12 @@ class World:
         self._place(self._object, self.scene.object, self.physics, pose)
 
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
+        """Replace the obstacles. A tip that is still parked stays above them."""
         for body in self._obstacles:
             self.client.removeBody(body)
-        self.scene = self.scene.replace(obstacles=obstacles)
+        is_parked, self.scene = self.tip() == parked_tip(self.scene), self.scene.replace(obstacles=obstacles)
+        if is_parked:
+            self.place_tip(parked_tip(self.scene))
         self._obstacles = [load_prism(self.client, obstacle, None) for obstacle in obstacles]
         for body, obstacle in zip(self._obstacles, obstacles, strict=True):
             self._place(body, obstacle, None, Pose2D(*obstacle.pose))

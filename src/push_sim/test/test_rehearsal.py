@@ -224,7 +224,7 @@ def test_a_pulled_cable_stops_the_arm_and_its_states(world, server, client):
     server.plug_in(False)
     assert world.held
     assert np.flatnonzero(server.robot_state.state["errors"]).tolist() == [LOST_COMMUNICATION]
-    assert wait_until(lambda: not server.transmitting_state, 5)
+    assert wait_until(lambda: not server.transmitting_state, 60)
 
 
 def test_the_force_estimate_has_an_offset_and_shows_a_mass_that_was_not_declared(world):

@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 
 from push_arm import Segment
-from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene, TableState
+from push_core import ErrorCode, InputError, Obstacle, Pose2D, Push, PushError, Scene, TableState
 from push_core.data.dataset import Manifest
 from push_core.pose import into_frame, pose_errors
 from push_sim import live
 from push_sim.arm.free_tip import FreeTip, ramped_track
 from push_sim.cell import SimulatedCell
 from push_sim.data.collection import collect_episode
+from push_sim.mujoco.world import MujocoWorld
+from push_sim.physics import Physics
 from push_sim.truth import TruthObserver
 from push_sim.world import STEP_S, World
 
@@ -101,3 +103,27 @@ def test_a_window_without_a_display_is_refused(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     with pytest.raises(InputError, match="DISPLAY"):
         World(Scene.example(), gui=True)
+
+
+@pytest.mark.parametrize(("engine", "is_published"), [(World, False), (World, True), (MujocoWorld, False)])
+def test_the_tip_is_parked_clear_of_a_tall_wall_along_the_far_edge(engine, is_published):
+    walls = (Obstacle(box=(0.9, 0.04), height=0.25, pose=(0.0, 0.29, 0.0)),)
+    scene = Scene.example().replace(obstacles=() if is_published else walls)
+    with engine(scene, Physics(), ORIGIN) as world:
+        if is_published:
+            world.set_obstacles(walls)
+        table = TableState(scene.object, ORIGIN, walls)
+        SimulatedCell(world).executor.execute(Push((-0.085, 0.0), (-0.04, 0.0)), table)
+        assert world.object_pose().x > 0.02
+
+
+def test_a_stuck_object_stays_put_also_when_an_arm_steps_the_world_itself():
+    scene = Scene.example()
+    with World(scene) as world:
+        paced = live.LiveWorld(world, speed=0.0)
+        paced.stick_object()
+        push_once(world, Push((-0.085, 0.01), (-0.04, 0.01)))
+        assert world.object_pose() == pytest.approx(ORIGIN, abs=1e-6)
+        paced.place_object(ORIGIN)
+        push_once(world, Push((-0.085, 0.01), (-0.04, 0.01)))
+        assert world.object_pose().x > 0.02

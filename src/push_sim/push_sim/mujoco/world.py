@@ -10,7 +10,7 @@ from push_arm.arm import Position
 from push_core import Pose2D, Scene
 from push_sim.mujoco.bodies import add_prisms, pose_of, tilt_rad_of
 from push_sim.physics import Physics
-from push_sim.world import PARKED_HEIGHT_M, STEP_S
+from push_sim.world import STEP_S, parked_tip
 
 _SUBSTEPS = 2
 _TIP_MASS_KG = 1e3
@@ -23,7 +23,7 @@ class MujocoWorld:
         self.scene = scene
         self.time_s = 0.0
         self.on_step: list[Callable[[], None]] = []
-        self._tip: Position = (0.0, scene.table.size[1] / 2, scene.object.height + PARKED_HEIGHT_M)
+        self._tip = parked_tip(scene)
         spec = mujoco.MjSpec()
         spec.option.timestep = STEP_S / _SUBSTEPS
         spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC

@@ -1,9 +1,11 @@
 """`sim_bridge`: PyBullet in the place of the arm and the camera."""
 
 import math
+from typing import Any
 
 from push_msgs.srv import PlaceObject, ReplaceObject
 from pydantic import Field
+from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 
 from push_arm.jointed.ros.parameters import RobotParameters, with_paths
@@ -13,7 +15,7 @@ from push_core.ros.conversions import (
     obstacle_from,
     planar_from,
 )
-from push_core.ros.node import PushNode, run_node
+from push_core.ros.node import LATCHED, PushNode, run_node
 from push_sim.arm.franka import Franka
 from push_sim.arm.franka_view import FrankaKinect
 from push_sim.arm.free_tip import FreeTip
@@ -56,7 +58,8 @@ class SimBridge(PushNode[BridgeParameters]):
         if settings.use_camera and scene.camera:
             self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
         self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
-        self.follow_scene(self._move_obstacles)
+        self._has_heard_scene = False
+        self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)
         self._truth = TruthPublisher(self)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
         self.create_service(Trigger, "~/remove_object", self._remove_object)
@@ -81,9 +84,21 @@ class SimBridge(PushNode[BridgeParameters]):
             self, FollowJointTrajectory, settings, franka, settings.speed, settings.joint_rate_hz
         )
 
-    def _move_obstacles(self, live: Scene) -> None:
-        if live.obstacles != self._world.scene.obstacles:
-            self._world.set_obstacles(live.obstacles)
+    def _follow_obstacles(self, message: String, info: dict[str, Any]) -> None:
+        """A server's first scene is only what it believes at its start, and moves nothing on this table.
+
+        Each later one says that obstacles were published. The simulator does not subscribe to `obstacles`
+        itself, since `ros2 topic pub --once` would then not wait for `push_server`.
+        """
+        is_restart = self._has_heard_scene and info["publication_sequence_number"] == 1
+        self._has_heard_scene = True
+        try:
+            obstacles = Scene.parse(message.data).obstacles
+        except InputError as error:
+            self.get_logger().error(f"ignoring the live {error}")
+            return
+        if not is_restart and obstacles != self._world.scene.obstacles:
+            self._world.set_obstacles(obstacles)
             if self._kinect:
                 self._kinect.scene = self._world.scene
 
