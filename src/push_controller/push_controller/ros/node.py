@@ -8,7 +8,7 @@ from push_msgs.action import FollowPath, PushToPose
 from push_msgs.msg import ArmStatus, PushEvent, TrackerStatus
 from pydantic import Field
 from rclpy.action import ActionClient
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from std_srvs.srv import Trigger
 
 from push_arm.ros.client import RemoteExecutor
@@ -82,7 +82,9 @@ class PushServer(PushNode[ServerParameters]):
         self._events = self.create_publisher(PushEvent, "push_events", 100)
         self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._see, qos_profile_sensor_data)
         self.create_subscription(TrackerStatus, "tracker_status", self._hear, qos_profile_sensor_data)
-        self.create_subscription(ArmStatus, "arm_status", self._hear_arm, 10)
+        self._arm_fault = ""
+        statuses = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self.create_subscription(ArmStatus, "arm_status", self._hear_arm, statuses)
         # A goal from RViz goes through the action, so that it can be cancelled like any other.
         own = ActionClient(self, PushToPose, "push_to_pose")
         self.create_subscription(
@@ -117,6 +119,7 @@ class PushServer(PushNode[ServerParameters]):
 
     def _hear_arm(self, status: ArmStatus) -> None:
         """Even a goal that waits to take over was sent by someone who has not heard of the fault."""
+        self._arm_fault = status.fault
         if status.fault:
             for server in self._servers:
                 server.stop_all(ErrorCode.ARM_FAULT, status.fault)
@@ -128,6 +131,8 @@ class PushServer(PushNode[ServerParameters]):
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request
         try:
+            if fault := self._arm_fault:  # Nobody should be asked to allow a push that cannot be made.
+                raise PushError(ErrorCode.ARM_FAULT, f"an earlier fault awaits `push recover`: {fault}")
             frames.move_to_table_frame(sent, partial(frames.look_up, self, job.check))
             goal: Goal | PushError = requests.goal_from(sent)
         except PushError as refusal:
