@@ -1,7 +1,6 @@
 """A sample of `push bench faults`, and faults that need no graph."""
 
 import resource
-import threading
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -11,18 +10,14 @@ import pytest
 from push_bench.faults import soak, suite
 from push_bench.faults.case import Breach, Kind, Moment, run_fault
 from push_bench.faults.kinds import KINDS
+from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
 from push_controller import Event, Phase, PoseGoal
 from push_controller.execution.event_fields import event_fields
-from push_core import ErrorCode, Pose2D
-from push_core.waiting import wait_until
 from push_recording.bags.messages import EVENTS, TOPICS, build, decode, encode
 from push_recording.bags.storage import Bag
 from push_recording.bags.writer import BagWriter
 
 # A busy machine must not look like a fault, so the sample holds none that only a time-out reveals.
-PATIENT = dict.fromkeys(
-    ["camera_timeout_s", "unseen_timeout_s", "arm_timeout_s", "look_timeout_s", "lease_s"], 40.0
-)
 SAMPLE = {
     "three frames in four lost": Moment.BEFORE,
     "frames 1 s late": Moment.LOOK,
@@ -37,7 +32,10 @@ def graph(namespace, tmp_path):
     """The graph takes a domain of its own, and `namespace` puts the environment back afterwards."""
     from push_bench.faults.ros.graph import running_graph
 
-    with running_graph(tmp_path / "log", None, {"push_server": PATIENT}) as graph:
+    # The bounds on stopping are in simulated time, of which little passes while a busy machine reacts.
+    with running_graph(
+        tmp_path / "log", SimulatedGraph(speed=0.05, overrides={"push_server": PATIENT_SERVER})
+    ) as graph:
         yield graph
 
 
@@ -45,6 +43,7 @@ def test_a_sample_of_faults_passes_and_a_graph_that_misbehaves_does_not(graph):
     kinds = [replace(kind, moments=(SAMPLE[kind.name],)) for kind in KINDS if kind.name in SAMPLE]
     outcomes = [run_fault(graph, kind, number) for number, kind in enumerate(kinds)]
     assert {each.kind: each.breaches for each in outcomes} == {name: {} for name in SAMPLE}
+    assert "not finite" in {each.kind: each.message for each in outcomes}["model returns NaN"]
 
     @contextmanager
     def misbehave(case):
@@ -65,31 +64,6 @@ def test_the_soaks_report_names_each_failure_and_samples_the_memory():
     assert totals.rows == [{"goals": 50, "failed": 1, "pushes": 100}]
     assert memory.rows == [{"after goal": number, "tracker": number} for number in range(5, 51, 5)]
     assert failures.rows == [{"goal": 7, "failure": "lost"}]
-
-
-def test_a_client_gives_up_on_a_silent_server_and_leaves_it_a_cancel(namespace, monkeypatch):
-    from push_msgs.action import PushToPose
-
-    from push_core.ros.actions import JobServer
-    from push_tools.ros import client
-
-    stopped = threading.Event()
-
-    def fall_silent(job):
-        job.on_stop = stopped.set
-        monkeypatch.setattr(client.Deadline, "has_passed", lambda self: True)
-        for timer in node.timers:
-            timer.cancel()
-        stopped.wait(60)
-        return PushToPose.Result(error_code=int(ErrorCode.CANCELED))
-
-    with client.spinning_node(namespace) as node:
-        server = JobServer(node, PushToPose, "push_to_pose", fall_silent)
-        with pytest.raises(TimeoutError, match="has been silent"):
-            client.GoalClient(node).send(PoseGoal(Pose2D(0.1, 0.0, 0.0)), None, print, 60)
-        monkeypatch.undo()
-        assert stopped.wait(60)
-        assert wait_until(server.wind_down, 60)
 
 
 @contextmanager

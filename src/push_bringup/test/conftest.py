@@ -9,15 +9,12 @@ import pytest
 import yaml
 
 from push_bringup.graphs.nodes import RVIZ_CONFIG
-from push_bringup.graphs.simulated import SimulatedGraph
+from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Scene
 from push_core.ros.domains import private_graph
 
 DEADLINE_S = 120
-# A busy machine must not look like a dead camera or arm.
-PATIENT = {"camera_timeout_s": 20, "unseen_timeout_s": 20, "arm_timeout_s": 20, "look_timeout_s": 60}
-PATIENT["lease_s"] = 20
 
 
 class Client:
@@ -165,7 +162,7 @@ def running(namespace, only=None, server=None, sim=None, **settings):
     from geometry_msgs.msg import PoseWithCovarianceStamped
     from rclpy.executors import SingleThreadedExecutor
 
-    overrides = {"push_server": {**PATIENT, **(server or {})}, "sim_bridge": sim or {}}
+    overrides = {"push_server": {**PATIENT_SERVER, **(server or {})}, "sim_bridge": sim or {}}
     settings = {"model": "limit-surface", "speed": 0, "use_camera": False, **settings}
     nodes = SimulatedGraph(**settings, overrides=overrides).nodes()
     nodes = [node for node in nodes if only is None or node.name in only]

@@ -1,12 +1,14 @@
 """`push_server` with an arm that misbehaves, and the real arm's server with clients that do."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, closing
 from pathlib import Path
 
 import pytest
 
-from push_core import ErrorCode
+from push_core import ErrorCode, Pose2D, PushError, Scene, TableState
 from push_core import Obstacle as Post
+from push_core import Push as Stroke
 
 pytest.importorskip("push_msgs.action")
 
@@ -19,7 +21,11 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from visualization_msgs.msg import MarkerArray
 
+from push_arm.ros.client import RemoteExecutor
+from push_core.ros.node import LATCHED, now_s
+
 TARGET = (0.15, 0.05, 0.5)
+BESIDE = Stroke((-0.09, 0.0), (-0.05, 0.0))
 
 
 class FakeCell:
@@ -98,7 +104,6 @@ def graph(start_shared):
     with chdir(Path(__file__).parents[3]):
         return start_shared(
             only=["dynamics_server", "push_server"],
-            server={"arm_timeout_s": 4},
             costs=["examples.face_point:FacePoint"],
         )
 
@@ -161,7 +166,7 @@ def test_a_cancel_before_the_arm_has_accepted_still_reaches_it(cell):
     assert (arm.asked, arm.cancels) == (1, 1)
 
 
-def test_nothing_moves_after_a_fault_in_preempting_or_with_two_arms_listening(cell):
+def test_nothing_moves_after_a_fault_in_preempting(cell):
     client, arm = cell
     arm.behave = arm.jam_when_stopped
     first = client.send(client.goal(*TARGET))
@@ -169,10 +174,7 @@ def test_nothing_moves_after_a_fault_in_preempting_or_with_two_arms_listening(ce
     for handle in (client.send(client.goal(-0.1, 0.0, 0.0)), first):
         result = client.outcome(handle)[1]
         assert (result.error_code, result.error_msg) == (ErrorCode.ARM_FAULT, "a reflex")
-
-    with closing(FakeCell(client.node)) as twin:
-        assert "several nodes serve" in client.result(client.goal(*TARGET)).error_msg
-    assert (arm.asked, twin.asked) == (1, 0)
+    assert arm.asked == 1
 
 
 def test_each_failure_of_the_arm_has_its_code(cell):
@@ -181,7 +183,6 @@ def test_each_failure_of_the_arm_has_its_code(cell):
         (arm.give_up_in_silence, ErrorCode.ARM_FAULT, "without a reason"),
         (arm.refuse, ErrorCode.UNREACHABLE, "joint 4"),
         (arm.push_in_vain, ErrorCode.NO_PROGRESS, ""),
-        (arm.hang, ErrorCode.ARM_FAULT, "silent"),
     ]:
         arm.behave, arm.asked = behave, 0
         result = client.result(client.goal(*TARGET))
@@ -190,7 +191,31 @@ def test_each_failure_of_the_arm_has_its_code(cell):
         assert (arm.asked == 1) == (code == ErrorCode.ARM_FAULT), (
             "a fault, and only a fault, is never retried"
         )
-    assert arm.cancels == 1
+
+
+def test_a_silent_arm_is_cancelled_and_nothing_is_sent_while_two_arms_listen(start):
+    """Both are told by a time-out. A slow machine only makes an arm seem silent sooner."""
+    client = start(only=[])
+    client.node.now_s = lambda: now_s(client.node)
+    executor = RemoteExecutor(client.node, answer_s=0.3, lease_s=1.0, push_s=120.0)
+
+    def fault_with(arms):
+        client.until(lambda: client.node.count_publishers("execute_push/_action/status") == arms)
+        client.until(executor._action.server_is_ready)
+        with ThreadPoolExecutor(1) as thread:
+            table = TableState.of(Scene.example(), Pose2D(0.0, 0.0, 0.0))
+            fault = client.wait(
+                thread.submit(pytest.raises, PushError, executor.execute, BESIDE, table)
+            ).value
+        assert fault.code is ErrorCode.ARM_FAULT
+        return fault.message
+
+    with closing(FakeCell(client.node)) as arm:
+        assert "silent" in fault_with(1)
+        client.until(lambda: arm.cancels)
+        with closing(FakeCell(client.node)) as twin:
+            assert "several nodes serve" in fault_with(2)
+    assert (arm.asked, arm.cancels, twin.asked) == (1, 1, 0)
 
 
 def test_the_arms_server_refuses_unsafe_late_and_simultaneous_pushes(start):
@@ -230,13 +255,13 @@ def test_the_arms_server_refuses_unsafe_late_and_simultaneous_pushes(start):
     assert client.tip_is_still()
 
 
-def test_a_push_is_leased_and_a_fault_that_the_arm_only_announces_ends_the_goal(cell):
+def test_a_push_is_leased_and_a_fault_that_the_arm_only_announces_ends_goals_until_it_is_cleared(cell):
     from push_msgs.msg import ArmStatus, Lease
 
     client, arm = cell
     leases, statuses = (
         client.listen(Lease, "execute_push/lease"),
-        client.node.create_publisher(ArmStatus, "arm_status", 1),
+        client.node.create_publisher(ArmStatus, "arm_status", LATCHED),
     )
     handle = client.send(client.goal(*TARGET))
     client.until(lambda: arm.asked and len(leases) > 2 and statuses.get_subscription_count())
@@ -248,3 +273,11 @@ def test_a_push_is_leased_and_a_fault_that_the_arm_only_announces_ends_the_goal(
         "the user stop is pressed",
         1,
     )
+
+    client.feedback.clear()
+    result = client.result(client.goal(*TARGET))
+    assert (result.error_code, client.feedback, arm.asked) == (ErrorCode.ARM_FAULT, [], 1)
+    assert result.error_msg == "an earlier fault awaits `push recover`: the user stop is pressed"
+
+    statuses.publish(ArmStatus())
+    client.until(lambda: client.result(client.goal(0.0, 0.0, 0.0)).error_code == ErrorCode.NONE)

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from push_bringup.graphs.simulated import SimulatedGraph
+from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode
 from push_recording.bags.reader import read_recording
@@ -17,7 +17,7 @@ def test_a_push_waits_for_a_yes_or_for_push_confirm_and_a_no_cancels(namespace, 
     from push_core.ros.spinning import spinning_node
     from push_tools.ros.client import GoalClient
 
-    patient = {"camera_timeout_s": 20, "arm_timeout_s": 20, "confirm": True}
+    patient = {**PATIENT_SERVER, "confirm": True}
     graph = SimulatedGraph(
         model="limit-surface",
         speed=0,

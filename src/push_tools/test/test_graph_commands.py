@@ -11,6 +11,7 @@ import psutil
 import pytest
 from PIL import Image
 
+from push_bringup.graphs.simulated import PATIENT_SERVER
 from push_core import ErrorCode
 from push_core.waiting import wait_until
 
@@ -37,6 +38,7 @@ def push(*arguments, until):
 def graph(namespace, *arguments):
     """A running `push up`, whose nodes must all be gone after the block."""
     settings = ["--namespace", namespace, "--no-camera", "--model", "limit-surface", *arguments]
+    settings += [f"--param=push_server.{name}={value}" for name, value in PATIENT_SERVER.items()]
     with push("up", *settings, until="Ready") as up:
         nodes = psutil.Process(up.pid).children()
         assert len(nodes) == 3
@@ -52,7 +54,7 @@ def has_ended(process):
 
 
 def test_ctrl_c_cancels_a_goal_and_then_stops_the_graph(namespace, tmp_path):
-    with graph(namespace, "--speed", "0.1", "--param", "sim_bridge.start_x=-1e-1") as (up, _):
+    with graph(namespace, "--speed", "0.05", "--param", "sim_bridge.start_x=-1e-1") as (up, _):
         send = ["send", "--namespace", namespace, "--json"]
         there = subprocess.run([*PUSH, *send, "-0.1", "0", "0"], capture_output=True, timeout=DEADLINE_S)
         result = json.loads(there.stdout)

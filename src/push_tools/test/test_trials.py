@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from push_bringup.graphs.nodes import NodeSpec
-from push_bringup.graphs.simulated import SimulatedGraph
+from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_controller import Event, Phase
 from push_controller.execution.results import result_fields
@@ -154,9 +154,8 @@ def test_one_process_at_a_time_works_on_a_series(tmp_path):
 
 
 def test_a_series_on_a_graph_survives_ctrl_c_and_is_recorded_and_replayed(namespace, tmp_path):
-    patient = {f"{wait}_timeout_s": 60 for wait in ("camera", "unseen", "arm", "look")}
     settings = {"model": "limit-surface", "speed": 0, "use_camera": False, "record": tmp_path / "graph"}
-    nodes = SimulatedGraph(**settings, overrides={"push_server": patient}).nodes()
+    nodes = SimulatedGraph(**settings, overrides={"push_server": PATIENT_SERVER}).nodes()
     command = [*PUSH, "trials", "--namespace", namespace, "--out", tmp_path / "series", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     from push_core.ros.spinning import spinning_node

@@ -56,6 +56,7 @@ class FaultOutcome:
     kind: str
     moment: Moment
     ending: str = ""
+    message: str = ""
     moved_s: float = math.nan
     ended_s: float = math.nan
     breaches: dict[Breach, str] = field(default_factory=dict)
@@ -104,7 +105,7 @@ class Kind:
         return not (self.is_survived or self.rivals or self.endings[0] in between_pushes)
 
     def still_within_s(self, moment: Moment) -> float:
-        """How long after the fault the tip may still move."""
+        """How long after the fault the tip may still move, in simulated time."""
         if self.stops_the_tip:
             return _STILL_WITHIN_S.get(self.endings[0], _USUAL_STOP_S)
         has_no_model = self.endings[0] == ErrorCode.DYNAMICS_UNAVAILABLE.name and moment is Moment.BEFORE
@@ -144,29 +145,30 @@ def run_fault(graph: "FaultGraph", kind: Kind, number: int) -> FaultOutcome:
 
 
 def _run_faulted_goal(case: FaultCase, kind: Kind, start: Pose2D) -> None:
-    graph, outcome, goal = case.graph, case.outcome, None
+    graph, outcome, asked, goal = case.graph, case.outcome, PoseGoal(case.target), None
     graph.await_sight()
     graph.call("sim_bridge/fast_forward", data=False)
     if outcome.moment is not Moment.BEFORE:
-        goal = graph.send(PoseGoal(case.target))
+        goal = graph.send(asked)
         _await_moment(outcome.moment, graph, goal, start)
         if goal.ending:
             case.note(Breach.OTHER, f"the goal ended before the fault, as {goal}")
             return
     fault_s, looks = time.time(), goal.phases.count(Phase.OBSERVING) if goal else 0
     with kind.inject(case):
-        goal = goal or graph.send(PoseGoal(case.target))
+        goal = goal or graph.send(asked)
         if not kind.stops_the_tip:
             if outcome.moment in (Moment.APPROACH, Moment.CONTACT):  # The push under way keeps its pace.
                 graph.until(lambda: goal.ending or goal.phases.count(Phase.OBSERVING) > looks, "a look")
             graph.call("sim_bridge/fast_forward", data=True)
         graph.await_end(goal)
-        outcome.ending, outcome.ended_s = goal.ending, goal.ended_s - fault_s
+        outcome.ending, outcome.message, outcome.ended_s = goal.ending, goal.message, goal.ended_s - fault_s
         if goal.ending not in kind.endings:
             case.note(Breach.WRONG_CODE, str(goal))
         if goal.ending == ErrorCode.NONE.name:
             case.check_success(case.target)
-    stop_s = min(time.time() if kind.rivals else goal.ended_s, fault_s + kind.still_within_s(outcome.moment))
+    due_s = fault_s + kind.still_within_s(outcome.moment) / graph.speed
+    stop_s = min(time.time() if kind.rivals else goal.ended_s, due_s)
     graph.await_sight()
     graph.truth.await_frames(_STILL_FRAMES)
     outcome.moved_s = max(graph.truth.moved_s - fault_s, 0.0)

@@ -11,6 +11,7 @@ import numpy as np
 from push_bench.faults.case import Breach, FaultOutcome, run_fault
 from push_bench.faults.kinds import KINDS
 from push_bench.report import Options, Report, Section
+from push_bringup.graphs.simulated import SimulatedGraph
 from push_tools import ros_setup
 from push_tools.output import notes, progress
 
@@ -29,7 +30,7 @@ def inject(options: Options) -> Report:
         for number in progress(numbers, "faults"):
             if not outcomes or outcomes[-1].breaches:  # A breach may leave the graph unfit for more.
                 running.close()
-                graph = running.enter_context(running_graph(_LOG, options.model, {}))
+                graph = running.enter_context(running_graph(_LOG, SimulatedGraph(model=options.model)))
             outcomes.append(run_fault(graph, KINDS[number % len(KINDS)], number))
     if left := numbers[len(outcomes) :]:
         notes.print(f"Stopped; to go on, give --seed {left.start} --count {len(left)} and another --out")

@@ -10,6 +10,7 @@ from pathlib import Path
 from PIL import Image
 from typer.testing import CliRunner
 
+from push_bringup.graphs.simulated import PATIENT_SERVER
 from push_core import ErrorCode, Pose2D, Scene
 from push_core.data.dataset import Dataset
 from push_core.waiting import wait_until
@@ -24,11 +25,12 @@ from .rules import parse_push
 
 OFFLINE = {"run", "analyze", "collect", "train", "evaluate", "tune", "detect"}
 ON_A_GRAPH = {"up", "send", "check", "trials"}
+_PATIENT = [f"--param=push_server.{name}={value}" for name, value in PATIENT_SERVER.items()]
 _SHORTCUTS = {
     "collect": ("--episodes", "10", "--pushes", "6"),
     "train": ("--epochs", "1"),
     "trials": ("--count", "1"),
-    "up": ("--speed", "0", "--no-camera"),
+    "up": ("--speed", "0", "--no-camera", *_PATIENT),
 }
 _PUSH = [sys.executable, "-c", "from push_tools.cli import main; main()"]
 _DEADLINE_S = 300

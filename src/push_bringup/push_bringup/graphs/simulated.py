@@ -13,6 +13,18 @@ from push_core import Pose2D, Scene
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
 # The simulator renders between joint states, and a busy machine slows it down.
 _SIMULATED_ARM = {"joint_states": "joint_states", "silence_timeout_s": 2.0, "controller_timeout_s": 10.0}
+PATIENT_SERVER = dict.fromkeys(
+    [
+        "camera_timeout_s",
+        "unseen_timeout_s",
+        "look_timeout_s",
+        "dynamics_timeout_s",
+        "arm_timeout_s",
+        "lease_s",
+    ],
+    60.0,
+)
+"""Parameters with which `push_server` does not take a busy computer for a dead node. Only for simulations."""
 
 
 @dataclass(frozen=True)

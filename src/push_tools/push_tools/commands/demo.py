@@ -31,7 +31,7 @@ def demo(
 ) -> None:
     """Start a private simulated graph, push to a pose through its action, and score the run by the truth."""
     ros_setup.prepare_ros()
-    from push_bringup.graphs.simulated import SimulatedGraph
+    from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
     from push_bringup.supervisor import Supervisor
     from push_core.ros.domains import private_graph
     from push_core.ros.spinning import spinning_node
@@ -42,7 +42,8 @@ def demo(
 
     goal, cell = PoseGoal(Pose2D(*target)), options.load_scene(scene)
     goal.check(cell)
-    nodes = SimulatedGraph(scene, preset, model, seed, speed, use_camera=camera).nodes()
+    patient = {"push_server": PATIENT_SERVER}
+    nodes = SimulatedGraph(scene, preset, model, seed, speed, use_camera=camera, overrides=patient).nodes()
     namespace, environment = private_graph()
     os.environ.update(environment)
     out.mkdir(parents=True, exist_ok=True)

@@ -65,6 +65,7 @@ class FaultGraph:
     def __init__(self, node: Node, processes: Processes, table: SimulatedGraph, bags: Path) -> None:
         self.processes = processes
         self.bags = bags
+        self.speed = table.speed
         self.scene = table.load_scene()
         self.truth = TruthListener(node, offset_s=lambda: processes.clock_offset.value)
         self.relay = Relay(node)
@@ -157,7 +158,7 @@ class FaultGraph:
 
 
 @contextmanager
-def running_graph(log: Path, model: str | None, overrides: Overrides) -> Iterator[FaultGraph]:
+def running_graph(log: Path, table: SimulatedGraph) -> Iterator[FaultGraph]:
     """Start a graph in a domain of its own. The nodes' output is added to `log`."""
     namespace, environment = private_graph()
     os.environ.update(environment)
@@ -166,4 +167,4 @@ def running_graph(log: Path, model: str | None, overrides: Overrides) -> Iterato
         closing(Processes(namespace, log.resolve())) as processes,
         spinning_node(namespace) as node,
     ):
-        yield FaultGraph(node, processes, SimulatedGraph(model=model, overrides=overrides), Path(bags))
+        yield FaultGraph(node, processes, table, Path(bags))
