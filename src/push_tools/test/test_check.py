@@ -10,6 +10,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from push_arm.topics import EXTERNAL_FORCE
 from typer.testing import CliRunner
 
 from push_bringup.graphs.nodes import SCENES
@@ -18,7 +19,7 @@ from push_core.waiting import wait_until
 from push_sim.kinect.camera import Kinect
 from push_tools import ros_setup
 from push_tools.check import realtime
-from push_tools.check.findings import Status, judge
+from push_tools.check.findings import MIN_RATE_HZ, Status, judge
 from push_tools.check.snapshot import ARM_PARTS, Arrival, Diagnostic, Frame, Snapshot
 from push_tools.cli import app
 
@@ -26,7 +27,7 @@ DEADLINE_S = 120
 UNCALIBRATED = Scene.load(SCENES / "franka.yaml")
 MIDDLE = Pose2D(0.0, 0.0, 0.2)
 LENS = Kinect(UNCALIBRATED).intrinsics.strided(2)
-NAMES = ["scene", "real-time kernel", *ARM_PARTS]
+NAMES = ["scene", "real-time kernel", *ARM_PARTS, "resting force"]
 NAMES += ["camera rate", "table height", "calibration", "object seen", "working region"]
 
 
@@ -78,6 +79,7 @@ def healthy():
         nodes=frozenset({"moveit_arm", "tracker", "push_server"}),
         live_scene=SCENE,
         arm=dict.fromkeys(ARM_PARTS, Diagnostic(True, "fine")),
+        forces_n=[(1.5, -1.0, 2.0)] * 14 + [(0.0, 30.0, 30.0)],
         has_camera=True,
         images=stream,
         frame=Frame(depth_mm() / np.float32(1000), LENS),
@@ -139,6 +141,24 @@ def test_a_file_that_changed_after_the_launch_fails_but_live_obstacles_do_not(he
     assert not failures(replace(healthy, live_scene=SCENE.replace(obstacles=[obstacle])), SCENE)
 
 
+@pytest.mark.parametrize(
+    ("force_n", "words"),
+    [
+        ((0.5, 0.0, 0.3 * 9.81), "weighed 0.35 kg and not 0.05 kg; weigh it"),
+        ((0.0, 0.0, -0.73 * 9.81), "Desk's end effector is the one that is mounted"),
+        ((6.0, -8.0, 3.0), "10.0 N sideways"),
+        ((0.0, 0.0, math.nan), "run `push home`"),
+    ],
+)
+def test_a_force_at_rest_names_its_likely_cause(healthy, force_n, words):
+    found = failures(replace(healthy, forces_n=[force_n] * 15))
+    assert matches(found, {"resting force": words}), found
+
+
+def test_a_cell_whose_force_is_not_heard_is_not_ready(healthy):
+    assert not judge(replace(healthy, forces_n=()), None, 0.003)["resting force"].passed
+
+
 def test_what_stays_silent_or_slow_fails(healthy):
     def only(expected, **changes):
         return matches(failures(replace(healthy, **changes)), expected)
@@ -153,6 +173,17 @@ def test_what_stays_silent_or_slow_fails(healthy):
     assert only(stopped, ended_s=healthy.ended_s + 5)
 
 
+@pytest.mark.parametrize(("load", "is_blamed"), [(0.5, False), (9.0, True)])
+def test_a_busy_computer_is_named_before_nodes_that_are_not_heard(monkeypatch, load, is_blamed):
+    monkeypatch.setattr(os, "getloadavg", lambda: (load, 0.0, 0.0))
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    found = failures(Snapshot("/", 100.0))
+    assert {"scene", "arm", "camera rate", "object seen"} <= found.keys()
+    for message in found.values():
+        assert ("overloaded (load 9.0 on 2 cores)" in message) == is_blamed
+        assert "start the graph" in message
+
+
 @pytest.mark.parametrize("has_camera", [True, False])
 def test_a_simulation_needs_no_kernel_driver_or_calibration(healthy, kernel_flag, has_camera):
     kernel_flag.unlink()
@@ -160,7 +191,7 @@ def test_a_simulation_needs_no_kernel_driver_or_calibration(healthy, kernel_flag
     findings = judge(replace(simulation, live_scene=Scene.example()), None, 0.003)
     assert all(each.passed for each in findings.values())
     spared = [name for name, each in findings.items() if each.status is Status.NOT_APPLICABLE]
-    assert spared == NAMES[1 : 6 if has_camera else 9]
+    assert spared == NAMES[1 : 7 if has_camera else 10]
 
 
 class Cell:
@@ -168,6 +199,7 @@ class Cell:
 
     def __init__(self, namespace, node, executor):
         from diagnostic_msgs.msg import DiagnosticStatus
+        from geometry_msgs.msg import WrenchStamped
         from rclpy.qos import qos_profile_sensor_data
         from sensor_msgs.msg import CameraInfo, Image
         from std_msgs.msg import String
@@ -182,6 +214,8 @@ class Cell:
         self._infos = node.create_publisher(CameraInfo, "depth/camera_info", qos_profile_sensor_data)
         node.create_publisher(String, "scene", LATCHED).publish(String(data=SCENE.to_yaml()))
         node.create_timer(0.02, self._shoot)
+        self.force, forces = WrenchStamped(), node.create_publisher(WrenchStamped, EXTERNAL_FORCE, 10)
+        node.create_timer(0.02, lambda: forces.publish(self.force))
 
         def assess():
             well = diagnostics.Health(DiagnosticStatus.OK, "fine", {})
@@ -204,7 +238,7 @@ class Cell:
         )
 
     def shows(self, expected, wait_s=0.5):
-        """Checks again, and for longer, on a machine so slow that the rates fail too."""
+        """Checks again, and for longer, on a machine so slow that not all is heard."""
         from rclpy.node import Node
 
         from push_tools.check.ros.listener import gather
@@ -233,6 +267,7 @@ def cell(namespace, tmp_path, monkeypatch):
 
     monkeypatch.setattr("push_core.ros.diagnostics._PERIOD_S", 0.05)
     monkeypatch.setattr("push_tools.check.ros.listener._ENOUGH_FRAMES", 5)
+    monkeypatch.setattr("push_tools.check.findings.MIN_RATE_HZ", 0.01)  # A slow machine is no fault here.
     (path := tmp_path / "scene.yaml").write_text(SCENE.to_yaml())
     rclpy.init(args=["--ros-args", "-r", f"__ns:=/{namespace}", "-p", f"tracker:scene:={path}"])
     executor, closing = SingleThreadedExecutor(), threading.Event()
@@ -261,11 +296,14 @@ def test_the_arms_faults_come_with_its_own_remedies(cell):
     for part, level in zip(ARM_PARTS, [ERROR, WARN, ERROR, WARN], strict=True):
         cell.troubles = {part: Health(level, f"mend the {part}", {})}
         cell.shows({part: f"mend the {part}"})
+    cell.troubles, cell.force.wrench.force.z = {}, 4.905
+    cell.shows({"resting force": "weighed 0.55 kg"})
 
 
-def test_a_camera_that_is_slow_or_stamps_wrongly_fails(cell):
+def test_a_camera_that_is_slow_or_stamps_wrongly_fails(cell, monkeypatch):
     for cell.lag_s, words in [(30.0, "in the past"), (-30.0, "in the future")]:
         cell.shows({"camera rate": words})
+    monkeypatch.setattr("push_tools.check.findings.MIN_RATE_HZ", MIN_RATE_HZ)
     cell.lag_s, cell.period_s = 0.0, 0.3
     cell.shows({"camera rate": "new images a second", "object seen": "poses a second"}, wait_s=0.8)
 

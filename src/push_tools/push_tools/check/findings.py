@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
+from push_arm.topics import EXTERNAL_FORCE
 
 from push_arm.region import WorkingRegion
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim
 from push_controller.planning.limits import Limits
 from push_controller.planning.sensing import check_confirmable
 from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
+from push_core.scene.schema import Stick
+from push_core.waiting import remedy_for_silence
 from push_perception.camera import View, scene_camera
 from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime
@@ -19,9 +22,11 @@ from push_tools.check.snapshot import ARM_PARTS, Snapshot
 MIN_RATE_HZ = 5.0
 MAX_LAG_S = 1.0
 MAX_LEAD_S = 0.05
+MAX_VERTICAL_N = 2.5
+MAX_SIDEWAYS_N = 5.0
+_GRAVITY_M_S2 = 9.81
 _GRID_CELLS = 45
 _CALIBRATE = "launch with calibrate:=true and run `push calibrate`"
-_LAUNCH = "start the graph, with the same ROS_DOMAIN_ID and --namespace"
 
 
 class Status(StrEnum):
@@ -57,6 +62,7 @@ def judge(snapshot: Snapshot, given: Scene | None, tolerance_m: float) -> dict[s
         "scene": _scene(snapshot, given),
         "real-time kernel": _SIMULATED if snapshot.simulated else _kernel(),
         **{part: _arm_part(snapshot, part) for part in ARM_PARTS},
+        "resting force": _SIMULATED if snapshot.simulated else _resting_force(snapshot, scene),
         "camera rate": _EXACT_POSES if is_exact else _camera_rate(snapshot),
         "table height": _EXACT_POSES if is_exact else _table_height(table),
         "calibration": _EXACT_POSES if is_exact else _calibration(snapshot, scene, table, tolerance_m),
@@ -73,9 +79,13 @@ def _failed(message: str) -> Finding:
     return Finding(Status.FAILED, message)
 
 
+def _launch() -> str:
+    return remedy_for_silence("start the graph, with the same ROS_DOMAIN_ID and --namespace")
+
+
 def _scene(snapshot: Snapshot, given: Scene | None) -> Finding:
     if (live := snapshot.live_scene) is None:
-        return _failed(f"push_server has published no {snapshot.full_name('scene')}; {_LAUNCH}")
+        return _failed(f"push_server has published no {snapshot.full_name('scene')}; {_launch()}")
     if stale := [key for key, value in given or () if key != "obstacles" and value != getattr(live, key)]:
         return _failed(f"the graph's scene differs from the file in {', '.join(stale)}; restart the graph")
     return _ok("the graph runs with this scene" if given else "taken from the graph")
@@ -102,14 +112,44 @@ def _arm_part(snapshot: Snapshot, part: str) -> Finding:
     if snapshot.arm:
         return _failed(f"{name} watches no robot's driver; start it with real.launch.py")
     if "moveit_arm" in snapshot.nodes:
-        return _failed(f"{name} runs but reports nothing; let it finish starting, or see its log")
-    return _failed(f"{name} is not running; {_LAUNCH}")
+        remedy = remedy_for_silence("let it finish starting, or see its log")
+        return _failed(f"{name} runs but reports nothing; {remedy}")
+    return _failed(f"{name} was not found; {_launch()}")
+
+
+def _resting_force(snapshot: Snapshot, scene: Scene | None) -> Finding:
+    """The robot takes the weight of any mass that it was not told of for a force F_z, so m = F_z / g."""
+    if scene is None:
+        return _NO_SCENE
+    if not snapshot.forces_n:
+        topic = snapshot.full_name(EXTERNAL_FORCE)
+        return Finding(Status.UNKNOWN, f"no force came on {topic}; mend the driver first")
+    x_n, y_n, up_n = np.median(snapshot.forces_n, axis=0).tolist()
+    sideways_n = math.hypot(x_n, y_n)
+    if not (math.isfinite(up_n) and sideways_n <= MAX_SIDEWAYS_N):
+        return _failed(
+            f"the arm feels {sideways_n:.1f} N sideways (max {MAX_SIDEWAYS_N:g}); see that no cable or hand "
+            "pulls at it, run `push home`, and check again"
+        )
+    if abs(up_n) <= MAX_VERTICAL_N:
+        return _ok(f"{up_n:+.1f} N vertically and {sideways_n:.1f} N sideways")
+    listed_kg = (scene.robot.stick if scene.robot else Stick()).mass
+    found = f"the arm feels {up_n:+.1f} N vertically (max {MAX_VERTICAL_N:g})"
+    if (felt_kg := listed_kg + up_n / _GRAVITY_M_S2) < 0:
+        return _failed(
+            f"{found}, more than the stick's weight explains; run `push home` so that it touches nothing, "
+            "and see that Desk's end effector is the one that is mounted"
+        )
+    return _failed(
+        f"{found}, as if the stick weighed {felt_kg:.2f} kg and not {listed_kg:g} kg; weigh it with its "
+        "holder, correct robot.stick.mass or Desk's end effector, and launch again"
+    )
 
 
 def _camera_rate(snapshot: Snapshot) -> Finding:
     topic = snapshot.full_name("depth/image_raw")
     if not snapshot.has_camera:
-        return _failed(f"nothing publishes {topic}; {_LAUNCH}")
+        return _failed(f"nothing publishes {topic}; {_launch()}")
     if not snapshot.images:
         return _failed(
             f"no image came on {topic}; check the camera's power and cable, its driver's log, and the "
@@ -181,10 +221,11 @@ def _calibration(
 def _object_seen(snapshot: Snapshot) -> Finding:
     if (sighting := snapshot.sighting) is None:
         if "tracker" not in snapshot.nodes:
-            return _failed(f"{snapshot.full_name('tracker')} is not running; {_LAUNCH}")
+            return _failed(f"{snapshot.full_name('tracker')} was not found; {_launch()}")
         if not snapshot.images:
             return _NO_IMAGE
-        return _failed("the tracker gets no images; set its `reliable` to false for a best-effort driver")
+        remedy = remedy_for_silence("set its `reliable` to false for a best-effort driver")
+        return _failed(f"the tracker gets no images; {remedy}")
     if isinstance(sighting, PushError):
         if sighting.code is not ErrorCode.OBJECT_LOST:
             return _failed(sighting.message)

@@ -31,13 +31,17 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`frame` is the last depth image and `sighting` the last pose, or else the error in their place."""
+    """`frame` is the last depth image and `sighting` the last pose, or else the error in their place.
+
+    `forces_n` are the robot's untared estimates of the force that it exerts, in its base's frame.
+    """
 
     namespace: str
     ended_s: float
     nodes: frozenset[str] = frozenset()
     live_scene: Scene | None = None
     arm: Mapping[str, Diagnostic] = field(default_factory=dict)
+    forces_n: Sequence[tuple[float, float, float]] = ()
     has_camera: bool = False
     images: Sequence[Arrival] = ()
     frame: Frame | PushError | None = None

@@ -1,7 +1,8 @@
 """Listening to a graph for what `push check` judges. It publishes nothing and calls nothing."""
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import PoseWithCovarianceStamped, WrenchStamped
+from push_arm.topics import EXTERNAL_FORCE
 from push_msgs.msg import TrackerStatus
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
@@ -32,6 +33,7 @@ class _Listener:
         self._node = node
         self._scene: str | None = None
         self._arm: dict[str, Diagnostic] = {}
+        self._forces_n: list[tuple[float, float, float]] = []
         self._has_camera = False
         self._images: list[Arrival] = []
         self._image: Image | None = None
@@ -42,6 +44,7 @@ class _Listener:
         sensor = qos_profile_sensor_data
         node.create_subscription(String, "scene", self._keep_scene, LATCHED)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_reports, 50)
+        node.create_subscription(WrenchStamped, EXTERNAL_FORCE, self._keep_force, sensor)
         node.create_subscription(CameraInfo, "depth/camera_info", self._keep_info, sensor)
         node.create_subscription(PoseWithCovarianceStamped, "object_pose", self._keep_pose, sensor)
         node.create_subscription(TrackerStatus, "tracker_status", self._statuses.append, sensor)
@@ -57,7 +60,10 @@ class _Listener:
 
     def has_heard_all(self) -> bool:
         nodes = self._nodes()
-        arm = bool(self._arm) or ("sim_bridge" in nodes and "moveit_arm" not in nodes)
+        if "sim_bridge" in nodes:
+            arm = bool(self._arm) or "moveit_arm" not in nodes
+        else:
+            arm = bool(self._arm) and len(self._forces_n) >= _ENOUGH_FRAMES
         camera = len(self._images) >= _ENOUGH_FRAMES and self._info is not None
         exact = "sim_bridge" in nodes and not self._has_camera and "tracker" not in nodes
         return bool(self._scene) and arm and (camera or exact) and len(self._statuses) >= _ENOUGH_FRAMES
@@ -71,6 +77,7 @@ class _Listener:
             nodes=self._nodes(),
             live_scene=Scene.parse(self._scene, "the live scene") if self._scene else None,
             arm=self._arm,
+            forces_n=tuple(self._forces_n),
             has_camera=self._has_camera,
             frame=self._frame(),
             sighting=self._sighting(),
@@ -114,6 +121,10 @@ class _Listener:
         self._arm = self._arm | {
             names[each.name]: Diagnostic(each.level == OK, each.message) for each in ours
         }
+
+    def _keep_force(self, message: WrenchStamped) -> None:
+        force = message.wrench.force
+        self._forces_n.append((force.x, force.y, force.z))
 
     def _keep_info(self, info: CameraInfo) -> None:
         self._info = info
