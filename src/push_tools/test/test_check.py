@@ -10,9 +10,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from push_arm.topics import EXTERNAL_FORCE
 from typer.testing import CliRunner
 
+from push_arm.topics import EXTERNAL_FORCE
 from push_bringup.graphs.nodes import SCENES
 from push_core import Pose2D, Scene
 from push_core.waiting import wait_until

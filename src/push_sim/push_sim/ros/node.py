@@ -58,7 +58,6 @@ class SimBridge(PushNode[BridgeParameters]):
         if settings.use_camera and scene.camera:
             self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
         self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
-        self._has_heard_scene = False
         self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)
         self._truth = TruthPublisher(self)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
@@ -85,19 +84,18 @@ class SimBridge(PushNode[BridgeParameters]):
         )
 
     def _follow_obstacles(self, message: String, info: dict[str, Any]) -> None:
-        """A server's first scene is only what it believes at its start, and moves nothing on this table.
+        """A restarted server that begins with the file's obstacles has forgotten, and moves nothing here.
 
-        Each later one says that obstacles were published. The simulator does not subscribe to `obstacles`
-        itself, since `ros2 topic pub --once` would then not wait for `push_server`.
+        The simulator does not subscribe to `obstacles` itself, since `ros2 topic pub --once` would then
+        not wait for `push_server`.
         """
-        is_restart = self._has_heard_scene and info["publication_sequence_number"] == 1
-        self._has_heard_scene = True
         try:
             obstacles = Scene.parse(message.data).obstacles
         except InputError as error:
             self.get_logger().error(f"ignoring the live {error}")
             return
-        if not is_restart and obstacles != self._world.scene.obstacles:
+        has_forgotten = info["publication_sequence_number"] == 1 and obstacles == self._scene.obstacles
+        if not has_forgotten and obstacles != self._world.scene.obstacles:
             self._world.set_obstacles(obstacles)
             if self._kinect:
                 self._kinect.scene = self._world.scene

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from push_arm.topics import EXTERNAL_FORCE
 
 from push_arm.region import WorkingRegion
+from push_arm.topics import EXTERNAL_FORCE
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim
 from push_controller.planning.limits import Limits
 from push_controller.planning.sensing import check_confirmable

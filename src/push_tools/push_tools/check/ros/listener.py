@@ -2,13 +2,13 @@
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped, WrenchStamped
-from push_arm.topics import EXTERNAL_FORCE
 from push_msgs.msg import TrackerStatus
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header, String
 
+from push_arm.topics import EXTERNAL_FORCE
 from push_core import ErrorCode, Pose2D, PushError, Scene
 from push_core.ros.conversions import pose_from, time_from
 from push_core.ros.diagnostics import OK
