@@ -197,7 +197,9 @@ def test_a_silent_arm_is_cancelled_and_nothing_is_sent_while_two_arms_listen(sta
     """Both are told by a time-out. A slow machine only makes an arm seem silent sooner."""
     client = start(only=[])
     client.node.now_s = lambda: now_s(client.node)
-    executor = RemoteExecutor(client.node, answer_s=0.3, lease_s=1.0, push_s=120.0)
+    executor = RemoteExecutor(
+        client.node, answer_s=0.3, lease_s=1.0, push_s=120.0, knows_obstacles=lambda: True
+    )
 
     def fault_with(arms):
         client.until(lambda: client.node.count_publishers("execute_push/_action/status") == arms)

@@ -58,7 +58,7 @@ class SimBridge(PushNode[BridgeParameters]):
         if settings.use_camera and scene.camera:
             self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
         self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
-        self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)
+        self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)  # type: ignore[arg-type]
         self._truth = TruthPublisher(self)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
         self.create_service(Trigger, "~/remove_object", self._remove_object)

@@ -18,7 +18,7 @@ from push_arm.jointed.trajectory import Trajectory
 from push_arm.topics import COMMANDED_TRAJECTORY, TARE_FORCE
 from push_core.pose import Array
 from push_core.ros.actions import Call
-from push_core.waiting import Silence
+from push_core.waiting import Silence, remedy_for_silence
 
 
 class RemoteMotion:
@@ -85,7 +85,8 @@ class RemoteController:
         if not self._client.server_is_ready():
             return "nothing serves the action that the parameter `controller` names"
         if self._watchdog_silence.age_s > self._silence_s:
-            return "the watchdog is not running, or does not see the controller"
+            remedy = remedy_for_silence("see that it runs and finds the controller")
+            return f"the watchdog is silent; {remedy}"
         return None
 
     def joints(self) -> Array:
