@@ -30,6 +30,7 @@
   <test_depend>diagnostic_msgs</test_depend>
   <test_depend>push_msgs</test_depend>
   <test_depend>python3-numpy</test_depend>
+  <test_depend>python3-pil</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-shapely</test_depend>

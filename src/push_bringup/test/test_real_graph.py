@@ -1,5 +1,6 @@
 """What `real.launch.py` would start, and when it refuses. No driver is run."""
 
+import io
 import shlex
 from dataclasses import replace
 
@@ -77,10 +78,10 @@ def test_the_relay_hears_reliable_and_best_effort_drivers_alike(namespace):
 
     from push_core.ros.spinning import spinning_node
 
-    relay = NodeSpec("push_bringup", "depth_relay", {"source": "camera/depth/image_rect_raw"})
+    relay = NodeSpec("push_bringup", "depth_relay", {"source": "camera/depth/image_raw"})
     image, info, heard = Image(width=2, data=b"abcd"), CameraInfo(width=2), {}
     with Supervisor([relay], namespace) as graph, spinning_node(namespace) as node:
-        images = node.create_publisher(Image, "camera/depth/image_rect_raw", qos_profile_sensor_data)
+        images = node.create_publisher(Image, "camera/depth/image_raw", qos_profile_sensor_data)
         infos = node.create_publisher(CameraInfo, "camera/depth/camera_info", 1)
         node.create_subscription(Image, "depth/image_raw", lambda m: heard.update(image=m), 1)
         node.create_subscription(CameraInfo, "depth/camera_info", lambda m: heard.update(info=m), 1)
@@ -92,6 +93,44 @@ def test_the_relay_hears_reliable_and_best_effort_drivers_alike(namespace):
 
         assert wait_until(both_came, DEADLINE_S, graph.check)
     assert heard == {"image": image, "info": info}
+
+
+def test_the_relay_unpacks_rectified_compressed_depth_and_repeats_a_latched_info(namespace):
+    import PIL.Image
+    from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+    from push_core.ros.node import LATCHED
+    from push_core.ros.spinning import spinning_node
+
+    PIL.Image.new("I;16", (2, 1), 900).save(png := io.BytesIO(), "PNG")
+    packed = CompressedImage(format="16UC1; compressedDepth png", data=bytes(12) + png.getvalue())
+    info = CameraInfo(d=[0.1] * 5, p=[500.0, 0.0, 1.0, 0.0, 0.0, 500.0, 0.5, 0.0, 0.0, 0.0, 1.0, 0.0])
+    source, images, infos = "camera/depth/image_rect/compressedDepth", [], []
+    with spinning_node(namespace) as node:
+        node.create_publisher(CameraInfo, "camera/depth/camera_info", LATCHED).publish(info)
+        driver = node.create_publisher(CompressedImage, source, 1)
+        node.create_timer(0.05, lambda: driver.publish(packed))
+        node.create_subscription(Image, "depth/image_raw", lambda m: images.append(m), 1)
+        node.create_subscription(CameraInfo, "depth/camera_info", lambda m: infos.append(m), 1)
+        with Supervisor([NodeSpec("push_bringup", "depth_relay", {"source": source})], namespace) as graph:
+            assert wait_until(lambda: images and len(infos) > 2, DEADLINE_S, graph.check)
+    assert (images[0].encoding, list(images[0].data)) == ("16UC1", [132, 3, 132, 3])
+    assert (infos[-1].k[0], any(infos[-1].d)) == (500, False)
+
+
+def test_the_relay_names_a_topic_of_another_type(namespace, tmp_path):
+    from sensor_msgs.msg import PointCloud2
+
+    from push_core.ros.spinning import spinning_node
+
+    relay, path = NodeSpec("push_bringup", "depth_relay", {"source": "camera/points"}), tmp_path / "log"
+    with (
+        path.open("w") as log,
+        Supervisor([relay], namespace, log) as graph,
+        spinning_node(namespace) as node,
+    ):
+        node.create_publisher(PointCloud2, "camera/points", 1)
+        assert wait_until(lambda: "sensor_msgs/msg/PointCloud2" in path.read_text(), DEADLINE_S, graph.check)
 
 
 def test_the_example_scene_is_the_pandas_with_an_fr3():

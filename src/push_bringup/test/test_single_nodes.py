@@ -25,6 +25,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from push_core.ros.actions import JobServer
 from push_core.ros.conversions import estimate_from, header_message
+from push_core.ros.node import LATCHED
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
 from push_dynamics.ros.conversions import prediction_from, query_message
 
@@ -83,12 +84,11 @@ def test_an_internal_error_is_never_a_success(start):
     assert (result.error_code, "see its log" in result.error_msg) == (ErrorCode.ARM_FAULT, True)
 
 
-def test_the_tracker_reads_a_best_effort_driver_of_padded_big_endian_metres(start, namespace):
+def test_the_tracker_reads_best_effort_padded_big_endian_metres_and_a_latched_info(start, namespace):
     client = start(only=[])
     poses = client.listen(PoseWithCovarianceStamped, "object_pose")
     statuses = client.listen(TrackerStatus, "tracker_status")
     images = client.node.create_publisher(Image, "depth/image_raw", qos_profile_sensor_data)
-    infos = client.node.create_publisher(CameraInfo, "depth/camera_info", qos_profile_sensor_data)
 
     kinect, truth = Kinect(Scene.example()), Pose2D(0.1, -0.05, 0.4)
     rows = np.pad(kinect.render(truth, None)[::2, ::2] * 0.001, [(0, 0), (0, 3)]).astype(">f4")
@@ -99,12 +99,16 @@ def test_the_tracker_reads_a_best_effort_driver_of_padded_big_endian_metres(star
     info = CameraInfo(k=[lens.fx / 2, 0.0, lens.cx / 2, 0.0, lens.fy / 2, lens.cy / 2, 0.0, 0.0, 1.0], **size)
 
     client.node.create_timer(0.1, lambda: images.publish(image))
+    infos = client.node.create_publisher(CameraInfo, "depth/camera_info", LATCHED)
     with Supervisor([NodeSpec("push_perception", "tracker", {})], namespace) as client.graph:
         client.until(lambda: statuses)
         assert statuses[0].error_code == ErrorCode.CAMERA_FAULT
         assert "camera_info" in statuses[0].error_msg
-        client.node.create_timer(0.1, lambda: infos.publish(info))
+        infos.publish(info)
         client.until(lambda: poses)
+    poses.clear()
+    with Supervisor([NodeSpec("push_perception", "tracker", {})], namespace) as client.graph:
+        client.until(lambda: poses)  # The info was sent once, before this tracker began.
         image.encoding = "rgb8"
         client.until(lambda: "rgb8" in statuses[-1].error_msg)
     estimate = estimate_from(poses[0])

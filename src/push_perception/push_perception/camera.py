@@ -1,7 +1,7 @@
 """The pinhole camera. Pixel centres lie at integer coordinates, and depth is z, as in ROS."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,31 +11,56 @@ from push_core import InputError, Scene
 from push_core.pose import Array
 from push_core.scene.schema import Camera
 
+_MOST_COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4}
+
 
 @dataclass(frozen=True)
 class Intrinsics:
-    """Focal lengths and principal point, in pixels."""
+    """Focal lengths and principal point in pixels, with the distortion as `camera_info` gives it.
+
+    `shape` is the (H, W) of the images, if that is known. `matrix`, `points` and `View` are those of a
+    pinhole, so a distorted image goes through `lens.rectifier` first.
+    """
 
     fx: float
     fy: float
     cx: float
     cy: float
+    distortion: tuple[float, ...] = field(default=(), repr=False)
+    distortion_model: str = field(default="plumb_bob", repr=False)
+    shape: tuple[int, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not (self.fx > 0 and self.fy > 0 and math.isfinite(self.fx + self.fy + self.cx + self.cy)):
             raise InputError(f"{self} needs positive focal lengths and finite values; calibrate the camera")
+        coefficients = np.trim_zeros(np.array(self.distortion, float), "b")
+        object.__setattr__(self, "distortion", tuple(coefficients.tolist()))
+        most = _MOST_COEFFICIENTS.get(self.distortion_model, 0)
+        if len(coefficients) > most or not np.isfinite(coefficients).all():
+            raise InputError(
+                f"the distortion {self.distortion_model!r} {self.distortion} is not one that can be undone "
+                f"({', '.join(_MOST_COEFFICIENTS)}); use the driver's rectified images"
+            )
+
+    @property
+    def is_pinhole(self) -> bool:
+        return not self.distortion and self.distortion_model != "equidistant"
 
     @property
     def matrix(self) -> Array:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], dtype=float)
 
     def suits(self, shape: tuple[int, ...]) -> bool:
-        """Whether the principal point lies well inside an (H, W) image."""
+        """Whether (H, W) is the known shape, or else has the principal point well inside it."""
+        if self.shape:
+            return shape == self.shape
         return 0.1 * shape[1] < self.cx < 0.9 * shape[1] and 0.1 * shape[0] < self.cy < 0.9 * shape[0]
 
     def strided(self, stride: int) -> "Intrinsics":
         """The intrinsics of `image[::stride, ::stride]`."""
-        return Intrinsics(self.fx / stride, self.fy / stride, self.cx / stride, self.cy / stride)
+        fx, fy, cx, cy = (value / stride for value in (self.fx, self.fy, self.cx, self.cy))
+        shape = self.shape and tuple(math.ceil(side / stride) for side in self.shape)
+        return replace(self, fx=fx, fy=fy, cx=cx, cy=cy, shape=shape)
 
     def points(self, depth_m: Array) -> Array:
         """(H, W, 3) points in the optical frame."""

@@ -12,9 +12,11 @@ from push_perception import Intrinsics
 LENS = Intrinsics(570.0, 575.0, 322.0, 236.5)
 
 
-def _render(scene, pose, extra=(), noise_m=0.0015, scale=1.0, seed=0, endless=True):
-    lens, matrix = LENS.strided(1 / scale), scene.camera.matrix
-    rays, eye = lens.points(np.ones((int(480 * scale), int(640 * scale)))) @ matrix[:3, :3].T, matrix[:3, 3]
+def _render(scene, pose, extra=(), noise_m=0.0015, scale=1.0, seed=0, endless=True, rays=None):
+    """`rays` are the (H, W, 3) rays of another lens than `LENS`."""
+    if rays is None:
+        rays = LENS.strided(1 / scale).points(np.ones((int(480 * scale), int(640 * scale))))
+    rays, eye = rays @ scene.camera.matrix[:3, :3].T, np.array(scene.camera.position)
     depth = -eye[2] / rays[..., 2]
     if not endless:
         past = (np.abs(eye[:2] + rays[..., :2] * depth[..., None]) > np.divide(scene.table.size, 2)).any(

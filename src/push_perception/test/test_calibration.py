@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from push_core import InputError, Scene
-from push_perception.calibration.camera_fit import check_spread, fit_camera, rough_pose
+from push_core.scene.schema import LensCorrection
+from push_perception.calibration.camera_fit import CameraEstimate, check_spread, fit_camera, rough_camera
 from push_perception.calibration.corners import (
     PLACEMENT_ERROR_M,
     fit_base,
@@ -12,6 +13,7 @@ from push_perception.calibration.corners import (
     plan_touches,
 )
 from push_perception.calibration.transforms import nudged, separation, transformed
+from push_perception.lens import NO_CORRECTION
 
 SCENE = Scene.example().replace(
     robot={"base": {"position": [0, 0.55, 0], "orientation": [0, 0, -0.707, 0.707]}}
@@ -21,7 +23,7 @@ FAR_BASE = SCENE.robot.base.matrix
 NEAR_BASE = nudged(FAR_BASE, np.array([0.004, -0.006, 0.02, -0.01, -0.08, 0.003]))
 ASKEW = np.array([0.03, -0.03, 0.03, 0.02, 0.01, -0.02])
 TIPS = np.array(
-    [(x, y, 0.1 + 0.04 * (x > y)) for x in np.linspace(-0.3, 0.3, 5) for y in (-0.15, 0, 0.1, 0.2)]
+    [(x, y, 0.1 + 0.08 * (x * y > 0)) for x in np.linspace(-0.3, 0.3, 5) for y in (-0.15, 0, 0.1, 0.2)]
 )
 TABLE = TIPS * (1.2, 1.2, 0)
 
@@ -75,34 +77,48 @@ def test_touches_must_be_in_reach_and_far_apart():
         fit_base(touches, within(FAR_BASE, places), FAR_BASE)
 
 
-def test_the_rough_pose_is_not_misled_by_things_that_stand_still():
+def test_the_rough_camera_is_not_misled_by_things_that_stand_still():
     level = nudged(np.eye(4), np.array([0, 0, 2.0, 0.3, -0.1, 0]))
     tips, pole = TIPS[::3], [0.05, 0.05, 0.1]
     candidates = [transformed(level, np.array([pole, tip])) for tip in tips]
-    assert rough_pose(level @ CAMERA, tips, candidates) == pytest.approx(CAMERA, abs=1e-9)
-    assert rough_pose(level @ CAMERA, tips, [each[:1] for each in candidates]) is None
-    assert rough_pose(level @ CAMERA, tips, [each[:0] for each in candidates]) is None
+    assert rough_camera(level @ CAMERA, tips, candidates).table_from_camera == pytest.approx(CAMERA, abs=1e-6)
+    assert rough_camera(level @ CAMERA, tips, [each[:1] for each in candidates]) is None
+    assert rough_camera(level @ CAMERA, tips, [each[:0] for each in candidates]) is None
 
 
-def fitted(seen=TIPS, table=TABLE):
-    rays = within(CAMERA, seen)
-    bearings = rays / np.linalg.norm(rays, axis=1, keepdims=True)
-    return fit_camera(nudged(CAMERA, ASKEW / 10), TIPS, bearings, within(CAMERA, table))
+def fitted(seen=TIPS, table=TABLE, lens=NO_CORRECTION):
+    true = CameraEstimate(CAMERA, lens)
+    return fit_camera(nudged(CAMERA, ASKEW / 10), TIPS, true.reported(seen), true.reported(table), TABLE)
+
+
+@pytest.mark.parametrize(("focal", "depth"), [(1.02, 1.02), (1.02, 0.98), (0.98, 1.02), (1.0, 1.042)])
+def test_the_focal_length_and_the_depth_scale_are_told_apart(focal, depth):
+    lens = LensCorrection(focal_scale=focal, depth_scale=depth, principal_shift=(0.01, 0), radial=(-0.08, 0))
+    camera = fitted(lens=lens).camera
+    assert (camera.lens.focal_scale, camera.lens.depth_scale) == pytest.approx((focal, depth), abs=0.0005)
+    assert camera.in_table(CameraEstimate(CAMERA, lens).reported(TABLE)) == pytest.approx(TABLE, abs=0.0001)
 
 
 def test_the_error_is_held_out():
-    assert separation(fitted().table_from_camera, CAMERA) == pytest.approx((0, 0), abs=1e-7)
+    assert separation(fitted().camera.table_from_camera, CAMERA) == pytest.approx((0, 0), abs=1e-6)
     seen = TIPS.copy()
     seen[0, 0] += 0.002
     fit = fitted(seen)  # A fit that included this view would have moved towards it.
-    assert fit.misses_m[0] == pytest.approx((0.002, 0), abs=1e-6)
-    assert fit.error_m > 0.002 / math.sqrt(len(TIPS))
+    assert fit.misses_m[0] == pytest.approx((0.002, 0), abs=0.0002)
+    assert fit.held_out_error_m > 0.002 / math.sqrt(len(TIPS))
+
+
+def test_the_stated_error_of_the_region_is_what_noisy_views_leave():
+    fits = [fitted(TIPS + noise) for noise in np.random.default_rng(0).normal(0, 0.0003, (20, *TIPS.shape))]
+    misses_m = [fit.camera.misses_m(TABLE, within(CAMERA, TABLE)) for fit in fits]
+    stated_m = np.mean([fit.region_error_m for fit in fits])
+    assert 0.6 * stated_m < np.sqrt(np.mean(np.square(misses_m), axis=0)).max() < 1.25 * stated_m
 
 
 def test_views_that_contradict_each_other_or_the_touches_are_refused():
     with pytest.raises(InputError, match="camera and arm disagree"):
         fitted(TIPS + np.outer(np.arange(len(TIPS)) % 2, [0.005, 0, 0]))
-    for heights_m in (0.006 + 0 * TABLE[:, 0], 0.012 * TABLE[:, 0]):
+    for heights_m in (0.008 + 0 * TABLE[:, 0], 0.012 * TABLE[:, 0]):
         with pytest.raises(InputError, match="rest the ball on the top"):
             fitted(table=np.column_stack([TABLE[:, :2], heights_m]))
 

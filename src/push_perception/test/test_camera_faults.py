@@ -56,6 +56,8 @@ def test_warped_depth_is_corrected_by_the_table(render, lens):
     [
         (lambda depth: depth * 1000, "wrong units"),
         (lambda depth: depth / 1000, "wrong units"),
+        (lambda depth: depth * 4, "is 0.25 mm, so set camera.depth_scale to 0.25"),
+        (lambda depth: depth * 5 * 0.98, "is 0.2 mm, so set camera.depth_scale to 0.2"),
         (lambda depth: (1090 - 348 / depth) / 1000, "raw disparity"),
         (lambda depth: (3.3309 - 1 / depth) / 0.00307, "raw disparity"),
         (lambda depth: depth[::2, ::2], "not for a 320 x 240"),

@@ -1,5 +1,6 @@
 """The calibration as a whole, on a tip that jumps and on topics."""
 
+import itertools
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import pytest
 from push_arm import Unplannable
 from push_bringup.graphs.nodes import SCENES
 from push_core import InputError, PushError, Scene
+from push_core.scene.editing import changed_scene
 from push_sim.kinect.camera import Kinect
 from push_tools.calibration.cell import Sample
 from push_tools.calibration.places import spread_places
@@ -58,14 +60,33 @@ def test_a_scene_with_no_camera_gets_one_and_a_low_ball_is_not_moved():
     cell = Jumping()
     cell.lifts = [0.03, 0.2]
     result = cell.calibrate(SCENE.replace(camera=None))
-    assert result.scene.camera.matrix == pytest.approx(SCENE.camera.matrix, abs=0.001)
-    assert result.changes["camera"]["field_of_view"] == [0.99, 0.76]
+    assert result.scene.camera.matrix == pytest.approx(SCENE.camera.matrix, abs=0.004)
+    assert result.changes["camera"]["field_of_view"] == pytest.approx([0.99, 0.76], abs=0.011)
     assert cell.moves[:2] == [True, False]
     assert (
         "+x +y corner, about 0.26 m in front of the robot's base and 0.44 m to its own left" in cell.asked[0]
     )
     assert "third corner is out of reach" in cell.asked[2]
     assert "0.030 m high" in cell.asked[4]
+
+
+def test_a_wide_distorted_lens_in_quarter_millimetres_on_a_creeping_arm_is_calibrated():
+    lens = {"field_of_view": [1.15, 0.9], "radial": [-0.1, 0.02], "depth_scale": 0.25 * 1.04}
+    truth = changed_scene(SCENE, {"camera": lens})
+    cell, samples = Jumping(changed_scene(truth, {"camera": {"depth_scale": 1.04}})), itertools.count()
+
+    def spoil(sample):
+        creep = [[0], [0.001 * (next(samples) % 7 == 5)]]
+        told = replace(sample.lens, distortion=(-0.1, 0.02))
+        return Sample(4 * sample.frames_m, told, np.add(sample.angles_rad, creep))
+
+    cell.spoil = spoil
+    with pytest.raises(InputError, match=r"set camera\.depth_scale"):
+        cell.calibrate()
+    camera = cell.calibrate(changed_scene(SCENE, {"camera": {"depth_scale": 0.25}})).scene.camera
+    assert camera.depth_scale == pytest.approx(0.26, rel=0.005)
+    assert camera.radial[0] == pytest.approx(0, abs=0.02)
+    assert camera.field_of_view == pytest.approx((1.19, 0.92), abs=0.02)
 
 
 def test_only_a_calibrated_base_is_kept():

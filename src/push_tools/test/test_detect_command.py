@@ -14,7 +14,7 @@ def test_reports_draws_and_writes_a_scene_but_never_over_one(tmp_path):
     kinect, scene, picture = Kinect(Scene.example()), tmp_path / "scene.yaml", tmp_path / "seen.png"
     Image.fromarray(kinect.render(Pose2D(0.1, 0.0, 0.3), None)).save(tmp_path / "depth.png")
     arguments = ["detect", tmp_path / "depth.png", "--json", "--picture", picture, "--write-scene", scene]
-    arguments = list(map(str, [*arguments, "--intrinsics", *astuple(kinect.intrinsics)]))
+    arguments = list(map(str, [*arguments, "--intrinsics", *astuple(kinect.intrinsics)[:4]]))
 
     report = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
     (box,) = report["objects"]

@@ -1,7 +1,7 @@
 """Calibration from a scene that is 3 cm and 3° off, and the goal after it, by the simulator's truth."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -16,14 +16,15 @@ from push_bench.report import Options, Report, Section
 from push_controller import PushPlanner, run_goal
 from push_core import InputError, PushError, Scene
 from push_core.pose import Array
-from push_core.scene.editing import changed_scene
+from push_core.scene.editing import Changes, changed_scene
+from push_perception.calibration.camera_fit import CameraEstimate
 from push_perception.calibration.corners import PLACEMENT_ERROR_M
 from push_perception.calibration.transforms import nudged, transformed
 from push_perception.camera import scene_camera
 from push_sim.arm.franka import Franka
 from push_sim.arm.franka_view import FrankaKinect
 from push_sim.cell import SimulatedCell
-from push_sim.kinect.camera import Flaws, Kinect
+from push_sim.kinect.camera import LAB_LENS, Flaws, Kinect
 from push_sim.world import World
 from push_tools.calibration.places import region_points
 from push_tools.calibration.procedure import Procedure, placement
@@ -37,14 +38,21 @@ _CAMERA_SPREAD = (0.03, math.radians(2))
 
 @dataclass(frozen=True)
 class Conditions:
-    """`slip_m` is as for `HandGuidedCell`, and `warp_m` as for `Flaws`."""
+    """`slip_m` is as for `HandGuidedCell`, and `warp_m` as for `Flaws`. `lens` changes the true camera."""
 
     slip_m: tuple[float, float] = (PLACEMENT_ERROR_M, 0.0001)
     warp_m: float = 0.0
+    lens: Changes = field(default_factory=dict)
 
 
 CONDITIONS = {
     "against stops": Conditions(),
+    **{
+        f"distorted, focal length {focal:+.0%}, depth {depth:+.0%}": Conditions(
+            lens={**LAB_LENS, "focal_scale": 1 / (1 + focal), "depth_scale": 1 / (1 + depth)}
+        )
+        for focal, depth in [(0.02, 0.02), (0.02, -0.02), (-0.02, 0.02), (-0.02, -0.02), (0.0, -0.04)]
+    },
     "depth warped by 3 mm": Conditions(warp_m=0.003),
     "by eye, to 1 mm": Conditions((0.001, 0.0001)),
 }
@@ -68,8 +76,8 @@ def cells(options: Options) -> Report:
 def run_cell(case: Case, conditions: Conditions, model: str | None = None) -> dict[str, Any]:
     """The world is the true one throughout. Arm, tracker and planner know only the calibrated scene."""
     rng, flaws = np.random.default_rng(case.seed), Flaws(warp_m=conditions.warp_m)
-    truth = displaced(case.scene, rng, _BASE_SPREAD, _CAMERA_SPREAD)
-    wrong = displaced(truth, rng, _WRONG, _WRONG)
+    placed = displaced(case.scene, rng, _BASE_SPREAD, _CAMERA_SPREAD)
+    truth, wrong = changed_scene(placed, {"camera": conditions.lens}), displaced(placed, rng, _WRONG, _WRONG)
     with World(truth, case.physics, case.start) as world:
         franka = Franka(world, panda_urdf(truth))
         cell = HandGuidedCell(franka, FrankaKinect(franka, case.seed, flaws), conditions.slip_m, rng)
@@ -112,6 +120,7 @@ def misplacements_m(truth: Scene, scene: Scene) -> list[float]:
     The points fill the working region, on the table and at the object's top.
     """
     points = np.vstack([np.insert(region_points(truth), 2, z, axis=1) for z in (0, truth.object.height)])
-    seen = transformed(scene_camera(scene).matrix @ np.linalg.inv(scene_camera(truth).matrix), points)
+    true, fitted = (CameraEstimate(camera.matrix, camera) for camera in map(scene_camera, (truth, scene)))
+    seen = fitted.in_table(true.reported(points))
     held = transformed(scene_robot(scene).base.matrix @ np.linalg.inv(scene_robot(truth).base.matrix), points)
     return np.linalg.norm([seen - points, held - points, seen - held], axis=-1).max(axis=1).tolist()

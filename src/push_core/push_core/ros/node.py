@@ -67,6 +67,16 @@ def offered_reliability(node: Node, topic: str) -> ReliabilityPolicy | None:
     return (lossy if lossy in offered else ReliabilityPolicy.RELIABLE) if offered else None
 
 
+def offered_qos(node: Node, topic: str, depth: int) -> QoSProfile | None:
+    """As reliable as a topic's publishers allow, and latched if they all are. None while it has none."""
+    if (reliability := offered_reliability(node, topic)) is None:
+        return None
+    publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
+    is_latched = all(each.qos_profile.durability == LATCHED.durability for each in publishers)
+    durability = LATCHED.durability if is_latched else DurabilityPolicy.VOLATILE
+    return QoSProfile(depth=depth, reliability=reliability, durability=durability)
+
+
 class PushNode(Node, Generic[Settings]):
     """A node whose read-only parameters are the fields of `settings`."""
 

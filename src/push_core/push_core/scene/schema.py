@@ -22,6 +22,7 @@ from push_core.scene.values import (
     Coordinate,
     Height,
     Mass,
+    Number,
     Position,
     PushLength,
     Quaternion,
@@ -45,6 +46,7 @@ _ARM_LENGTH_M = 0.855
 _LOW_BASE_M = 0.3
 _QUATERNION_ORDER = "the order is x y z w"
 _NotTooMany = at_most(MAX_OBSTACLES, "items", "merge neighbours into one")
+_Coefficient = Annotated[Number, Field(ge=-2, le=2)]
 _EmptyIfBlank = BeforeValidator(lambda value: () if value is None else value)
 
 
@@ -128,7 +130,20 @@ class Placement(_Section):
         return matrix
 
 
-class Camera(Placement):
+class LensCorrection(_Section):
+    """How a camera differs from what its driver reports, as `push calibrate` measures it.
+
+    Each scale is the true value over the reported one. `principal_shift` is in focal lengths, and `radial`
+    holds the coefficients k1 and k2 of a distortion that the driver leaves out.
+    """
+
+    focal_scale: Annotated[Number, Field(gt=0.5, lt=2)] = 1.0
+    depth_scale: Annotated[Number, Field(gt=0, le=10_000)] = 1.0
+    principal_shift: Annotated[tuple[_Coefficient, _Coefficient], listed("x", "y")] = (0.0, 0.0)
+    radial: Annotated[tuple[_Coefficient, _Coefficient], listed("k1", "k2")] = (0.0, 0.0)
+
+
+class Camera(LensCorrection, Placement):
     """The depth camera's optical frame. The default field of view is a Kinect's."""
 
     error: Annotated[Spread, Field(ge=0)] = 0.0

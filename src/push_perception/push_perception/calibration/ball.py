@@ -1,6 +1,6 @@
 """Finding the ball in depth images, where it hangs on its stick above the table.
 
-Its centre comes from its outline, not its depths. A sensor rounds off so small a ball and errs in range,
+Its direction comes from its outline, not its depths. A sensor rounds off so small a ball and errs in range,
 which would pull a fitted sphere aside because the stick hides one part of it. An outline only grows or
 shrinks, all round.
 """
@@ -19,13 +19,15 @@ from push_perception.calibration.transforms import transformed
 from push_perception.camera import Intrinsics
 
 MIN_RADIUS_PX = 4.0
-_SLACK_M = 0.008
+_SLACK_M = 0.010
 """How far noise and a rough camera pose may take a point from the ball."""
 _ROD_MARGIN_PX = 1.2
 _RIM_PX = 4.0
 _MAX_MISFIT = 0.2
 _MIN_RIM_SHARE = 0.5
 _SIZES = (0.7, 1.3)
+_FACE_DEPTH = 0.7
+"""How far the median point of a ball's visible face lies before its centre, in radii."""
 
 
 class BallNotSeen(Exception):
@@ -51,27 +53,25 @@ def ball_candidates(
     for number, window in enumerate(ndimage.find_objects(labels), 1):
         inside = labels[window] == number
         blob, radius_px = points[window][inside], lens.fx * ball.radius_m / depth_m[window][inside].mean()
-        if len(blob) > radius_px**2 and np.ptp(blob[:, :2], axis=0).max() < 2 * (ball.radius_m + _SLACK_M):
-            face = blob.mean(axis=0)
+        low, face, high = np.quantile(blob, [0.1, 0.5, 0.9], axis=0)  # A soft edge trails stray points.
+        if len(blob) > radius_px**2 and (high - low)[:2].max() < 2 * ball.radius_m + _SLACK_M:
             ray = face - level_from_camera[:3, 3]
-            centres.append(face + 2 / 3 * ball.radius_m * ray / np.linalg.norm(ray))
+            centres.append(face + _FACE_DEPTH * ball.radius_m * ray / np.linalg.norm(ray))
     return np.reshape(centres, (-1, 3))
 
 
-def ball_bearing(
-    frames_m: Array, lens: Intrinsics, table_from_camera: Array, ball: Ball, tip: Array
-) -> Array:
-    """The unit ray to the ball's centre in the optical frame, from (N, H, W) frames; or `BallNotSeen`.
+def ball_centre(frames_m: Array, lens: Intrinsics, expected: Array, up: Array, ball: Ball) -> Array:
+    """The ball's centre in the optical frame, from (N, H, W) frames; or `BallNotSeen`.
 
-    The camera's pose need only place the ball's centre, `tip`, to a few millimetres.
+    It must lie within a few millimetres of `expected`. `up` is the table's normal in the optical frame.
+    The centre's direction is precise, but its range may be millimetres off.
     """
-    expected = transformed(np.linalg.inv(table_from_camera), tip)
     range_m = float(np.linalg.norm(expected))
-    ahead, up = expected / range_m, table_from_camera[2, :3]
+    ahead = expected / range_m
     right = np.cross(ahead, up) / max(np.linalg.norm(np.cross(ahead, up)), 1e-9)
     axes = np.array([right, np.cross(right, ahead)])  # The stick runs up the second.
     pixel_m = range_m / lens.fx
-    rays, depths_m = _window(frames_m, lens, expected, 2 * ball.radius_m + _SLACK_M)
+    rays, depths_m = _window(frames_m, lens, expected, ball.radius_m)
     places_m = range_m * (rays @ axes.T) / (rays @ ahead)[:, None]
     beyond_m = depths_m * (rays @ ahead) - range_m
     before = (depths_m > 0) & (beyond_m < -ball.radius_m - 2 * _SLACK_M)
@@ -103,17 +103,23 @@ def ball_bearing(
     if not (_SIZES[0] < size < _SIZES[1] and math.sqrt(np.mean(fit.fun**2)) < _MAX_MISFIT * circle[4]):
         raise BallNotSeen("not round, or not of the size of pusher.radius")
     ray = expected + pixel_m * circle[:2] @ axes
-    return ray / np.linalg.norm(ray)
+    aside_m = pixel_m * np.hypot(*(places_px - circle[:2]).T)
+    middle = (aside_m < ball.radius_m / 2) & (depths_m > 0) & ~before
+    if not middle.any():
+        raise BallNotSeen("without depth at its middle")
+    to_centre_m = beyond_m + np.sqrt(np.maximum(ball.radius_m**2 - aside_m**2, 0))
+    return ray / np.linalg.norm(ray) * (range_m + np.median(to_centre_m[middle]))
 
 
-def _window(frames_m: Array, lens: Intrinsics, centre: Array, reach_m: float) -> tuple[Array, Array]:
-    """(P, 3) rays per metre of depth, and their (N, P) depths, round a point of the optical frame."""
-    u, v, _ = lens.matrix @ centre / centre[2]
-    reach_px = lens.fx * reach_m * np.linalg.norm(centre) / centre[2] ** 2
-    rows, columns = frames_m.shape[1:]
-    if not (centre[2] > 0 and reach_px < u < columns - 1 - reach_px and reach_px < v < rows - 1 - reach_px):
+def _window(frames_m: Array, lens: Intrinsics, centre: Array, radius_m: float) -> tuple[Array, Array]:
+    """(P, 3) rays per metre of depth, and their (N, P) depths, round a ball in the optical frame."""
+    place_px = (lens.matrix @ centre)[:2] / centre[2]
+    px_per_m, size_px = lens.fx * np.linalg.norm(centre) / centre[2] ** 2, np.array(frames_m.shape[:0:-1])
+    if not (centre[2] > 0 and np.min([place_px, size_px - place_px]) > radius_m * px_per_m + _RIM_PX):
         raise BallNotSeen("out of view")
-    vs, us = np.mgrid[int(v - reach_px) : int(v + reach_px) + 1, int(u - reach_px) : int(u + reach_px) + 1]
+    reach_px = (2 * radius_m + _SLACK_M) * px_per_m
+    (left, top), (right, bottom) = np.clip([place_px - reach_px, place_px + reach_px], 0, size_px).astype(int)
+    vs, us = np.mgrid[top:bottom, left:right]
     pixels = np.column_stack([us.ravel(), vs.ravel(), np.ones(us.size)])
     return pixels @ np.linalg.inv(lens.matrix).T, frames_m[:, vs.ravel(), us.ravel()]
 

@@ -1,4 +1,4 @@
-"""The camera's pose from places where the arm held the ball, so that camera and arm agree."""
+"""The camera's pose and lens from places where the arm held the ball, so that camera and arm agree."""
 
 import itertools
 import math
@@ -7,107 +7,178 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from scipy.optimize import least_squares
+from scipy.optimize import OptimizeResult, least_squares
 
 from push_core import InputError
-from push_core.pose import Array, Point, rotate
+from push_core.pose import Array, Point
+from push_core.scene.schema import LensCorrection
 from push_perception.calibration.transforms import aligning, nudged, transformed
 from push_perception.camera import Intrinsics
+from push_perception.lens import reported_points, true_points
 from push_perception.tracking.height_map import MAX_OFFSET_M, MAX_TILT_RAD
 
 MIN_VIEWS = 12
 MAX_ERROR_M = 0.0015
-_MIN_MATCHES = 5
-_MATCH_M = 0.015
+_MIN_MATCHES = 6
+_MATCH_M = 0.02
 _MIN_SPREAD_M = 0.03
 _MAX_UNCOVERED_M = 0.15
 _ON_TABLE_M = 0.015
 _EDGE_ROOM_M = 0.03
 _MIN_TABLE_POINTS = 200
-_TABLE_WEIGHT = 0.6
-"""The weight of the whole table against one view. It is low because the table's depths share one error."""
+_MAX_TABLE_POINTS = 2000
+_MAX_SCALE_ERROR = 0.15
+_ROUGH_VIEW_M, _USUAL_VIEW_M, _BEST_VIEW_M = 0.002, 0.0003, 0.0001
+_BALL_DEPTH_M = 0.001
+_TABLE_M = 0.0002
+"""The standard deviation of the whole table's heights. Its depths share their errors, so it counts once."""
+_PRIORS = np.array([0.05, 0.05, 0.015, 0.015, 0.1, 0.15, 0.01])
+"""Standard deviations of the two scales, the principal point, k1, k2, and a bias of the ball's depths."""
 _TRACKER_SHARE = 0.6
-"""How much of what the tracker tolerates of the table a fresh calibration may use up."""
+"""How much of what the tracker tolerates of the table's tilt a fresh calibration may use up."""
+
+
+@dataclass(frozen=True)
+class CameraEstimate:
+    """A camera's pose, and how it differs from what its driver reports."""
+
+    table_from_camera: Array
+    lens: LensCorrection
+
+    def in_table(self, reported: Array) -> Array:
+        """The (..., 3) points in the table frame that the driver reports in its optical frame."""
+        return transformed(self.table_from_camera, true_points(self.lens, reported))
+
+    def reported(self, points: Array) -> Array:
+        """The inverse of `in_table`."""
+        return reported_points(self.lens, transformed(np.linalg.inv(self.table_from_camera), points))
+
+    def misses_m(self, points: Array, reported: Array) -> Array:
+        """The offset from each point to where its ray crosses its height, as the tracker places an edge."""
+        position = self.table_from_camera[:3, 3]
+        rays = self.in_table(reported) - position
+        return (position + rays * (points[:, 2:] - position[2]) / rays[:, 2:] - points)[:, :2]
 
 
 @dataclass(frozen=True)
 class CameraFit:
-    """`misses_m` is (N, 2): how far aside each view's ball is placed by a fit to the other views."""
+    """`misses_m` is (N, 2): how far aside each view's ball is placed by a fit to the other views.
 
-    table_from_camera: Array
+    `region_error_m` is the standard deviation that the fit's own uncertainty leaves at the worst point of
+    the working region, which lies below the views and may reach beyond them.
+    """
+
+    camera: CameraEstimate
     misses_m: Array
+    region_error_m: float
 
     @property
-    def error_m(self) -> float:
-        """The standard deviation along the worse axis."""
+    def held_out_error_m(self) -> float:
+        """The standard deviation of `misses_m` along the worse axis."""
         return math.sqrt(np.linalg.eigvalsh(self.misses_m.T @ self.misses_m / len(self.misses_m))[-1])
 
 
-def rough_pose(level_from_camera: Array, tips: Sequence[Array], candidates: Sequence[Array]) -> Array | None:
-    """The camera's pose to a few millimetres, once enough views agree on it. It needs no first guess.
+def rough_camera(
+    level_from_camera: Array, tips: Sequence[Array], candidates: Sequence[Array]
+) -> CameraEstimate | None:
+    """The camera to a few millimetres, once enough views agree on it. It needs no first guess.
 
-    Each of `tips` has (K, 3) `candidates` in the level frame. Only the true ones keep the tips' distances.
+    Each of `tips` has (K, 3) `candidates` in the level frame. Only the true ones form the tips' figure.
     """
     pairs = [(tip, each) for tip, found in zip(tips, candidates, strict=True) for each in found]
     held, seen = np.reshape(pairs, (-1, 2, 3)).transpose(1, 0, 2)
+    held_xy, seen_xy = held @ (1, 1j, 0), seen @ (1, 1j, 0)
     best = np.zeros(len(pairs), bool)
     for a, b in itertools.combinations(range(len(pairs)), 2):
-        turn_rad = np.angle(complex(*(held[b] - held[a])[:2])) - np.angle(complex(*(seen[b] - seen[a])[:2]))
-        placed = held[a, :2] + rotate((seen - seen[a])[:, :2], turn_rad)
-        best = max(best, np.linalg.norm(placed - held[:, :2], axis=1) < _MATCH_M, key=np.count_nonzero)
+        held_step, seen_step = held_xy[b] - held_xy[a], seen_xy[b] - seen_xy[a]
+        if abs(abs(seen_step) - abs(held_step)) < _MAX_SCALE_ERROR * abs(held_step):
+            placed = held_xy[a] + (seen_xy - seen_xy[a]) * held_step / seen_step
+            best = max(best, np.abs(placed - held_xy) < _MATCH_M, key=np.count_nonzero)
     if len(np.unique(held[best], axis=0)) < _MIN_MATCHES or _spread_m(held[best]) < _MIN_SPREAD_M:
         return None
-    return aligning(seen[best], held[best]) @ level_from_camera
+    start = aligning(seen[best], held[best]) @ level_from_camera
+    centres = transformed(np.linalg.inv(level_from_camera), seen[best])
+    return _estimate(start, _solve(start, held[best], centres, np.empty((0, 3)), _ROUGH_VIEW_M).x)
 
 
-def table_points(depth_m: Array, lens: Intrinsics, table_from_camera: Array, size_m: Point) -> Array:
-    """(M, 3) points of the optical frame that a rough pose puts on the table."""
+def table_points(depth_m: Array, lens: Intrinsics, rough: CameraEstimate, size_m: Point) -> Array:
+    """A sample of the (M, 3) points of the optical frame that a rough camera puts on the table."""
     points = lens.points(depth_m)[depth_m > 0]
-    placed = transformed(table_from_camera, points)
-    chosen = points[(np.abs(placed) < (*(np.array(size_m) / 2 - _EDGE_ROOM_M), _ON_TABLE_M)).all(axis=1)]
+    bounds_m = (*(np.array(size_m) / 2 - _EDGE_ROOM_M), _ON_TABLE_M)
+    chosen = points[(np.abs(rough.in_table(points)) < bounds_m).all(axis=1)]
     if len(chosen) < _MIN_TABLE_POINTS:
         raise InputError(
             f"the camera sees no table within {_ON_TABLE_M * 1000:g} mm of where the arm touched it; "
             "clear it, and check the driver's intrinsics"
         )
-    return chosen
+    return np.random.default_rng(0).permutation(chosen)[:_MAX_TABLE_POINTS]
 
 
-def fit_camera(rough: Array, tips: Array, bearings: Array, table: Array) -> CameraFit:
-    """Fit the camera to (N, 3) tips, the unit rays to them, and `table_points`."""
-    pose = _fitted(rough, tips, bearings, table)
-    misses_m = []
-    for left_out in range(len(tips)):
-        others = np.arange(len(tips)) != left_out
-        without = _fitted(pose, tips[others], bearings[others], table)
-        misses_m.append(_misses_m(without, tips[~others], bearings[~others])[0])
-    fit = CameraFit(pose, np.array(misses_m))
-    if not fit.error_m <= MAX_ERROR_M:
-        raise InputError(
-            f"camera and arm disagree by {fit.error_m * 1000:.1f} mm (max {MAX_ERROR_M * 1000:g}); make sure "
-            "that camera, table and stick are firm and the stick straight, and check the driver's intrinsics"
+def fit_camera(rough: Array, tips: Array, centres: Array, table: Array, region: Array) -> CameraFit:
+    """Fit the camera to (N, 3) tips, the ball's centres as it reported them, and `table_points`.
+
+    `rough` is its pose to a few centimetres. The error is stated for the (R, 3) points of `region`.
+    """
+    view_m, count = _USUAL_VIEW_M, len(tips)
+    for _ in range(3):  # The views' noise is not known beforehand.
+        solved = _solve(rough, tips, centres, table, view_m)
+        covariance = np.linalg.inv(solved.jac.T @ solved.jac)
+        # Leaving view i out turns its residual r into (I - J C Jᵀ)⁻¹ r, with J its rows of the Jacobian.
+        rows, residuals = solved.jac[: 2 * count].reshape(count, 2, -1), solved.fun[: 2 * count]
+        freedom = np.eye(2) - rows @ covariance @ rows.transpose(0, 2, 1)
+        misses_m = view_m * np.linalg.solve(freedom, residuals.reshape(count, 2, 1))[..., 0]
+        view_m = max(
+            view_m * math.sqrt(residuals @ residuals / np.einsum("nii", freedom).sum()), _BEST_VIEW_M
         )
-    _check_level(transformed(pose, table))
+
+    camera = _estimate(rough, solved.x)
+    reported = camera.reported(region)
+    shifts_m = [
+        _estimate(rough, solved.x + step).misses_m(region, reported)
+        for step in np.linalg.cholesky(covariance).T
+    ]
+    fit = CameraFit(camera, misses_m, math.sqrt(np.square(shifts_m).sum(axis=0).max()))
+    if not (error_m := max(fit.held_out_error_m, fit.region_error_m)) <= MAX_ERROR_M:
+        raise InputError(
+            f"camera and arm disagree by {error_m * 1000:.1f} mm (max {MAX_ERROR_M * 1000:g}); make sure "
+            "that camera, table and stick are firm and the stick straight, and that the camera is named "
+            "rectified only if it is"
+        )
+    _check_level(camera.in_table(table), float(np.mean(camera.in_table(centres)[:, 2] - tips[:, 2])))
     return fit
 
 
-def _misses_m(table_from_camera: Array, tips: Array, bearings: Array) -> Array:
-    """The offset from each tip to where its ray crosses its height, as the tracker places an edge."""
-    position, rays = table_from_camera[:3, 3], bearings @ table_from_camera[:3, :3].T
-    return (position + rays * (tips[:, 2:] - position[2]) / rays[:, 2:] - tips)[:, :2]
+def _estimate(start: Array, unknowns: Array) -> CameraEstimate:
+    """The unknowns are a step from the pose `start`, then those of `_PRIORS`."""
+    focal, depth, x, y, k1, k2, _ = unknowns[6:].tolist()
+    lens = LensCorrection.model_construct(
+        focal_scale=1 + focal, depth_scale=1 + depth, principal_shift=(x, y), radial=(k1, k2)
+    )
+    return CameraEstimate(nudged(start, unknowns[:6]), lens)
 
 
-def _fitted(start: Array, tips: Array, bearings: Array, table: Array) -> Array:
-    # Heights are linear in the points, so four rows have the same sum of squares as all of them.
-    terms = np.column_stack([table, np.ones(len(table))])
-    _, spreads, axes = np.linalg.svd(terms / math.sqrt(len(table)), full_matrices=False)
-    rows = spreads[:, None] * axes
+def _solve(start: Array, tips: Array, centres: Array, table: Array, view_m: float) -> OptimizeResult:
+    """Least squares of the views' misses, the ball's depths, the table's heights and the priors.
 
-    def residuals(step: Array) -> Array:
-        pose = nudged(start, step)
-        return np.append(_misses_m(pose, tips, bearings), _TABLE_WEIGHT * rows @ pose[2])
+    The ball's directions from two levels give the pose and the lens, whatever the depths say. The table
+    then gives the depth scale. Each residual is divided by its standard deviation, `view_m` for a miss.
+    """
 
-    return nudged(start, least_squares(residuals, np.zeros(6), method="lm").x)
+    depth_m = max(_BALL_DEPTH_M, 2 * view_m)
+
+    def residuals(unknowns: Array) -> Array:
+        camera = _estimate(start, unknowns)
+        depths_m = (tips - camera.table_from_camera[:3, 3]) @ camera.table_from_camera[:3, 2]
+        return np.concatenate(
+            [
+                camera.misses_m(tips, centres).ravel() / view_m,
+                (camera.lens.depth_scale * centres[:, 2] - depths_m - unknowns[-1]) / depth_m,
+                camera.in_table(table)[:, 2] / (_TABLE_M * math.sqrt(len(table))),
+                unknowns[6:] / _PRIORS,
+            ]
+        )
+
+    return least_squares(residuals, np.zeros(6 + len(_PRIORS)), x_scale="jac")
 
 
 def _spread_m(tips: Array) -> float:
@@ -129,15 +200,18 @@ def check_spread(tips: Array, region: Array) -> None:
         )
 
 
-def _check_level(table: Array) -> None:
-    """The table as the camera sees it is a check on the heights of the three touches."""
+def _check_level(table: Array, ball_offset_m: float) -> None:
+    """The table as the camera sees it is a check on the heights of the three touches.
+
+    The depth scale puts the table at the touches' mean height. If that is wrong, the ball seems to be off.
+    """
     terms = np.column_stack([table[:, :2], np.ones(len(table))])
     slopes = np.linalg.lstsq(terms, table[:, 2], rcond=None)[0][:2]
-    tilt_rad, offset_m = math.hypot(*slopes), table[:, 2].mean()
-    max_tilt_rad, max_offset_m = _TRACKER_SHARE * MAX_TILT_RAD, _TRACKER_SHARE * MAX_OFFSET_M
+    tilt_rad, offset_m = math.hypot(*slopes), table[:, 2].mean() - ball_offset_m
+    max_tilt_rad, max_offset_m = _TRACKER_SHARE * MAX_TILT_RAD, MAX_OFFSET_M
     if tilt_rad > max_tilt_rad or abs(offset_m) > max_offset_m:
         raise InputError(
             f"the camera sees the table {math.degrees(tilt_rad):.2f}° and {offset_m * 1000:+.1f} mm from "
             f"the arm's touches (max {math.degrees(max_tilt_rad):.2f}° and {max_offset_m * 1000:.1f} mm); "
-            "rest the ball on the top at each corner, and check pusher.radius and the driver's intrinsics"
+            "rest the ball on the top at each corner, and check pusher.radius"
         )

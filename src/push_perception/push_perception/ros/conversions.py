@@ -3,12 +3,11 @@
 import array
 
 import numpy as np
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2, PointField
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 
 from push_core.pose import Array
-from push_perception import Intrinsics
-from push_perception.images import decode_depth
+from push_perception.images import decode_depth, decompress_depth
 
 
 def depth_from(image: Image) -> Array:
@@ -16,17 +15,17 @@ def depth_from(image: Image) -> Array:
     return decode_depth(image.data, image.encoding, image.height, image.width, image.step, image.is_bigendian)
 
 
-def intrinsics_from(info: CameraInfo, image: Image) -> Intrinsics:
-    """Raises `ValueError` unless `info` describes the lens that took `image`."""
-    if (info.width, info.height) != (image.width, image.height):
-        raise ValueError(
-            f"camera_info is for {info.width} x {info.height} pixels, but the image has "
-            f"{image.width} x {image.height}; take both from the depth stream"
-        )
-    fx, _, cx, _, fy, cy = info.k[:6].tolist()
-    if not (fx > 0 and fy > 0):
-        raise ValueError("camera_info holds no focal length; give the driver a calibration")
-    return Intrinsics(fx=fx, fy=fy, cx=cx, cy=cy)
+def decompressed(message: CompressedImage) -> Image:
+    """The depth image in a `compressedDepth` message, or `PushError`."""
+    depth = decompress_depth(bytes(message.data), message.format)
+    return Image(
+        header=message.header,
+        height=depth.shape[0],
+        width=depth.shape[1],
+        encoding="32FC1" if depth.dtype.kind == "f" else "16UC1",
+        step=depth.strides[0],
+        data=array.array("B", depth.tobytes()),
+    )
 
 
 def cloud_message(header: Header, points: Array) -> PointCloud2:

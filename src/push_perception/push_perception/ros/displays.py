@@ -13,7 +13,9 @@ from push_core.pose import Array
 from push_core.ros.conversions import header_message
 from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import PushNode
+from push_perception.calibration.transforms import transformed
 from push_perception.camera import Intrinsics, scene_camera
+from push_perception.lens import rectifier
 from push_perception.ros.conversions import cloud_message
 
 _CLOUD_PERIOD_S = 0.2
@@ -24,7 +26,7 @@ _SILENT_S = 1.0
 
 class Displays:
     def __init__(self, node: PushNode[Any], scene: Scene) -> None:
-        self._table_from_camera = scene_camera(scene).matrix
+        self._camera = scene_camera(scene)
         self._reach_m = np.array(scene.table.size) / 2 + _AROUND_TABLE_M
         self._status = TrackerStatus()
         self._heard_s = self._drawn_s = -math.inf
@@ -41,9 +43,9 @@ class Displays:
             return
         self._drawn_s = now_s
         stride = max(depth_m.shape[1] // _CLOUD_COLUMNS, 1)
-        thinned_m = depth_m[::stride, ::stride]
-        seen = intrinsics.strided(stride).points(thinned_m)[thinned_m > 0]
-        points = seen @ self._table_from_camera[:3, :3].T + self._table_from_camera[:3, 3]
+        rectify = rectifier(intrinsics, depth_m.shape, self._camera, stride)
+        thinned_m = rectify(depth_m)
+        points = transformed(self._camera.matrix, rectify.pinhole.points(thinned_m)[thinned_m > 0])
         near = (np.abs(points[:, :2]) < self._reach_m).all(axis=1) & (points[:, 2] > -_AROUND_TABLE_M)
         self._clouds.publish(cloud_message(header_message(stamp_s), points[near]))
 

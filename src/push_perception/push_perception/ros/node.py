@@ -6,13 +6,14 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from push_msgs.msg import TrackerStatus
 from pydantic import Field
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import Image
 
 from push_core import ErrorCode, Estimate, InputError, PushError, Scene
 from push_core.ros.conversions import estimate_message, time_from
 from push_core.ros.node import PushNode, SceneParameters, run_node
 from push_perception import Tracker
-from push_perception.ros.conversions import depth_from, intrinsics_from
+from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
+from push_perception.ros.conversions import depth_from
 from push_perception.ros.displays import Displays
 from push_perception.tracking.repeats import FrozenImageCheck
 
@@ -30,7 +31,7 @@ class TrackerNode(PushNode[TrackerParameters]):
         self._scene = self.settings.load_scene()
         if self._scene.camera is None:
             raise InputError("the tracker needs a scene with a camera section")
-        self._info: CameraInfo | None = None
+        self._camera_info = CameraInfoListener(self)
         self._tracker: Tracker | None = None
         self._repeats = FrozenImageCheck(self.settings.real_camera)
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
@@ -40,16 +41,12 @@ class TrackerNode(PushNode[TrackerParameters]):
         # A queue of one: an image that comes while the tracker works replaces the one that waits.
         reliability = ReliabilityPolicy.RELIABLE if self.settings.reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
-        self.create_subscription(CameraInfo, "depth/camera_info", self._keep_info, newest)
-        self.create_subscription(Image, "depth/image_raw", self._report, newest)
+        self.create_subscription(Image, IMAGE_TOPIC, self._report, newest)
 
     def _take_obstacles(self, live: Scene) -> None:
         self._scene = self._scene.replace(obstacles=live.obstacles)
         if self._tracker:
             self._tracker.scene = self._scene
-
-    def _keep_info(self, info: CameraInfo) -> None:
-        self._info = info
 
     def _report(self, image: Image) -> None:
         started_s, status = time.perf_counter(), TrackerStatus(header=image.header)
@@ -80,9 +77,7 @@ class TrackerNode(PushNode[TrackerParameters]):
         raise PushError(problem.code, problem.message)
 
     def _tracker_for(self, image: Image) -> Tracker:
-        if self._info is None:
-            raise ValueError(f"nothing has come on {self.resolve_topic_name('depth/camera_info')}")
-        intrinsics = intrinsics_from(self._info, image)
+        intrinsics = self._camera_info.intrinsics(image)
         if self._tracker is None or intrinsics != self._tracker.intrinsics:
             self._tracker = Tracker(self._scene, intrinsics)
         return self._tracker

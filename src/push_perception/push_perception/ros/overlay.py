@@ -1,4 +1,4 @@
-"""`overlay`: the depth image with the fitted outline drawn on it. It needs cv_bridge, from a full ROS."""
+"""`overlay`: the rectified depth image with the fitted outline on it. It needs a full ROS's cv_bridge."""
 
 from collections import deque
 from typing import Any
@@ -9,14 +9,16 @@ from cv_bridge import CvBridge
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import Image
 
 from push_core import Pose2D, PushError
 from push_core.pose import Array, from_frame
 from push_core.ros.conversions import pose_from, time_from
 from push_core.ros.node import PushNode, SceneParameters, run_node
 from push_perception.camera import View, scene_camera
-from push_perception.ros.conversions import depth_from, intrinsics_from
+from push_perception.lens import rectifier
+from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
+from push_perception.ros.conversions import depth_from
 
 _PERIOD_S = 0.2
 _KEPT_FRAMES = 15
@@ -31,9 +33,9 @@ class Overlay(PushNode[SceneParameters]):
     def __init__(self) -> None:
         super().__init__("overlay", SceneParameters)
         self._scene = self.settings.load_scene()
-        self._table_from_camera = scene_camera(self._scene).matrix
+        self._camera = scene_camera(self._scene)
         self._inputs: list[Subscription] = []
-        self._infos: deque[CameraInfo] = deque(maxlen=1)
+        self._camera_info = CameraInfoListener(self)
         self._images: deque[Image] = deque(maxlen=_KEPT_FRAMES)
         self._poses: deque[PoseWithCovarianceStamped] = deque(maxlen=_KEPT_FRAMES)
         self._publisher = self.create_publisher(Image, "overlay/image", 1)
@@ -45,10 +47,9 @@ class Overlay(PushNode[SceneParameters]):
                 self.destroy_subscription(self._inputs.pop())
             self._images.clear()
         elif not self._inputs:
-            self._collect(CameraInfo, "depth/camera_info", self._infos)
-            self._collect(Image, "depth/image_raw", self._images)
+            self._collect(Image, IMAGE_TOPIC, self._images)
             self._collect(PoseWithCovarianceStamped, "object_pose", self._poses)
-        elif self._images and self._infos:
+        elif self._images:
             self._publish()
 
     def _collect(self, kind: type, topic: str, kept: deque[Any]) -> None:
@@ -65,8 +66,11 @@ class Overlay(PushNode[SceneParameters]):
         while self._images.popleft() is not image:
             pass
         try:
-            view = View.of(self._table_from_camera, intrinsics_from(self._infos[0], image))
-            picture = self._draw(depth_from(image), view, poses.get(time_from(image.header.stamp)))
+            rectify = rectifier(
+                self._camera_info.intrinsics(image), (image.height, image.width), self._camera
+            )
+            view = View.of(self._camera.matrix, rectify.pinhole)
+            picture = self._draw(rectify(depth_from(image)), view, poses.get(time_from(image.header.stamp)))
         except (PushError, ValueError) as error:
             self.get_logger().warning(str(error), throttle_duration_sec=10)
         else:

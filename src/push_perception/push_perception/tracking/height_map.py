@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from push_core import ErrorCode, PushError
-from push_core.pose import Array, Point
-from push_perception.camera import View, look_up
+from push_core import ErrorCode, PushError, Scene
+from push_core.pose import Array
+from push_perception.camera import Intrinsics, View, look_up, scene_camera
+from push_perception.lens import rectifier
 
 MAX_TILT_RAD = math.radians(0.7)
 MAX_OFFSET_M = 0.006
@@ -21,6 +22,8 @@ _ON_TABLE_M = 0.012
 _COVER_HEIGHT_M = 0.15
 _MIN_NOISE_M = 0.0003
 _KINECT_NO_DISPARITY = 2047
+_USUAL_UNITS = (0.0001, 0.001, 0.01, 1 / 32, 0.05, 0.1, 0.125, 0.2, 0.25, 0.5, 10, 100, 1000)
+"""True lengths of what is taken for a millimetre."""
 
 
 class TableHidden(PushError):
@@ -55,17 +58,24 @@ def robust_deviation(residuals: Array) -> float:
 
 
 class ExpectedTable:
-    """The table as one camera should see it in images of one shape."""
+    """The table as the scene's camera should see it in the driver's images of one shape.
 
-    def __init__(self, size_m: Point, view: View, shape: tuple[int, ...]) -> None:
+    Heights are given for the ideal pinhole image, whose pixels are `stride` times as wide as the driver's.
+    """
+
+    def __init__(self, scene: Scene, intrinsics: Intrinsics, shape: tuple[int, ...], stride: int = 1) -> None:
+        camera = scene_camera(scene)
         self.shape = shape
-        self._view = view
-        self._half_m = np.array(size_m) / 2
+        self._rectify = rectifier(intrinsics, shape, camera, stride)
+        self._view = view = View.of(camera.matrix, self._rectify.pinhole)
+        self._half_m = np.array(scene.table.size) / 2
+        shape = self._rectify.seen.shape
         v, u = np.indices(shape).reshape(2, -1)
         rays = view.rays @ np.array([u, v, np.ones_like(u)])
         depth_m = view.position[2] / np.maximum(-rays[2], 1e-6)
         points = view.position[:2] + (rays[:2] * depth_m).T
-        inside = np.flatnonzero((np.abs(points) < self._half_m - EDGE_MARGIN_M).all(axis=1) & (rays[2] < 0))
+        on_table = (np.abs(points) < self._half_m - EDGE_MARGIN_M).all(axis=1) & (rays[2] < 0)
+        inside = np.flatnonzero(on_table & self._rectify.seen.ravel())
         if len(inside) < _MIN_SAMPLES:
             raise _fault("by the scene's camera pose and the intrinsics, the table is out of view")
         chosen = np.sort(np.random.default_rng(0).permutation(inside)[:_SAMPLES])
@@ -77,6 +87,7 @@ class ExpectedTable:
 
     def height_map(self, depth_m: Array) -> HeightMap:
         """The frame as heights. Raises `TableHidden`, or another `CAMERA_FAULT`, which will not pass."""
+        depth_m = self._rectify(depth_m)
         measured_m = depth_m[self._rows, self._columns].astype(float)
         valid = (measured_m > 0) & (measured_m < np.inf)
         if valid.mean() < _MIN_SHARE_SEEN:
@@ -128,8 +139,13 @@ class ExpectedTable:
             saturated = np.mean(np.abs(raw - _KINECT_NO_DISPARITY) < 0.5) > 0.01 and raw.max() < 2048
             if saturated or (matches(348 / np.maximum(1090 - raw, 1)) and not matches(raw / 1000)):
                 return _fault(f"{found}: the image holds raw disparity; use the driver's topic in metres")
-        if any(matches(measured_m * 10.0**power) for power in (-4, -3, -2, -1, 1, 2, 3)) or ratio > 5:
-            return _fault(f"{found}: wrong units; depth is 16-bit millimetres or 32-bit metres")
+        unit = min(_USUAL_UNITS, key=lambda each: abs(math.log(each * ratio)))
+        if matches(measured_m * unit) or ratio > 5:
+            unit = unit if matches(measured_m * unit) else 1 / ratio
+            return _fault(
+                f"{found}: wrong units; what is read as 1 mm is {unit:.4g} mm, "
+                f"so set camera.depth_scale to {unit * self._rectify.depth_scale:.4g}"
+            )
         height_m = self._view.position[2] * (1 - ratio)
         if height_m > _COVER_HEIGHT_M:
             return TableHidden(f"{found}; is the camera covered?")

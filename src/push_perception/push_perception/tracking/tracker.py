@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
 from push_core.pose import Array, rotate, wrap
-from push_perception.camera import Intrinsics, View, calibration_covariance, scene_camera
+from push_perception.camera import Intrinsics, calibration_covariance, scene_camera
 from push_perception.tracking.choice import choose, continues
 from push_perception.tracking.fit import Fit, fit_pose
 from push_perception.tracking.height_map import ExpectedTable, HeightMap, TableHidden
@@ -49,7 +49,6 @@ class Tracker:
         scene, camera = self._scene, scene_camera(self._scene)
         pixel_m = math.hypot(*camera.position) / min(self.intrinsics.fx, self.intrinsics.fy)
         self._stride = max(math.ceil(_FINEST_PIXEL_M / pixel_m), 1)
-        self._view = View.of(camera.matrix, self.intrinsics.strided(self._stride))
         self._table: ExpectedTable | None = None
         self._template = Template.of(scene.object.footprint, scene.object.height, pixel_m * self._stride)
         self._obstacles = obstacle_region(scene)
@@ -73,16 +72,8 @@ class Tracker:
         return self._estimate(fit, height_map, stamp_s)
 
     def _height_map(self, depth_m: Array) -> HeightMap:
-        if depth_m.ndim != 2:
-            raise PushError(ErrorCode.CAMERA_FAULT, f"a depth image is (H, W), not {depth_m.shape}")
-        rows, columns = depth_m.shape
-        if not self.intrinsics.suits(depth_m.shape):
-            raise PushError(
-                ErrorCode.CAMERA_FAULT, f"{self.intrinsics} is not for a {columns} x {rows} image"
-            )
-        depth_m = np.require(depth_m[:: self._stride, :: self._stride], np.float32, ["C", "W"])
         if self._table is None or self._table.shape != depth_m.shape:
-            self._table = ExpectedTable(self._scene.table.size, self._view, depth_m.shape)
+            self._table = ExpectedTable(self._scene, self.intrinsics, depth_m.shape, self._stride)
         return self._table.height_map(depth_m)
 
     def _follow(self, height_map: HeightMap) -> Fit | None:

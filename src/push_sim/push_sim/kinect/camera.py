@@ -11,9 +11,10 @@ from push_arm.arm import Position
 from push_arm.models import arm_model
 from push_core import Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import Array
-from push_core.scene.schema import Stick
+from push_core.scene.schema import LensCorrection, Stick
 from push_perception import Intrinsics
 from push_perception.camera import View, scene_camera
+from push_perception.lens import raw_pixels, true_slopes
 from push_sim.kinect.noise import DepthNoise, StereoNoise, fill_holes
 from push_sim.kinect.raycast import draw_ball, draw_prism, draw_soft_prism
 
@@ -24,6 +25,14 @@ _FAR_M = 10.0
 _FLOOR_M = -0.75
 _TABLE_THICKNESS_M = 0.04
 _STICK_RADIUS_M = 0.006
+_OVERSAMPLING = 2.3
+LAB_LENS = {
+    "focal_scale": 0.981,
+    "depth_scale": 1.02,
+    "principal_shift": [0.006, -0.008],
+    "radial": [-0.05, 0.08],
+}
+"""Keys of a scene's camera, for one that differs from its `camera_info` as much as a lab's may."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class Kinect:
     """Renders VGA depth. `clutter` stands on the table but is not in the scene, which may be replaced.
 
     `hand` is `holder`, `flange` or `hand`: by default the robot's mount, or the holder if there is no robot.
+    `intrinsics` is what a driver would report. The true lens differs from it as the scene's camera says.
     """
 
     def __init__(
@@ -62,16 +72,23 @@ class Kinect:
         halves = zip(_PRINCIPAL_POINT, camera.field_of_view, strict=True)
         focal_px = min(half_px / math.tan(angle / 2) for half_px, angle in halves)
         self.scene = scene
-        self.intrinsics = Intrinsics(focal_px, focal_px, *_PRINCIPAL_POINT)
+        reported_px = focal_px / camera.focal_scale
+        self.intrinsics = Intrinsics(reported_px, reported_px, *_PRINCIPAL_POINT)
+        self._depth_scale = camera.depth_scale
+        cx, cy = raw_pixels(self.intrinsics, np.array(camera.principal_shift)).tolist()
+        self._canvas = pinhole = Intrinsics(focal_px, focal_px, cx, cy, shape=(HEIGHT, WIDTH))
+        self._sources: Array | None = None
+        if any(camera.radial):
+            self._canvas, self._sources = _distorting_canvas(self.intrinsics, camera)
         self.table_from_camera = pose = camera.matrix
         shift, axis = (vector / np.linalg.norm(vector) for vector in rng.standard_normal((2, 3)))
         pose[:3, 3] += flaws.shift_m * shift
         pose[:3, :3] = Rotation.from_rotvec(flaws.turn_rad * axis).as_matrix() @ pose[:3, :3]
-        self._view = View.of(pose, self.intrinsics)
+        self._view = View.of(pose, self._canvas)
         self._hand = _hand_shape(scene, hand or (scene.robot.stick.mount if scene.robot else "holder"))
         self._clutter = tuple(clutter)
         self._flaws = flaws
-        self._noise = (StereoNoise if flaws.stereo else DepthNoise)(self.intrinsics, rng)
+        self._noise = (StereoNoise if flaws.stereo else DepthNoise)(pinhole, rng)
         self._drawn: Scene | None = None
         self._warp_m = flaws.warp_m * self._unit_warp(rng) if flaws.warp_m else None
 
@@ -83,6 +100,9 @@ class Kinect:
         depth_m = self.ideal(object_pose, tip, extra_m)
         if self._warp_m is not None:
             depth_m += self._warp_m
+        if self._sources is not None:
+            depth_m = depth_m.take(self._sources)
+        depth_m /= self._depth_scale
         depth_mm = self._noise.apply(depth_m)
         if self._flaws.fills_holes:
             fill_holes(depth_mm)
@@ -91,7 +111,8 @@ class Kinect:
     def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
         """Exact float32 metres, leaving out the object, or the pusher and its hand, where given None.
 
-        `extra_m` is exact depth of anything else, seen from `table_from_camera`; 0, NaN or inf where empty.
+        The image is a pinhole's, and finer than VGA if the lens distorts. `extra_m` is exact depth of
+        anything else in the same image; 0, NaN or inf where empty.
         """
         scene, view = self.scene, self._view
         if scene is not self._drawn:
@@ -118,7 +139,7 @@ class Kinect:
 
     def _bare_table(self) -> Array:
         view = self._view
-        v, u = np.ogrid[:HEIGHT, :WIDTH]
+        v, u = np.indices(self._canvas.shape or (), sparse=True)
         falls = np.maximum(-(view.rays[2, 0] * u + view.rays[2, 1] * v + view.rays[2, 2]), 1e-6)
         depth_m = np.minimum((view.position[2] - _FLOOR_M) / falls, _FAR_M).astype(np.float32)
         draw_prism(depth_m, view, Footprint.box(*self.scene.table.size), (0, 0, 0), -_TABLE_THICKNESS_M, 0.0)
@@ -126,13 +147,24 @@ class Kinect:
 
     def _unit_warp(self, rng: np.random.Generator) -> Array:
         """A random cubic over the image, with mean 0 and range 1 on the table."""
-        points = self.intrinsics.points(self._bare_table()) @ self.table_from_camera[2, :3]
+        points = self._canvas.points(self._bare_table()) @ self.table_from_camera[2, :3]
         on_table = np.abs(points + self._view.position[2]) < 0.001
-        b, a = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
-        warp = np.zeros((HEIGHT, WIDTH))
+        b, a = np.ogrid[-1 : 1 : on_table.shape[0] * 1j, -1 : 1 : on_table.shape[1] * 1j]
+        warp = np.zeros(on_table.shape)
         for i in range(4):
             warp += a**i * np.polyval(rng.standard_normal(4 - i), b)
         return ((warp - warp[on_table].mean()) / np.ptp(warp[on_table])).astype(np.float32)
+
+
+def _distorting_canvas(reported: Intrinsics, lens: LensCorrection) -> tuple[Intrinsics, Array]:
+    """A finer pinhole camera to draw with, and the flat index in its image of each of the Kinect's pixels."""
+    slopes = true_slopes(lens, reported.points(np.ones((HEIGHT, WIDTH)))[..., :2])
+    focal_px = _OVERSAMPLING * reported.fx * lens.focal_scale
+    pixels = np.rint(focal_px * slopes).astype(int)
+    cx, cy = (-pixels.min(axis=(0, 1))).tolist()
+    columns, rows = pixels[..., 0] + cx, pixels[..., 1] + cy
+    shape = (int(rows.max()) + 1, int(columns.max()) + 1)
+    return Intrinsics(focal_px, focal_px, cx, cy, shape=shape), np.ravel_multi_index((rows, columns), shape)
 
 
 def _hand_shape(scene: Scene, hand: str) -> tuple[Footprint, float]:

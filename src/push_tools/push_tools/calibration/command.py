@@ -97,12 +97,16 @@ def _report(path: Path, old: Scene, result: "Calibration", as_json: bool) -> Non
     base, camera, views = scene_robot(result.scene).base, scene_camera(result.scene), len(result.fit.misses_m)
     if as_json:
         content: dict[str, Any] = {"base": base.model_dump(), "camera": camera.model_dump(), "views": views}
-        print_json({**content, "held_out_error": result.fit.error_m, "skipped": result.skipped})
+        print_json({**content, "held_out_error": result.fit.held_out_error_m, "skipped": result.skipped})
         return
     for name, before, after in [("robot.base", scene_robot(old).base, base), ("camera", old.camera, camera)]:
         if before and before != after:
             shift_m, turn_rad = separation(before.matrix, after.matrix)
             results.print(f"{name} was off by {shift_m * 1000:.1f} mm and {math.degrees(turn_rad):.2f}°.")
+    results.print(
+        f"The focal length is {camera.focal_scale:.4f} times the driver's, and depth "
+        f"{camera.depth_scale:.4f} times. The distortion that the driver leaves out is {list(camera.radial)}."
+    )
     skipped = "".join(f"; {count} more {flaw}" for flaw, count in result.skipped.items())
     results.print(f"camera.error is {camera.error * 1000:.2f} mm, from {views} views{skipped}.")
     results.print(f"Wrote {path}. Launch again without calibrate:=true, then `push home` and `push check`.")

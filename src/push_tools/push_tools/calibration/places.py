@@ -1,5 +1,7 @@
 """Where to show the ball."""
 
+import itertools
+
 import numpy as np
 
 from push_arm.jointed.description import flange_to_tip_m, scene_robot
@@ -12,7 +14,7 @@ from push_core.pose import Array
 
 _GRID_M = 0.02
 _LOWEST_M = 0.1  # Until the camera has confirmed the touches, the table may be centimetres off.
-_UPPER_LEVEL_M = 0.04
+_UPPER_LEVEL_M = 0.08  # Views from two distances tell the focal length from the camera's position.
 _BALL_ROOM_M = 0.025
 _WRIST_ROOM_M = 0.12
 _ABOVE_WRIST_M = 0.1
@@ -33,19 +35,24 @@ def spread_places(scene: Scene, count: int) -> Array:
     They lie over the working region, higher than the object, and well clear of all that the scene lists.
     """
     low_m = max(transit_height_m(scene, ()), _LOWEST_M)
-    points = region_points(scene, _BALL_ROOM_M, low_m + _UPPER_LEVEL_M)
+    levels = [points for z_m in (low_m, low_m + _UPPER_LEVEL_M) if len(points := _free_places(scene, z_m))]
+    chosen: list[Array] = []
+    for points in itertools.islice(itertools.cycle(levels), count):
+        if not chosen:
+            chosen.append(points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()])
+        elif (gaps_m := np.linalg.norm(points[:, None] - chosen, axis=2).min(axis=1)).any():
+            chosen.append(points[gaps_m.argmax()])
+    return np.reshape(chosen, (-1, 3))
+
+
+def _free_places(scene: Scene, z_m: float) -> Array:
+    points = region_points(scene, _BALL_ROOM_M, z_m)
     wrist_m = flange_to_tip_m(scene_robot(scene)) + arm_model(scene).wrist_height_m
-    top_m = low_m + _UPPER_LEVEL_M + wrist_m + _ABOVE_WRIST_M
     for solid in fixed_solids(scene, scene.obstacles):
         if not solid.ground:
-            level_m = np.clip(solid.top_m, low_m, top_m)
+            level_m = np.clip(solid.top_m, z_m, z_m + wrist_m + _ABOVE_WRIST_M)
             points = points[solid.distances(np.insert(points, 2, level_m, axis=1)) > _WRIST_ROOM_M]
-    if not len(points):
-        return np.empty((0, 3))
-    chosen = [points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]]
-    while len(chosen) < min(count, len(points)):
-        chosen.append(points[np.linalg.norm(points[:, None] - chosen, axis=2).min(axis=1).argmax()])
-    return np.column_stack([chosen, low_m + _UPPER_LEVEL_M * (np.arange(len(chosen)) % 2)])
+    return np.insert(points, 2, z_m, axis=1)
 
 
 def short_tour(places: Array, start: Array) -> Array:

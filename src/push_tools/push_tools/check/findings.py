@@ -14,7 +14,6 @@ from push_controller.planning.sensing import check_confirmable
 from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
 from push_core.scene.schema import Stick
 from push_core.waiting import remedy_for_silence
-from push_perception.camera import View, scene_camera
 from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime
 from push_tools.check.snapshot import ARM_PARTS, Snapshot
@@ -179,8 +178,7 @@ def _table(snapshot: Snapshot, scene: Scene | None) -> HeightMap | Finding:
     if isinstance(frame, PushError):
         return _failed(frame.message)
     try:
-        view = View.of(scene_camera(scene).matrix, frame.intrinsics)
-        return ExpectedTable(scene.table.size, view, frame.depth_m.shape).height_map(frame.depth_m)
+        return ExpectedTable(scene, frame.intrinsics, frame.depth_m.shape).height_map(frame.depth_m)
     except PushError as error:
         return _failed(error.message)
     except InputError as error:

@@ -13,7 +13,7 @@ import numpy as np
 from push_msgs.action import MoveTip
 from rclpy.action import ActionClient
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, Image, JointState
+from sensor_msgs.msg import Image, JointState
 from std_srvs.srv import Trigger
 
 from push_arm import Unplannable
@@ -31,7 +31,8 @@ from push_core.ros.heartbeat import Heartbeats
 from push_core.ros.node import now_s
 from push_core.ros.services import ask
 from push_core.waiting import Interrupt, wait_until
-from push_perception.ros.conversions import depth_from, intrinsics_from
+from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
+from push_perception.ros.conversions import depth_from
 from push_tools.calibration.cell import Mover, Sample
 from push_tools.ros.arm import clear_fault
 
@@ -63,7 +64,7 @@ class RemoteCell:
         self.silence_s = silence_s
         self._angles: list[Array] = []
         self._images: list[Image] = []
-        self._info: CameraInfo | None = None
+        self._camera_info = CameraInfoListener(node)
         self._joints_stamp = None
         self._since_s = math.inf
         self._age_s: float | None = None
@@ -72,8 +73,7 @@ class RemoteCell:
         self._connect = node.create_client(Trigger, CONNECT)
         self._servers = Heartbeats(node, _ACTION)
         self._joints = node.create_subscription(JointState, joint_states, self._keep_joints, NEWEST)
-        self._infos = node.create_subscription(CameraInfo, "depth/camera_info", self._keep_info, NEWEST)
-        self._depths = node.create_subscription(Image, "depth/image_raw", self._keep_image, 2)
+        self._depths = node.create_subscription(Image, IMAGE_TOPIC, self._keep_image, 2)
 
     def sample(self, frames: int) -> Sample:
         if not self._own_servers and self._connect.service_is_ready():  # Hand-guiding can cut the robot off.
@@ -90,10 +90,9 @@ class RemoteCell:
             self._await_joints()
         finally:
             self._since_s = math.inf
-        if not wait_until(lambda: bool(self._info), self.silence_s) or self._info is None:
-            raise PushError(ErrorCode.CAMERA_FAULT, f"nothing comes on {self._infos.topic_name}; {_LAUNCH}")
+        wait_until(self._camera_info.has_heard, self.silence_s)
         try:
-            lens = intrinsics_from(self._info, self._images[0])
+            lens = self._camera_info.intrinsics(self._images[0])
             depths_m = np.array([depth_from(image) for image in self._images[:frames]])
         except ValueError as error:
             raise PushError(ErrorCode.CAMERA_FAULT, str(error)) from None
@@ -157,9 +156,6 @@ class RemoteCell:
             self._joints_stamp = message.header.stamp
             if self._since_s < math.inf:
                 self._angles.append(angles)
-
-    def _keep_info(self, info: CameraInfo) -> None:
-        self._info = info
 
     def _keep_image(self, image: Image) -> None:
         stamp_s, images = time_from(image.header.stamp), self._images

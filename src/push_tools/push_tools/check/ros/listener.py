@@ -5,7 +5,7 @@ from geometry_msgs.msg import PoseWithCovarianceStamped, WrenchStamped
 from push_msgs.msg import TrackerStatus
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from push_arm.topics import EXTERNAL_FORCE
@@ -14,7 +14,8 @@ from push_core.ros.conversions import pose_from, time_from
 from push_core.ros.diagnostics import OK
 from push_core.ros.node import LATCHED, now_s, offered_reliability
 from push_core.waiting import wait_until
-from push_perception.ros.conversions import depth_from, intrinsics_from
+from push_perception.ros.camera_info import CameraInfoListener
+from push_perception.ros.conversions import depth_from
 from push_tools.check.snapshot import ARM_PARTS, Arrival, Diagnostic, Frame, Snapshot
 
 _IMAGES = "depth/image_raw"
@@ -37,7 +38,7 @@ class _Listener:
         self._has_camera = False
         self._images: list[Arrival] = []
         self._image: Image | None = None
-        self._info: CameraInfo | None = None
+        self._camera_info = CameraInfoListener(node)
         self._poses: list[Arrival] = []
         self._pose: Pose2D | None = None
         self._statuses: list[TrackerStatus] = []
@@ -45,7 +46,6 @@ class _Listener:
         node.create_subscription(String, "scene", self._keep_scene, LATCHED)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_reports, 50)
         node.create_subscription(WrenchStamped, EXTERNAL_FORCE, self._keep_force, sensor)
-        node.create_subscription(CameraInfo, "depth/camera_info", self._keep_info, sensor)
         node.create_subscription(PoseWithCovarianceStamped, "object_pose", self._keep_pose, sensor)
         node.create_subscription(TrackerStatus, "tracker_status", self._statuses.append, sensor)
 
@@ -64,7 +64,7 @@ class _Listener:
             arm = bool(self._arm) or "moveit_arm" not in nodes
         else:
             arm = bool(self._arm) and len(self._forces_n) >= _ENOUGH_FRAMES
-        camera = len(self._images) >= _ENOUGH_FRAMES and self._info is not None
+        camera = self._camera_info.has_heard() and len(self._images) >= _ENOUGH_FRAMES
         exact = "sim_bridge" in nodes and not self._has_camera and "tracker" not in nodes
         return bool(self._scene) and arm and (camera or exact) and len(self._statuses) >= _ENOUGH_FRAMES
 
@@ -90,14 +90,8 @@ class _Listener:
     def _frame(self) -> Frame | PushError | None:
         if (image := self._image) is None:
             return None
-        if self._info is None:
-            topic = self._node.resolve_topic_name("depth/camera_info")
-            return PushError(
-                ErrorCode.CAMERA_FAULT,
-                f"nothing came on {topic}; have the driver publish it beside its images",
-            )
         try:
-            return Frame(depth_from(image), intrinsics_from(self._info, image))
+            return Frame(depth_from(image), self._camera_info.intrinsics(image))
         except PushError as error:
             return error
         except ValueError as error:
@@ -125,9 +119,6 @@ class _Listener:
     def _keep_force(self, message: WrenchStamped) -> None:
         force = message.wrench.force
         self._forces_n.append((force.x, force.y, force.z))
-
-    def _keep_info(self, info: CameraInfo) -> None:
-        self._info = info
 
     def _keep_image(self, image: Image) -> None:
         self._image = image
