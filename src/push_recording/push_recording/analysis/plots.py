@@ -9,14 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from push_core.pose import Array, motion_between
+from push_recording.analysis.arm_faults import FORCES
 from push_recording.analysis.statistics import THRESHOLDS
 from push_recording.analysis.study import StudiedGoal, Study
 from push_recording.analysis.tables import PHASES, Row
+from push_recording.bags.arm_trace import ArmTrace
 
 _COLOURS = ("#2563d9", "#e07b12", "#1b9e6b", "#b0379b", "#7a5c2e", "#0e9bb5", "#c9372c", "#5b6673")
 _PHASE_COLOURS = ("#8fb4f5", "#f6b545", "#22303c")
-_FAINT = "#dfe4ea"
+_FAINT, _SOFT, _FAULT_COLOUR = "#dfe4ea", "#77808a", "#c9372c"
 _WIDTH_IN, _HEIGHT_IN = 11.0, 3.1
+_FAULT_HEIGHT_IN, _AFTER_FAULT_S = 2.4, 0.5
 _MAX_CURVES = 60
 
 
@@ -94,7 +97,7 @@ def predictions(study: Study, what_if: bool = False) -> Figure:
         for axes, (predicted, observed) in zip(row, pairs.transpose(2, 1, 0), strict=True):
             axes.plot(predicted, observed, "o", color=colour(index), ms=5, alpha=0.6, mew=0, rasterized=True)
     for axes, name in zip(row, ("x (mm)", "y (mm)", "yaw (°)"), strict=True):
-        axes.axline((0, 0), slope=1, color="#77808a", lw=0.8, zorder=1)
+        axes.axline((0, 0), slope=1, color=_SOFT, lw=0.8, zorder=1)
         axes.set(xlabel=f"predicted {name}", ylabel=f"observed {name}")
     return figure
 
@@ -108,6 +111,28 @@ def noise(study: Study) -> Figure:
     for axes, name in ((position, "position (mm)"), (yaw, "yaw (°)")):
         axes.set(xlabel="goal", ylabel=name, ylim=(0, 1.1 * axes.get_ylim()[1]))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return figure
+
+
+def arm_fault(trace: ArmTrace) -> Figure:
+    """Force and tracking error against time, with a line at the fault."""
+    figure, (forces, errors) = panels(2)
+    figure.set_figheight(_FAULT_HEIGHT_IN)
+    for (topic, name), ink in zip(FORCES.items(), (_FAULT_COLOUR, _SOFT), strict=True):
+        if samples := trace.forces.get(topic):
+            times_s, forces_n = np.transpose(samples)
+            forces.plot(times_s - trace.fault_s, forces_n, color=ink, label=name)
+            forces.legend(frameon=False, loc="upper left")
+    times_s = np.array([each.time_s for each in trace.tracking_errors])
+    errors.plot(
+        times_s - trace.fault_s,
+        np.degrees([each.angle_rad for each in trace.tracking_errors]),
+        color=colour(0),
+    )
+    for axes, name in ((forces, "force (N)"), (errors, "largest joint error (°)")):
+        axes.axvline(0, color=_SOFT, ls="--", lw=1)
+        span_s = (trace.begun_s - trace.fault_s, _AFTER_FAULT_S)
+        axes.set(xlabel="seconds from the fault", ylabel=name, xlim=span_s, ylim=(0, None))
     return figure
 
 

@@ -17,11 +17,13 @@ from push_core import Scene
 from push_core.pose import from_frame
 from push_core.push import pushes_into_frame
 from push_recording.analysis import plots, wording
+from push_recording.analysis.arm_faults import timeline
 from push_recording.analysis.study import StudiedGoal, Study
 from push_recording.analysis.tables import Row, rate_of
 from push_recording.bags.reader import Recording
 
 _MAX_DRAWN_WAYPOINTS = 500
+_MAX_DRAWN_FAULTS = 20
 
 
 def render_report(study: Study, tables: Mapping[str, list[Row]]) -> str:
@@ -38,6 +40,10 @@ def render_report(study: Study, tables: Mapping[str, list[Row]]) -> str:
         figures["what_if"] = plots.predictions(study, what_if=True)
     if any(math.isfinite(case.goal.noise[0]) for case in study.cases):
         figures["noise"] = plots.noise(study)
+    traces = [(index, case.arm_trace) for index, case in enumerate(study.cases) if case.arm_trace]
+    for index, trace in traces[:_MAX_DRAWN_FAULTS]:
+        if trace.forces or trace.tracking_errors:
+            figures[f"fault {index}"] = plots.arm_fault(trace)
     scenes = {case.goal.scene_yaml: case.goal.scene for case in study.cases}
     numbers = {text: index for index, text in enumerate(scenes)}
     films = {
@@ -56,6 +62,7 @@ def render_report(study: Study, tables: Mapping[str, list[Row]]) -> str:
         number=wording.number,
         offset=wording.offset,
         rate_of=rate_of,
+        timeline=timeline,
     )
 
 

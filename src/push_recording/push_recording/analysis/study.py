@@ -1,7 +1,6 @@
 """The recordings under analysis, in groups that are compared side by side."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,9 +10,12 @@ from push_controller import Phase
 from push_controller.execution.results import errors_text
 from push_core import ErrorCode, Pose2D, PushError
 from push_core.pose import pose_errors
+from push_recording.analysis.arm_faults import describe_fault
 from push_recording.analysis.statistics import Errors
 from push_recording.analysis.what_if import Alternative
+from push_recording.bags.arm_trace import ArmTrace, read_arm_traces
 from push_recording.bags.goals import RecordedGoal, RecordedPush
+from push_recording.bags.messages import printable
 from push_recording.bags.reader import Recording
 
 UNKNOWN: Errors = (math.nan, math.nan)
@@ -34,6 +36,7 @@ class StudiedGoal:
     group: str
     number: int
     goal: RecordedGoal
+    arm_trace: ArmTrace | None = None
     alternatives: Mapping[int, Alternative] = field(default_factory=dict)
 
     @property
@@ -89,6 +92,8 @@ class StudiedGoal:
         doing = _DOING.get(goal.last_phase, f"making push {goal.pushes + 1}")
         done = f"{goal.pushes} push{'' if goal.pushes == 1 else 'es'}"
         facts = [f"{'It' if result else 'The recording'} ended while {doing}, with {done} made."]
+        if self.arm_trace:
+            facts += describe_fault(self.arm_trace)
         if not errors:
             return [*facts, "The object had not been seen."]
         facts.append(f"The object was last seen {errors_text(*errors[max(errors)])} from the goal.")
@@ -113,10 +118,11 @@ class Study:
         self.cases: list[StudiedGoal] = []
         for letter, recording in self.recordings.items():
             several = len({goal.namespace for goal in recording.goals}) > 1
+            traces = read_arm_traces(recording)
             for number, goal in enumerate(recording.goals, 1):
                 group = " ".join(filter(None, [letter, goal.namespace if several else "", goal.label]))
-                group = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", group)  # A terminal would obey them.
-                self.cases.append(StudiedGoal(str(recording.path), group, number, goal))
+                trace = traces.get(goal.id)
+                self.cases.append(StudiedGoal(str(recording.path), printable(group), number, goal, trace))
         self.groups: dict[str, list[StudiedGoal]] = defaultdict(list)
         for case in sorted(self.cases, key=lambda case: case.group):
             self.groups[case.group].append(case)

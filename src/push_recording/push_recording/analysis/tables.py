@@ -12,6 +12,7 @@ from push_controller import Event, Phase
 from push_controller.execution.results import result_fields
 from push_core import Pose2D, Push
 from push_core.data.episodes import COLUMNS
+from push_recording.analysis.arm_faults import fault_cells
 from push_recording.analysis.statistics import THRESHOLDS, Rate, is_within, mean, pushes_until
 from push_recording.analysis.study import UNKNOWN, StudiedGoal, Study
 from push_recording.analysis.what_if import Alternative
@@ -55,6 +56,7 @@ def goal_row(case: StudiedGoal) -> Row:
         "model": goal.model,
         "model_identity": goal.model_identity,
         "goal_id": goal.id,
+        **fault_cells(case.arm_trace),
     }
 
 

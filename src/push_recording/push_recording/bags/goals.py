@@ -49,7 +49,8 @@ def _scene(text: str) -> Scene:
 class RecordedGoal:
     """`looks` and `steps` are keyed by the count of completed pushes. `result` is None if none was recorded.
 
-    It began at `started_s` by the server's clock, and at `recorded_s` by the recorder's.
+    It began at `started_s` by the server's clock, and at `recorded_s` by the recorder's. By the recorder's
+    clock, `last_phase` began at `phase_recorded_s` and the last event came at `last_recorded_s`.
     `variances` are of position and yaw within each look, and `true_pose` is the simulator's at the end.
     `abandoned_pushes` counts the planned pushes that were not completed, by the event's `reason`.
     """
@@ -77,6 +78,8 @@ class RecordedGoal:
     seconds_in: dict[Phase, float] = field(default_factory=lambda: defaultdict(float))
     last_phase: Phase = Phase.OBSERVING
     last_stamp_s: float = math.nan
+    phase_recorded_s: float = math.nan
+    last_recorded_s: float = math.nan
     result: Event | None = None
     variances: list[tuple[float, float]] = field(default_factory=list)
     true_pose: Pose2D | None = None
@@ -88,6 +91,7 @@ class RecordedGoal:
             namespace=namespace,
             label=label,
             recorded_s=recorded_s,
+            phase_recorded_s=recorded_s,
             started_s=seconds(event.header.stamp),
             target=_pose(event.target),
             waypoints=np.array(event.waypoints).reshape(-1, 3),
@@ -135,7 +139,7 @@ class RecordedGoal:
         is_opening = event.phase == Phase.OBSERVING and not event.has_estimate
         return self.result is not None or event.pushes < self.pushes or is_opening
 
-    def add(self, event: Any) -> None:
+    def add(self, event: Any, recorded_s: float) -> None:
         """Take in the goal's next `PushEvent`."""
         phase, stamp_s = Phase(event.phase), seconds(event.header.stamp)
         self.scene_yaml, self.pushes = sys.intern(event.scene), event.pushes
@@ -163,8 +167,8 @@ class RecordedGoal:
             code, message = ErrorCode(event.error_code), event.error_msg
             self.result = Event(phase, event.pushes, estimate, *errors, error_code=code, error_msg=message)
         else:
-            self.last_phase = phase
-        self.last_stamp_s = stamp_s
+            self.last_phase, self.phase_recorded_s = phase, recorded_s
+        self.last_stamp_s, self.last_recorded_s = stamp_s, recorded_s
 
     def _unstated_reason(self, event: Any) -> str:
         """In events of 0.2.0 and before, a refused push looks like one that was withdrawn on the way."""

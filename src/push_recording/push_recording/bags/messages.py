@@ -1,6 +1,7 @@
 """ROS messages without ROS: the recorded topics, and their types to and from CDR bytes."""
 
 import dataclasses
+import re
 import struct
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,8 @@ from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from push_arm.topics import COMMANDED_TRAJECTORY, CONTACT_FORCE, EXTERNAL_FORCE, ROBOT_MODE
+
 EVENTS = "push_events"
 LABELS = "goal_label"
 POSES = "object_pose"
@@ -22,8 +25,14 @@ FRAMES = "depth/image_raw"
 CAMERA_INFO = "depth/camera_info"
 TRUE_POSES = "ground_truth/object_pose"
 TRUE_TIP = "ground_truth/tip"
+GAPS = "recording_gaps"
+JOINTS = "joint_states"
+DRIVER_JOINTS = "franka/joint_states"
+DRIVER_STATUS = "driver_status"
+ARM_STATUS = "arm_status"
+TRANSFORMS = ("tf", "tf_static")
 
-TOPICS = {
+REPLAYED = {
     EVENTS: "push_msgs/msg/PushEvent",
     LABELS: "std_msgs/msg/String",
     POSES: "geometry_msgs/msg/PoseWithCovarianceStamped",
@@ -33,10 +42,22 @@ TOPICS = {
     TRUE_POSES: "geometry_msgs/msg/PoseStamped",
     TRUE_TIP: "geometry_msgs/msg/PointStamped",
     "scene": "std_msgs/msg/String",
-    "joint_states": "sensor_msgs/msg/JointState",
+    JOINTS: "sensor_msgs/msg/JointState",
 }
-"""What is recorded and replayed, by name within the graph's namespace. None of it commands a motion."""
-LATCHED = ("scene",)
+"""What a replay publishes. None of it commands a motion."""
+TOPICS = REPLAYED | {
+    GAPS: "std_msgs/msg/String",
+    DRIVER_JOINTS: "sensor_msgs/msg/JointState",  # It is read back as JOINTS in the driver's namespace.
+    COMMANDED_TRAJECTORY: "trajectory_msgs/msg/JointTrajectory",
+    CONTACT_FORCE: "geometry_msgs/msg/WrenchStamped",
+    EXTERNAL_FORCE: "geometry_msgs/msg/WrenchStamped",
+    ROBOT_MODE: "std_msgs/msg/String",
+    DRIVER_STATUS: "push_msgs/msg/DriverStatus",
+    ARM_STATUS: "push_msgs/msg/ArmStatus",
+    **dict.fromkeys(TRANSFORMS, "tf2_msgs/msg/TFMessage"),
+}
+"""The type of each recorded topic, by its name within the graph's namespace."""
+LATCHED = ("scene", ROBOT_MODE, ARM_STATUS, "tf_static")
 SAME_STAMP_S = 1e-5  # Stamps pass through floats on their way to an event.
 _FIRST_FIELD_COUNTS = {TOPICS[EVENTS]: 42}  # In release 0.1.0. New fields go at the end.
 
@@ -126,6 +147,11 @@ def stamp_of(data: bytes) -> float:
 
 def seconds(stamp: Any) -> float:
     return stamp.sec + stamp.nanosec * 1e-9
+
+
+def printable(text: str) -> str:
+    """Recorded text without control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _value(kind: Any, given: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from push_core import InputError
-from push_recording.bags.messages import TOPICS, encode
+from push_recording.bags.messages import REPLAYED, TOPICS, encode
 from push_recording.bags.reader import read_recording
 from push_recording.bags.storage import Bag
 
@@ -26,11 +26,11 @@ class Playback:
         self.flaws = recording.flaws
 
     def __iter__(self) -> Iterator[tuple[str, float, bytes]]:
-        """Each message's name in `TOPICS`, its time, and its bytes by this release's definitions.
+        """Each message's name in `REPLAYED`, its time, and its bytes by this release's definitions.
 
         `scene` is left out, as every event holds the scene of its time.
         """
-        for topic, time_s, data in Bag(self._path).messages(TOPICS.keys() - {"scene"}):
+        for topic, time_s, data in Bag(self._path).messages(REPLAYED.keys() - {"scene"}):
             if topic.namespace != self._first.namespace or time_s < self._first.recorded_s - _LEAD_S:
                 continue
             if not TOPICS[topic.name].startswith("push_msgs/"):

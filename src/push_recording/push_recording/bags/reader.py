@@ -4,6 +4,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,21 @@ from push_controller.execution.event_fields import EVENT_VERSION
 from push_core import ErrorCode, InputError, Pose2D
 from push_core.pose import wrap
 from push_recording.bags.goals import RecordedGoal, distinct, goal_id
-from push_recording.bags.messages import EVENTS, LABELS, POSES, SAME_STAMP_S, TRUE_POSES, seconds
+from push_recording.bags.messages import (
+    EVENTS,
+    GAPS,
+    LABELS,
+    POSES,
+    SAME_STAMP_S,
+    TRUE_POSES,
+    printable,
+    seconds,
+)
 from push_recording.bags.storage import Bag, Topic
 
 _TRUTH_AGE_S = 1.0
 _HELD_POSES = 64
+_MAX_GAPS_NAMED = 5
 
 _Undecoded = deque[tuple[Topic, bytes]]
 
@@ -42,13 +53,15 @@ def read_recording(path: Path) -> Recording:
     """Read a bag's goals. Raises `InputError` if it holds none, or comes from a later release."""
     bag = Bag(path)
     try:
-        copies, unreadable = _read_goals(bag)
+        copies, gaps, unreadable = _read_goals(bag)
         ordered = distinct(copies)
         for goal in ordered:
             _ = goal.scene  # A refusal names the bag only here.
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    flaws = list(bag.flaws)
+    flaws = bag.flaws + gaps[:_MAX_GAPS_NAMED]
+    if len(gaps) > _MAX_GAPS_NAMED:
+        flaws.append(f"it has {len(gaps)} gaps in all, listed on {GAPS}")
     if unreadable:
         flaws.append(f"{unreadable} messages cannot be decoded")
     if not ordered:
@@ -60,15 +73,15 @@ def read_recording(path: Path) -> Recording:
     return Recording(bag.path, ordered, flaws)
 
 
-def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], int]:
-    """Every copy of every goal, and how many messages made no sense."""
+def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], list[str], int]:
+    """Every copy of every goal, the gaps that the recorder noticed, and how many messages made no sense."""
     copies: list[RecordedGoal] = []
     goals: dict[tuple[str, str], RecordedGoal] = {}
     labels: dict[str, str] = {}
     # Poses far outnumber events, so they are decoded only when an event needs them.
     latest: dict[tuple[str, str], _Undecoded] = defaultdict(lambda: deque(maxlen=_HELD_POSES))
-    unreadable = 0
-    for topic, time_s, data in bag.messages({EVENTS, LABELS, POSES, TRUE_POSES}):
+    gaps, unreadable = [], 0
+    for topic, time_s, data in bag.messages({EVENTS, GAPS, LABELS, POSES, TRUE_POSES}):
         space = topic.namespace
         if topic.name in (POSES, TRUE_POSES):
             latest[space, topic.name].append((topic, data))
@@ -76,18 +89,20 @@ def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], int]:
             unreadable += 1
         elif topic.name == LABELS:
             labels[space] = message.data
+        elif topic.name == GAPS:
+            gaps.append(f"{printable(message.data)} at {datetime.fromtimestamp(time_s, UTC):%H:%M:%S} UTC")
         elif not _is_known(message):
             unreadable += 1
         else:
             if (key := (space, goal_id(message))) not in goals or goals[key].is_begun_again_by(message):
                 goals[key] = RecordedGoal.starting_with(message, space, labels.pop(space, ""), time_s)
                 copies.append(goals[key])
-            goals[key].add(message)
+            goals[key].add(message, time_s)
             if message.phase == Phase.PLANNING:
                 goals[key].variances += _variances(message, latest[space, POSES])
             elif message.phase == Phase.DONE:
                 goals[key].true_pose = _pose_at(seconds(message.header.stamp), latest[space, TRUE_POSES])
-    return copies, unreadable
+    return copies, gaps, unreadable
 
 
 def _is_known(event: Any) -> bool:

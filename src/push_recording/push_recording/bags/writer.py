@@ -7,17 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
+from push_arm.topics import ROBOT_MODE
 from push_controller import Phase
 from push_core import ErrorCode, InputError
-from push_recording.bags.messages import (
-    EVENTS,
-    FRAMES,
-    SAME_STAMP_S,
-    TOPICS,
-    decode,
-    seconds,
-    stamp_of,
-)
+from push_recording.bags.messages import EVENTS, FRAMES, GAPS, SAME_STAMP_S, TOPICS, decode, seconds, stamp_of
 from push_recording.bags.rosbag2 import Rosbag2Folder
 
 _HELD_FRAMES = 64
@@ -53,7 +46,7 @@ class BagWriter:
             self.close()
 
     def write(self, name: str, time_s: float, data: bytes) -> None:
-        """Once this returns for an event, the event and all before it are in the file."""
+        """Once this returns for an event, a gap or a mode, that and all before it are in the file."""
         with self._writing():
             if self._bag.file.closed:
                 return
@@ -62,6 +55,8 @@ class BagWriter:
                 return
             if name != EVENTS or (event := decode(TOPICS[EVENTS], data)) is None:
                 self._bag.write(name, time_s, data)
+                if name in (GAPS, ROBOT_MODE):
+                    self._bag.flush()
                 return
             self._keep_frames_of(event)
             self._bag.write(name, time_s, data)

@@ -16,7 +16,7 @@ from push_core import Estimate, InputError, Scene
 from push_core.ros.conversions import estimate_from, pose_from, time_message
 from push_core.ros.node import PushNode, SceneParameters, run_node
 from push_perception.observer import PoseStream
-from push_recording.bags.messages import EVENTS, FRAMES, POSES, STATUSES, TOPICS, TRUE_POSES
+from push_recording.bags.messages import EVENTS, FRAMES, POSES, REPLAYED, STATUSES, TRUE_POSES
 from push_recording.bags.playback import NAMESPACE, Playback
 from push_recording.ros.subscriptions import message_class, qos_of
 
@@ -49,7 +49,7 @@ class Player(PushNode[PlayerParameters]):
         moved = {name: f"recorded/{name}" for name in (POSES, STATUSES) if settings.track}
         self._outlets = {
             name: self.create_publisher(message_class(msgtype), moved.get(name, name), qos_of(name))
-            for name, msgtype in TOPICS.items()
+            for name, msgtype in REPLAYED.items()
         }
         self._clock_outlet = self.create_publisher(Clock, "/clock", 1)
         self._stream = PoseStream(lambda: self._bag_s)

@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import Field
 
 from push_core import InputError
-from push_core.ros.diagnostics import ERROR, OK, Health, publish_diagnostics
+from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import PushNode, SceneParameters, run_node
-from push_recording.bags.messages import TOPICS, build, encode
+from push_recording.bags.messages import EVENTS, TOPICS, build, encode
 from push_recording.bags.writer import BagWriter
 from push_recording.ros.subscriptions import Subscriptions
 
@@ -28,7 +28,8 @@ class Recorder(PushNode[RecorderParameters]):
         scene = build(TOPICS["scene"], data=self.settings.load_scene().to_yaml())
         self._bag = BagWriter(Path(self.settings.bag), self.get_namespace(), self.settings.all_frames)
         self._closing_s: float | None = None
-        Subscriptions(self, self._bag).write("scene", encode(scene))
+        self._recorded = Subscriptions(self, self._bag)
+        self._recorded.write("scene", encode(scene))
         publish_diagnostics(self, self._assess)
         self.get_logger().info(f"recording to {self.settings.bag}")
 
@@ -40,11 +41,24 @@ class Recorder(PushNode[RecorderParameters]):
             self._bag.close()
         except OSError as error:
             raise SystemExit(str(error)) from None
+        if self._recorded.gaps:
+            raise SystemExit(self._describe_gaps())
         return True
 
     def _assess(self) -> dict[str, Health]:
-        failure = self._bag.failure
-        return {"bag": Health(ERROR if failure else OK, failure or "recording", {"goals": self._bag.results})}
+        if self._bag.failure:
+            level, message = ERROR, self._bag.failure
+        elif self._recorded.gaps:
+            level, message = ERROR, self._describe_gaps()
+        elif not self._recorded.hears_events():
+            level, message = WARN, f"recording no goals, as nothing publishes {EVENTS}"
+        else:
+            level, message = OK, "recording"
+        return {"bag": Health(level, message, {"goals": self._bag.results})}
+
+    def _describe_gaps(self) -> str:
+        gaps = self._recorded.gaps
+        return f"{self.settings.bag} is incomplete; gaps: {len(gaps)}, the last because {gaps[-1]}"
 
 
 def main() -> None:

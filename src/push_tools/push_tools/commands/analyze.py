@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from push_tools import options
-from push_tools.output import notes, print_json, print_table, progress
+from push_tools.output import notes, print_json, print_table, progress, results
 
 
 def analyze(
@@ -25,6 +25,7 @@ def analyze(
     from push_recording.analysis.tables import PUSH_TABLE_COLUMNS, tables_of, write_csv
     from push_recording.analysis.what_if import WhatIf
     from push_recording.analysis.wording import summary_lines
+    from push_recording.bags.messages import printable
     from push_recording.bags.reader import read_recording
 
     what_if = WhatIf(preset, model, costs or []) if preset or model or costs else None
@@ -47,6 +48,11 @@ def analyze(
     else:
         title = ", ".join(f"{letter}: {each.path}" for letter, each in study.recordings.items())
         print_table(title, ["", *study.groups], summary_lines(tables["summary"]))
+        for case in study.cases:
+            if case.arm_trace and (result := case.goal.result):
+                results.print(f"{case.group}, goal {case.number}: ARM_FAULT: {printable(result.error_msg)}")
+                for fact in case.diagnosis():
+                    results.print(f"  {printable(fact)}")
     for warning in filter(None, [*(recording.warning for recording in recordings), study.what_if_warning]):
         notes.print(warning, style="yellow")
     notes.print(f"Report: {out / 'report.html'}")
