@@ -21,6 +21,7 @@ from push_recording.analysis.tables import tables_of
 from push_recording.analysis.what_if import WhatIf
 from push_recording.bags.episodes import episodes_of
 from push_recording.bags.messages import (
+    CAMERA_INFO,
     EVENTS,
     FRAMES,
     LABELS,
@@ -201,6 +202,16 @@ def test_events_are_read_and_replayed_by_the_definition_in_the_bag(light, tmp_pa
     assert [data for _, _, data in Playback(file)] == [data for name, _, data in light if name == EVENTS]
     with pytest.raises(InputError, match=r"version 2.*upgrade"):
         read_recording(edited(light, tmp_path / "later", version=2))
+
+
+def test_a_camera_info_that_came_once_is_replayed_before_each_frame(light, tmp_path):
+    begun_s, info = light[0][1], encode(build(TOPICS[CAMERA_INFO], width=640))
+    frames = [(FRAMES, begun_s + after_s, encode(build(TOPICS[FRAMES]))) for after_s in (1, 2)]
+    with BagWriter(tmp_path, all_frames=True) as bag:
+        for message in [(CAMERA_INFO, begun_s - 60, info), *light, *frames]:
+            bag.write(*message)
+    played = [(name, data) for name, _, data in Playback(tmp_path) if name in (CAMERA_INFO, FRAMES)]
+    assert played == [(CAMERA_INFO, info), (FRAMES, frames[0][2])] * 2
 
 
 def test_bags_with_no_pushing_or_with_other_objects_are_refused(light, tmp_path):

@@ -120,7 +120,11 @@ def test_a_killed_recorder_leaves_its_goals_in_a_bag_that_is_not_complete(graph)
     assert (recording.goals[-1].is_whole, recording.flaws) == (True, ["bag.mcap is cut short or damaged"])
 
 
-def test_the_arm_is_recorded_with_what_was_latched_before(graph):
+def test_the_arm_and_what_was_latched_before_are_recorded(graph):
+    from sensor_msgs.msg import CameraInfo
+
+    from push_core.ros.node import LATCHED
+
     arm = [
         COMMANDED_TRAJECTORY,
         CONTACT_FORCE,
@@ -133,12 +137,15 @@ def test_the_arm_is_recorded_with_what_was_latched_before(graph):
     if find_spec("tf2_msgs"):
         publishers |= {name: graph.publisher(name, f"/{name}") for name in topics.TRANSFORMS}
         latched.append("tf_static")
+    lens = graph.node.create_publisher(CameraInfo, topics.CAMERA_INFO, LATCHED)
+    lens.publish(CameraInfo())
     for name in latched:
         publishers[name].publish(encode(build(TOPICS[name])))
+    graph.until(lens.get_subscription_count)
     graph.until(lambda: all(each.get_subscription_count() for each in publishers.values()))
     for name in publishers.keys() - latched:
         publishers[name].publish(encode(build(TOPICS[name])))
-    assert all(each.wait_for_all_acked() for each in publishers.values())
+    assert all(each.wait_for_all_acked() for each in [lens, *publishers.values()])
     graph.record_goal()
     graph.recorder.stop(DEADLINE_S)
 
@@ -146,5 +153,5 @@ def test_the_arm_is_recorded_with_what_was_latched_before(graph):
     stored = [each["topic_metadata"] for each in about["topics_with_message_count"]]
     prefix = f"{graph.node.get_namespace()}/"
     offers = {each["name"].removeprefix(prefix): each["offered_qos_profiles"][0] for each in stored}
-    assert offers.keys() == {EVENTS, "scene", *publishers}
+    assert offers.keys() == {EVENTS, "scene", topics.CAMERA_INFO, *publishers}
     assert {name for name in offers if offers[name]["durability"] == "transient_local"} == {"scene", *latched}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from push_core import InputError
-from push_recording.bags.messages import REPLAYED, TOPICS, encode
+from push_recording.bags.messages import CAMERA_INFO, FRAMES, REPLAYED, TOPICS, encode
 from push_recording.bags.reader import read_recording
 from push_recording.bags.storage import Bag
 
@@ -28,11 +28,20 @@ class Playback:
     def __iter__(self) -> Iterator[tuple[str, float, bytes]]:
         """Each message's name in `REPLAYED`, its time, and its bytes by this release's definitions.
 
-        `scene` is left out, as every event holds the scene of its time.
+        `scene` is left out, as every event holds the scene of its time. Each frame follows the latest
+        `camera_info`, which a driver may have published only once.
         """
+        camera_info = b""
         for topic, time_s, data in Bag(self._path).messages(REPLAYED.keys() - {"scene"}):
-            if topic.namespace != self._first.namespace or time_s < self._first.recorded_s - _LEAD_S:
+            if topic.namespace != self._first.namespace:
                 continue
+            if topic.name == CAMERA_INFO:
+                camera_info = data
+                continue
+            if time_s < self._first.recorded_s - _LEAD_S:
+                continue
+            if topic.name == FRAMES and camera_info:
+                yield CAMERA_INFO, time_s, camera_info
             if not TOPICS[topic.name].startswith("push_msgs/"):
                 yield topic.name, time_s, data
             elif (message := topic.decode(data)) is not None:

@@ -9,10 +9,10 @@ from typing import Any
 from rclpy.callback_groups import CallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 
-from push_core.ros.node import now_s, offered_reliability
+from push_core.ros.node import now_s, offered_qos
 from push_recording.bags.gaps import GapDetector
 from push_recording.bags.messages import EVENTS, FRAMES, GAPS, LATCHED, TOPICS, TRANSFORMS, build, encode
 from push_recording.bags.writer import BagWriter
@@ -27,10 +27,10 @@ def message_class(msgtype: str) -> Any:
     return getattr(importlib.import_module(f"{package}.msg"), name)
 
 
-def qos_of(name: str, reliability: ReliabilityPolicy = ReliabilityPolicy.RELIABLE) -> QoSProfile:
+def qos_of(name: str) -> QoSProfile:
     durability = DurabilityPolicy.TRANSIENT_LOCAL if name in LATCHED else DurabilityPolicy.VOLATILE
     depth = _FRAME_QUEUE if name == FRAMES else _QUEUE
-    return QoSProfile(depth=depth, reliability=reliability, durability=durability)
+    return QoSProfile(depth=depth, durability=durability)
 
 
 class _Polled(CallbackGroup):
@@ -41,7 +41,7 @@ class _Polled(CallbackGroup):
 
 
 class Subscriptions:
-    """Subscribes to each of `TOPICS` once it has a publisher, as reliably as that publisher allows.
+    """Subscribes to each of `TOPICS` once it has a publisher, with the quality of service that it offers.
 
     Messages are collected from the middleware's queues in batches. `gaps` describes what was missed,
     which the bag is told too.
@@ -55,7 +55,7 @@ class Subscriptions:
         self._subscriptions: dict[str, Subscription] = {}
         # The wheels of ROS have no tf2_msgs.
         self._awaited = {name for name, kind in TOPICS.items() if find_spec(kind.split("/")[0])} - {GAPS}
-        self._subscribe(EVENTS, ReliabilityPolicy.RELIABLE)
+        self._subscribe(EVENTS, qos_of(EVENTS))
         self._collected_s = now_s(node)
         self._detector = GapDetector(self._note_gap)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
@@ -99,17 +99,17 @@ class Subscriptions:
 
     def _discover(self) -> None:
         for name in sorted(self._awaited):
-            if reliability := offered_reliability(self._node, _graph_name(name)):
-                self._subscribe(name, reliability)
+            if qos := offered_qos(self._node, _graph_name(name), qos_of(name).depth):
+                self._subscribe(name, qos)
                 self._detector.note_running()
 
-    def _subscribe(self, name: str, reliability: ReliabilityPolicy) -> None:
+    def _subscribe(self, name: str, qos: QoSProfile) -> None:
         self._awaited.remove(name)
         self._subscriptions[name] = self._node.create_subscription(
             message_class(TOPICS[name]),
             _graph_name(name),
             lambda data: None,
-            qos_of(name, reliability),
+            qos,
             callback_group=self._group,
             raw=True,
         )
