@@ -37,7 +37,6 @@ class Playback:
                 continue
             if topic.name == CAMERA_INFO:
                 camera_info = data
-                continue
             if time_s < self._first.recorded_s - _LEAD_S:
                 continue
             if topic.name == FRAMES and camera_info:
