@@ -18,6 +18,7 @@ demo: setup
 	@$(IN_WORKSPACE) push demo
 
 test: setup lint
+	@scripts/install-system-packages --clouds || echo "Going on without the tests that read point clouds"
 	$(IN_WORKSPACE) pytest -p xdist -n 2 --dist worksteal
 
 lint: $(DEPENDENCIES)

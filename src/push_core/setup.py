@@ -1,4 +1,35 @@
+import sys
+import tomllib
+from importlib.metadata import distributions
+from pathlib import Path
+
+from packaging.requirements import Requirement
 from setuptools import find_packages, setup
+from setuptools.command.egg_info import egg_info
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class CheckedEggInfo(egg_info):
+    """Every build runs this step. rosdep gives Ubuntu's libraries, some too old, and lacks others."""
+
+    def run(self) -> None:
+        if not (ROOT / "scripts/underlay.bash").exists():
+            sys.exit("push_core was copied out of planar-push; put the whole clone in your workspace")
+        needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+        unmet = []
+        for need in map(Requirement, needs):
+            found = next(iter(distributions(name=need.name)), None)
+            if not (found and need.specifier.contains(found.version, prereleases=True)):
+                unmet.append(f"{need} (found {found.version if found else 'none'})")
+        if unmet:
+            sys.exit(
+                f"planar-push cannot run on {sys.executable}, which lacks {', '.join(unmet)}.\n"
+                "Build it with its own libraries, and use it as an underlay of your workspace:\n"
+                f"  touch {ROOT}/COLCON_IGNORE\n  make -C {ROOT} setup\n  source {ROOT}/setup.bash"
+            )
+        super().run()
+
 
 setup(
     name="push_core",
@@ -11,4 +42,5 @@ setup(
         ("share/push_core/environment", ["environment/fastdds.dsv"]),
     ],
     extras_require={"test": ["pytest"]},
+    cmdclass={"egg_info": CheckedEggInfo},
 )

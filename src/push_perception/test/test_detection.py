@@ -1,5 +1,4 @@
 import numpy as np
-import open3d
 import pytest
 from PIL import Image
 
@@ -53,6 +52,7 @@ def test_refuses_a_cloud_with_no_table():
 
 
 def write_cloud(path, points, text=False):
+    open3d = pytest.importorskip("open3d", exc_type=ImportError)
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
     open3d.io.write_point_cloud(str(path), cloud, write_ascii=text)
 

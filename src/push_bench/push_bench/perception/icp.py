@@ -3,24 +3,24 @@
 import math
 
 import numpy as np
-import open3d
 import shapely
 
 from push_core import Pose2D, Scene
 from push_core.pose import Array, from_frame, into_frame
 from push_perception import Intrinsics
 from push_perception.camera import scene_camera
+from push_perception.detection.frame_files import load_open3d
 from push_perception.tracking.template import Template
 
 _SPACING_M = 0.002
 _REACH_M = 0.005
-_registration = open3d.pipelines.registration
 
 
 class IcpTracker:
     """Registers the points near the last pose to the object's top and walls."""
 
     def __init__(self, scene: Scene, intrinsics: Intrinsics) -> None:
+        open3d = load_open3d()
         self._object, self._intrinsics = scene.object, intrinsics
         self._camera_from_table = np.linalg.inv(scene_camera(scene).matrix)
         footprint, height_m = scene.object.footprint, scene.object.height
@@ -35,6 +35,7 @@ class IcpTracker:
         self._model.normals = open3d.utility.Vector3dVector(samples[:, 3:])
 
     def update(self, depth_m: Array, last: Pose2D) -> Pose2D:
+        open3d = load_open3d()
         lens, footprint = self._intrinsics, self._object.footprint
         pinhole = open3d.camera.PinholeCameraIntrinsic(
             *depth_m.shape[::-1], lens.fx, lens.fy, lens.cx, lens.cy
@@ -51,8 +52,8 @@ class IcpTracker:
         cos, sin = math.cos(last.yaw), math.sin(last.yaw)
         object_from_table[:2] = [[cos, sin, 0, 0], [-sin, cos, 0, 0]]
         object_from_table[:2, 3] = into_frame(last, (0.0, 0.0))
-        method = _registration.TransformationEstimationPointToPlane()
-        result = _registration.registration_icp(
+        method = open3d.pipelines.registration.TransformationEstimationPointToPlane()
+        result = open3d.pipelines.registration.registration_icp(
             cloud.crop(box), self._model, _REACH_M, object_from_table, method
         )
         found = np.linalg.inv(result.transformation)

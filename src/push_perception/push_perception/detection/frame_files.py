@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
+from types import ModuleType
 
 import numpy as np
 from PIL import Image
@@ -105,13 +106,22 @@ def _read_npy(path: Path, content: bytes) -> Array:
         raise InputError(f"{path}: not a complete array of plain numbers from numpy.save ({error})") from None
 
 
-def _read_cloud(path: Path, content: bytes) -> Array:
-    import open3d  # It takes seconds, and system libraries that depth images do not need.
+def load_open3d() -> ModuleType:
+    """It takes seconds to import, and system libraries that depth images do not need."""
+    try:
+        import open3d
+    except ImportError as error:
+        remedy = "run `scripts/install-system-packages --clouds`, or install libegl1, libgl1 and libusb-1.0-0"
+        raise InputError(f"point clouds need Open3D, which cannot load ({error}); {remedy}") from None
+    return open3d
 
+
+def _read_cloud(path: Path, content: bytes) -> Array:
     counts = re.findall(rb"(?m)^(?:POINTS|element\s+vertex)\s+(\d{1,18})\s", content[:_HEADER_BYTES])
     if not counts:
         raise InputError(f"{path}: no PCD or PLY header with a count of points")
     _check_count(path, count := max(map(int, counts)))
+    open3d = load_open3d()
     # Open3D pads a file that is cut short with stray memory. It prints a warning, or for text PCD nothing.
     with contextlib.redirect_stdout(io.StringIO()) as warnings:
         cloud = open3d.t.io.read_point_cloud(path, format=path.suffix[1:].lower())
