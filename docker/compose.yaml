@@ -11,6 +11,8 @@ x-common: &common
       USER_ID:
       PIP_EXTRA_INDEX_URL:
   init: true
+  # Mesa's software renderer hands its pictures to the display in shared memory. RViz is black without it.
+  ipc: host
   # As Ctrl-C would, so that the goal is cancelled before the nodes end.
   stop_signal: SIGINT
   stop_grace_period: 30s
@@ -26,7 +28,6 @@ services:
     profiles: [sim]
     # With only a loopback of its own, a simulation can never meet a robot's graph.
     network_mode: none
-    shm_size: 512m
     environment:
       <<: *signals
       DISPLAY:
@@ -36,9 +37,8 @@ services:
   robot:
     <<: *common
     profiles: [robot]
-    # The robot's 1 kHz link bears no address translation, and nodes on the host share memory with ours.
+    # The robot's 1 kHz link bears no address translation.
     network_mode: host
-    ipc: host
     cap_add: [SYS_NICE]
     ulimits:
       rtprio: 99
