@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
@@ -17,26 +18,24 @@
   <exec_depend>push_perception</exec_depend>
   <exec_depend>push_recording</exec_depend>
   <exec_depend>push_sim</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
-  <exec_depend>tf2_ros_py</exec_depend>
-  <exec_depend>tf_transformations</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
 
   <test_depend>action_msgs</test_depend>
   <test_depend>builtin_interfaces</test_depend>
-  <test_depend>diagnostic_msgs</test_depend>
   <test_depend>push_msgs</test_depend>
-  <test_depend>python3-numpy</test_depend>
   <test_depend>python3-pil</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-shapely</test_depend>
   <test_depend>rcl_interfaces</test_depend>
   <test_depend>std_srvs</test_depend>
-  <test_depend>tf2_msgs</test_depend>
   <test_depend>visualization_msgs</test_depend>
 
   <!-- Run or loaded, not imported -->

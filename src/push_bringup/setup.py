@@ -15,6 +15,7 @@ setup(
     extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": [
+            "await_cell = push_bringup.ros.await_cell:main",
             "frames = push_bringup.ros.frames:main",
             "depth_relay = push_bringup.ros.depth_relay:main",
         ]

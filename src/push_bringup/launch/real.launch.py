@@ -2,6 +2,7 @@
 
 from ament_index_python import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch.logging import get_logger
 
 from launch import Action, LaunchContext, LaunchDescription
 from push_bringup.graphs.cameras import CAMERAS
@@ -33,18 +34,23 @@ def _actions(context: LaunchContext) -> list[Action]:
         controllers=launching.path(given["controllers"]),
         **launching.graph_settings(given),
     )
-    scene = graph.check(get_packages_with_prefixes().__contains__)
-    viewers = [] if graph.calibrate else launching.viewer_nodes(graph.scene, scene)
-    launcher = launching.Launcher(context, namespace, graph.nodes(namespace) + viewers, given["params_file"])
-    actions = launcher.nodes()
+    prefixes = get_packages_with_prefixes()
+    scene = graph.check(prefixes.__contains__)
+    nodes = graph.nodes(namespace, given.get("ros_remaps", []))
+    if not graph.calibrate:
+        nodes += launching.viewer_nodes(graph.scene, scene, has_robot=True)
+    launcher = launching.Launcher(context, namespace, nodes, given["params_file"])
+    for warning in graph.warnings(prefixes):
+        get_logger("launch").warning(warning)
+    actions = [LogInfo(msg="Starting the robot's driver, the camera and the nodes."), *launcher.nodes()]
     if driver := CAMERAS.get(graph.camera):
         actions.append(launcher.camera_driver(driver))
     if graph.calibrate:
-        return [*actions, LogInfo(msg="Once the robot is ready, run `push calibrate` in another shell.")]
+        return [*actions, launcher.announce("The cell is ready. Run `push calibrate` in another shell.")]
     actions.append(launcher.robot_state_publisher(scene))
     if given["launch_rviz"] == "true":
         actions.append(launcher.rviz())
-    return actions
+    return [*actions, launcher.announce("The cell is ready. Run `push check` in another shell.")]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -34,7 +34,7 @@ def _start(context: LaunchContext) -> list[Action]:
     playing |= {"track": track, "await_viewer": has_viewer, **(where if given["scene"] else {})}
     nodes = [
         NodeSpec("push_recording", "player", playing),
-        *launching.viewer_nodes(scene_path, scene),
+        *launching.viewer_nodes(scene_path, scene, bool(scene.robot)),
     ]
     if track:
         nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))

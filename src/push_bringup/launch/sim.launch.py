@@ -30,14 +30,14 @@ def _actions(context: LaunchContext) -> list[Action]:
         **launching.graph_settings(given),
     )
     scene = graph.load_scene()
-    nodes = graph.nodes() + launching.viewer_nodes(graph.scene_path, scene)
+    nodes = graph.nodes() + launching.viewer_nodes(graph.scene_path, scene, graph.use_moveit)
     launcher = launching.Launcher(context, launching.full_namespace(context), nodes, given["params_file"])
     actions = launcher.nodes()
     if graph.use_moveit:
         actions.append(launcher.robot_state_publisher(scene))
     if given["launch_rviz"] == "true":
         actions.append(launcher.rviz())
-    return actions
+    return [*actions, launcher.announce("The cell is ready. Try `push send 0.15 0.05 0.5` in another shell.")]
 
 
 def generate_launch_description() -> LaunchDescription:

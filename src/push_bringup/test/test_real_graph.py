@@ -136,3 +136,17 @@ def test_the_relay_names_a_topic_of_another_type(namespace, tmp_path):
 def test_the_example_scene_is_the_pandas_with_an_fr3():
     panda, fr3 = (Scene.load(SCENES / name).robot for name in ("franka.yaml", "fr3.yaml"))
     assert fr3 == panda.model_copy(update={"model": "fr3"})
+
+
+def test_a_mixed_ros2_control_small_buffers_and_zenoh_are_each_named(graph, tmp_path, monkeypatch):
+    released = dict.fromkeys(["controller_manager", "joint_trajectory_controller"], "/opt/ros/jazzy")
+    monkeypatch.setattr("push_bringup.graphs.real._BUFFER_CAP", cap := tmp_path / "rmem_max")
+    monkeypatch.delenv("RMW_IMPLEMENTATION", raising=False)
+    cap.write_text("212992\n")
+    assert graph.warnings(released) == []
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
+    mixed = {**released, "controller_manager": "/home/lab/franka_ros2_ws/install/controller_manager"}
+    builds, buffers, zenoh = replace(graph, camera="realsense").warnings(mixed)
+    assert "without ros2_control" in builds
+    assert "rmem_max is 212992" in buffers
+    assert "7447" in zenoh

@@ -1,7 +1,9 @@
+import uuid
 from contextlib import ExitStack
 
 import pytest
 
+from push_core import InputError
 from push_core.ros import domains
 
 
@@ -26,3 +28,16 @@ def test_a_running_node_shows_its_domain_to_be_in_use(namespace):
 
     with spinning_node(namespace) as node:
         assert node.context.get_domain_id() in domains._with_open_ports()
+
+
+def test_a_namespace_has_one_graph_in_each_domain(monkeypatch):
+    name = f"cell_{uuid.uuid4().hex}"
+    monkeypatch.delenv("ROS_DOMAIN_ID", raising=False)
+    with domains.claim_namespace(name), domains.claim_namespace(f"{name}/replay"):
+        monkeypatch.setenv("ROS_DOMAIN_ID", "0")
+        with pytest.raises(InputError, match=f"already running in the namespace /{name} of ROS domain 0"):
+            domains.claim_namespace(f"/{name}/")
+        monkeypatch.setenv("ROS_DOMAIN_ID", "1")
+        domains.claim_namespace(name).close()
+    monkeypatch.delenv("ROS_DOMAIN_ID")
+    domains.claim_namespace(name).close()

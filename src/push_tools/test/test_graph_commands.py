@@ -72,8 +72,13 @@ def test_ctrl_c_cancels_a_goal_and_then_stops_the_graph(namespace, tmp_path):
         assert up.returncode == 0
 
 
-def test_no_node_outlives_a_killed_supervisor(namespace):
-    with graph(namespace) as (up, _):
+def test_a_second_graph_is_refused_and_no_node_outlives_a_killed_supervisor(namespace):
+    with graph(namespace) as (up, nodes):
+        command = [*PUSH, "up", "--namespace", f"/{namespace}/"]
+        second = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_S)
+        assert second.returncode == 1
+        assert "already running" in second.stderr
+        assert not any(map(has_ended, nodes))
         up.kill()
         assert up.wait(DEADLINE_S) == -signal.SIGKILL
 

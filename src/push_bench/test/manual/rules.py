@@ -148,7 +148,7 @@ def _ros2(*words):
 
 
 def _launch(declared, given):
-    required = {name for name, about in declared.items() if about["default_value"] is None}
+    required = {name for name, about in declared.items() if about["description"].startswith("Required.")}
     assert required <= given.keys() <= declared.keys(), f"it needs {required}, and takes {list(declared)}"
     for name, value in given.items():
         assert value in declared[name].get("choices", [value]), f"{name} cannot be {value}"

@@ -18,6 +18,7 @@ class CameraDriver:
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
 
+_OTHER_STREAMS = ("color", "infra", "infra1", "infra2", "gyro", "accel", "motion")
 CAMERAS = {
     "kinect": CameraDriver(
         package="kinect_ros2",
@@ -34,6 +35,7 @@ CAMERAS = {
         name="camera",
         depth_topic="camera/camera/depth/image_rect_raw",
         remedy="install ros-jazzy-realsense2-camera",
-        parameters={"enable_color": False, "enable_infra1": False, "enable_infra2": False},
+        # The bare node starts every stream, and waits for a camera for ever.
+        parameters={**{f"enable_{name}": False for name in _OTHER_STREAMS}, "wait_for_device_timeout": 15.0},
     ),
 }

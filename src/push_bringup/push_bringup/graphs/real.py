@@ -1,7 +1,8 @@
 """The table of nodes for a real cell, and what must hold before any of them starts."""
 
+import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,8 +17,12 @@ _DRIVER = "install franka_ros2 for Jazzy as an underlay, and source it before se
 _PACKAGES = {
     "franka_bringup": _DRIVER,
     "franka_description": _DRIVER,
+    "controller_manager": "install ros-jazzy-controller-manager",
     "joint_trajectory_controller": "install ros-jazzy-joint-trajectory-controller",
 }
+_ONE_BUILD = ("controller_manager", "joint_trajectory_controller")  # They run in one process.
+_BUFFER_CAP = Path("/proc/sys/net/core/rmem_max")  # Older kernels hide it in a network namespace.
+_BUFFER_BYTES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -63,12 +68,33 @@ class RealGraph:
             raise InputError("\n".join(["nothing was started:", *problems, _GUIDE]))
         return scene
 
-    def nodes(self, namespace: str) -> list[NodeSpec]:
+    def warnings(self, prefixes: Mapping[str, str]) -> list[str]:
+        """What may go wrong on this computer, though it need not. `prefixes` says where each package lies."""
+        warnings = []
+        if len({prefixes[name].startswith("/opt/ros/") for name in _ONE_BUILD}) > 1:
+            warnings.append(
+                f"only one of {' and '.join(_ONE_BUILD)} is Jazzy's release, and the two builds may crash "
+                "the driver; rebuild franka_ros2's workspace without ros2_control, as docs/install.md shows"
+            )
+        cap = int(_BUFFER_CAP.read_text()) if _BUFFER_CAP.exists() else _BUFFER_BYTES
+        if self.camera != "kinect" and cap < _BUFFER_BYTES:
+            warnings.append(
+                f"net.core.rmem_max is {cap}, under {_BUFFER_BYTES}, so images larger than 640 x 480 may be "
+                "lost; run `sudo sysctl net.core.rmem_max=16777216`"
+            )
+        if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
+            warnings.append(
+                "Zenoh ignores LOCALHOST, so whoever reaches its router can move the arm; "
+                "close TCP port 7447, as docs/install.md shows"
+            )
+        return warnings
+
+    def nodes(self, namespace: str, remappings: Sequence[tuple[str, str]] = ()) -> list[NodeSpec]:
         """In the order of starting. For calibration, only those that leave the arm free to be guided."""
         where, driver = {"scene": str(self.scene)}, CAMERAS.get(self.camera)
         source = driver.depth_topic if driver else self.depth_topic
         nodes = [
-            NodeSpec("push_arm", "franka", {**where, "command": self._driver(namespace)}),
+            NodeSpec("push_arm", "franka", {**where, "command": self._driver(namespace, remappings)}),
             NodeSpec("push_bringup", "depth_relay", {"source": source}),
         ]
         if self.calibrate:
@@ -84,7 +110,12 @@ class RealGraph:
             nodes.append(NodeSpec("push_recording", "recorder", {"bag": str(self.record), **where}))
         return [*nodes, NodeSpec("push_controller", "push_server", {**server, "cost": ",".join(self.costs)})]
 
-    def _driver(self, namespace: str) -> str:
+    def _driver(self, namespace: str, remappings: Sequence[tuple[str, str]]) -> str:
+        """A launch of its own, so that `franka` can start it again."""
         words = ["ros2", "launch", "push_bringup", "driver.launch.py", f"robot_ip:={self.robot_ip.strip()}"]
         words.append(f"controllers:={self.controllers}")
-        return shlex.join(words + ([f"namespace:={name}"] if (name := namespace.strip("/")) else []))
+        if name := namespace.strip("/"):
+            words.append(f"namespace:={name}")
+        if remappings:
+            words.append("remappings:=" + ",".join(f"{old}={new}" for old, new in remappings))
+        return shlex.join(words)

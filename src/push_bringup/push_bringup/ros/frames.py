@@ -1,52 +1,99 @@
-"""`frames`: the camera and the tracked object in TF, for viewers and users' programs. Our nodes read no TF.
+"""`frames`: the camera and the tracked object in TF, for viewers and for goals in other frames."""
 
-`table` is made a child of the camera's optical frame. That frame keeps whatever parent its driver gives
-it, at any time, and so never has two.
-"""
-
+import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion, Transform, TransformStamped, Vector3
-from rclpy.qos import qos_profile_sensor_data
+from pydantic import Field
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
-from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
-from tf_transformations import inverse_matrix, quaternion_from_matrix, translation_from_matrix
+from tf2_msgs.msg import TFMessage
 
-from push_core.ros.conversions import TABLE_FRAME
-from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_bringup.frame_tree import Edge, camera_edge
+from push_core.ros.conversions import TABLE_FRAME, header_message
+from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 
 OBJECT_FRAME = "object"
+_QUEUE = 100
+_PERIOD_S = 1.0
 
 
-class Frames(PushNode[SceneParameters]):
+class FramesParameters(SceneParameters):
+    has_robot: bool = Field(False, description="robot_state_publisher hangs `table` below a robot's base.")
+
+
+class Frames(PushNode[FramesParameters]):
     def __init__(self) -> None:
-        super().__init__("frames", SceneParameters)
+        super().__init__("frames", FramesParameters)
         self._camera = self.settings.load_scene().camera
-        self._fixed, self._moving = StaticTransformBroadcaster(self), TransformBroadcaster(self)
+        self._optical = ""
+        self._edges: dict[str, Edge] = {}
+        self._wanted: tuple[str, str] | None = None
+        self._published: tuple[str, str] | None = None
+        self._ever_published: set[tuple[str, str]] = set()
+        self._fixed = self.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self._moving = self.create_publisher(TFMessage, "/tf", _QUEUE)
         qos = qos_profile_sensor_data
         self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._place_object, qos)
-        self._infos = self.create_subscription(CameraInfo, "depth/camera_info", self._place_camera, qos)
+        self._infos = self.create_subscription(CameraInfo, "depth/camera_info", self._hear_camera, qos)
+        if self.settings.has_robot:
+            latched = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            self.create_subscription(TFMessage, "/tf_static", self._hear_edges, latched)
+            self.create_subscription(TFMessage, "/tf", self._hear_edges, _QUEUE)
+        self.create_timer(_PERIOD_S, self._place_camera)
 
-    def _place_camera(self, info: CameraInfo) -> None:
+    def _hear_camera(self, info: CameraInfo) -> None:
         self.destroy_subscription(self._infos)
-        if self._camera and info.header.frame_id not in ("", TABLE_FRAME):
-            camera_from_table = inverse_matrix(self._camera.matrix)
-            shift = Vector3(
-                **dict(zip("xyz", map(float, translation_from_matrix(camera_from_table)), strict=True))
-            )
-            turn = Quaternion(
-                **dict(zip("xyzw", map(float, quaternion_from_matrix(camera_from_table)), strict=True))
-            )
-            self._fixed.sendTransform(_transform(info.header, TABLE_FRAME, shift, turn))
+        self._optical = info.header.frame_id
+
+    def _hear_edges(self, message: TFMessage) -> None:
+        """Only the first transform of an edge is read, since those that matter here are fixed."""
+        for each in message.transforms:
+            parent, child = each.header.frame_id, each.child_frame_id
+            is_known = child in self._edges and self._edges[child].parent == parent
+            if not is_known and (parent, child) not in self._ever_published:
+                self._edges[child] = Edge(parent, child, _matrix(each.transform))
+
+    def _place_camera(self) -> None:
+        """An edge must be wanted for a whole period, in which a lab's own transforms may yet arrive."""
+        edge = self._camera_edge()
+        before, self._wanted = self._wanted, edge[:2] if edge else None
+        if self._wanted != self._published and (edge is None or self._wanted == before):
+            self._published = self._wanted
+            if edge:
+                self._ever_published.add(edge[:2])
+            self._fixed.publish(TFMessage(transforms=[_message(edge, self.now_s())] if edge else []))
+
+    def _camera_edge(self) -> Edge | None:
+        if not self._camera or self._optical in ("", TABLE_FRAME):
+            return None
+        if self.settings.has_robot:
+            return camera_edge(self._edges, self._optical, self._camera.matrix)
+        return Edge(self._optical, TABLE_FRAME, np.linalg.inv(self._camera.matrix))
 
     def _place_object(self, message: PoseWithCovarianceStamped) -> None:
         header, pose = Header(stamp=message.header.stamp, frame_id=TABLE_FRAME), message.pose.pose
         shift = Vector3(x=pose.position.x, y=pose.position.y)
-        self._moving.sendTransform(_transform(header, OBJECT_FRAME, shift, pose.orientation))
+        transform = Transform(translation=shift, rotation=pose.orientation)
+        placed = TransformStamped(header=header, child_frame_id=OBJECT_FRAME, transform=transform)
+        self._moving.publish(TFMessage(transforms=[placed]))
 
 
-def _transform(header: Header, child: str, shift: Vector3, turn: Quaternion) -> TransformStamped:
+def _matrix(transform: Transform) -> np.ndarray:
+    shift, turn, matrix = transform.translation, transform.rotation, np.eye(4)
+    matrix[:3, 3] = shift.x, shift.y, shift.z
+    if np.linalg.norm(quaternion := [turn.x, turn.y, turn.z, turn.w]) > 0:  # Others' messages may be empty.
+        matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
+    return matrix
+
+
+def _message(edge: Edge, stamp_s: float) -> TransformStamped:
+    x, y, z = edge.parent_from_child[:3, 3].tolist()
+    qx, qy, qz, qw = Rotation.from_matrix(edge.parent_from_child[:3, :3]).as_quat().tolist()
     return TransformStamped(
-        header=header, child_frame_id=child, transform=Transform(translation=shift, rotation=turn)
+        header=header_message(stamp_s, edge.parent),
+        child_frame_id=edge.child,
+        transform=Transform(translation=Vector3(x=x, y=y, z=z), rotation=Quaternion(x=qx, y=qy, z=qz, w=qw)),
     )
 
 

@@ -1,13 +1,14 @@
 """What the launch files share: their arguments, the table of nodes as launch actions, and the viewers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
+from socket import socket
 from tempfile import NamedTemporaryFile
 from typing import Any
 
 from launch.action import Action
-from launch.actions import DeclareLaunchArgument
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch.events.process import ProcessExited
 from launch.launch_context import LaunchContext
 from launch.logging import launch_config
@@ -15,13 +16,17 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from push_arm.jointed.ros.parameters import robot_description
+from push_bringup.frame_tree import rooted_at_base
 from push_bringup.graphs.cameras import CameraDriver
 from push_bringup.graphs.nodes import EXIT_S, RVIZ_CONFIG, TF_REMAPPINGS, NodeSpec, node_environment
 from push_bringup.graphs.params_file import ParamsFile
+from push_bringup.screen import ScreenFilter
 from push_bringup.supervisor import cause_of_death
-from push_core import Scene
+from push_core import InputError, Scene
 from push_core.processes import tether
+from push_core.ros.domains import claim_namespace
 
+_CLAIMS: list[socket] = []  # Held until the launch ends.
 GRAPH_ARGUMENTS = {
     "preset": ("default", "default, paper-basic or paper-improved."),
     "model": ("", "A shipped model's name or a weights file; empty for the preset's."),
@@ -43,12 +48,25 @@ def graph_settings(given: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def arguments(table: Mapping[str, tuple[str | None, str]]) -> list[DeclareLaunchArgument]:
-    """From each name's default, which is None if it must be given, and its description."""
-    return [
-        DeclareLaunchArgument(name, default_value=default, description=description)
-        for name, (default, description) in table.items()
+def arguments(table: Mapping[str, tuple[str | None, str]]) -> list[Action]:
+    """From each name's default, which is None if it must be given, and its description.
+
+    Launch itself would name only the first that is missing, so each is declared with an empty default.
+    """
+    required = {name: about for name, (default, about) in table.items() if default is None}
+
+    def check(context: LaunchContext) -> None:
+        given = context.launch_configurations
+        if missing := [f"  {name}: {about}" for name, about in required.items() if not given[name]]:
+            raise InputError("\n".join(["nothing was started; give these arguments:", *missing]))
+
+    declarations = [
+        DeclareLaunchArgument(
+            name, default_value=default or "", description=f"Required. {about}" if name in required else about
+        )
+        for name, (default, about) in table.items()
     ]
+    return [*declarations, OpaqueFunction(function=check)]
 
 
 def switch(name: str, default: bool, description: str) -> DeclareLaunchArgument:
@@ -68,11 +86,11 @@ def full_namespace(context: LaunchContext) -> str:
     return str(PurePosixPath("/", given.get("ros_namespace") or "", given["namespace"]))
 
 
-def viewer_nodes(scene_path: Path | None, scene: Scene) -> list[NodeSpec]:
+def viewer_nodes(scene_path: Path | None, scene: Scene, has_robot: bool) -> list[NodeSpec]:
     """TF and the overlay, which need a full ROS."""
     where = {"scene": str(scene_path)} if scene_path else {}
     overlay = [NodeSpec("push_perception", "overlay", where)] if scene.camera else []
-    return [NodeSpec("push_bringup", "frames", where), *overlay]
+    return [NodeSpec("push_bringup", "frames", {**where, "has_robot": has_robot}), *overlay]
 
 
 class Launcher:
@@ -81,6 +99,7 @@ class Launcher:
     def __init__(
         self, context: LaunchContext, namespace: str, nodes: Sequence[NodeSpec], params_file: str = ""
     ) -> None:
+        _CLAIMS.append(claim_namespace(namespace))
         self._namespace = namespace
         self._nodes = nodes
         self._files: list[str] = []
@@ -96,18 +115,18 @@ class Launcher:
 
     def nodes(self) -> list[Action]:
         """When one of these ends by itself, the others are stopped and the launch fails."""
-        return [
-            self._node(
-                node.package,
-                node.name,
-                {**node.parameters, "shared_parameters": ",".join(self._shared)},
-                env=node_environment(),
-                output="both",
-                sigterm_timeout=str(EXIT_S),
-                on_exit=partial(_fail, node.name),
-            )
-            for node in self._nodes
-        ]
+        return [self._own_node(node, partial(_fail, node.name)) for node in self._nodes]
+
+    def announce(self, message: str) -> Action:
+        """Logs `message` once the nodes are at work."""
+
+        def on_exit(event: ProcessExited, context: LaunchContext) -> Action | None:
+            if event.returncode:
+                _fail("await_cell", event, context)
+            return None if context.is_shutdown else LogInfo(msg=message)
+
+        names = [node.name for node in self._nodes]
+        return self._own_node(NodeSpec("push_bringup", "await_cell", {"nodes": names}), on_exit)
 
     def camera_driver(self, driver: CameraDriver) -> Action:
         root = PurePosixPath(self._namespace)
@@ -118,23 +137,31 @@ class Launcher:
             name=driver.name,
             namespace=str(root / driver.namespace),
             remappings=[(topic, str(root / relative)) for topic, relative in TF_REMAPPINGS],
-            output="both",
             on_exit=partial(_fail, driver.executable),
         )
 
     def robot_state_publisher(self, scene: Scene, **parameters: object) -> Action:
-        parameters["robot_description"] = ParameterValue(robot_description(scene), value_type=str)
+        urdf = rooted_at_base(robot_description(scene))
+        parameters["robot_description"] = ParameterValue(urdf, value_type=str)
         return self._node("robot_state_publisher", "robot_state_publisher", parameters)
 
     def rviz(self, **parameters: object) -> Action:
         """Closing its window leaves the graph running."""
         return self._node("rviz2", "rviz2", parameters, arguments=["-d", str(RVIZ_CONFIG)])
 
+    def _own_node(self, node: NodeSpec, on_exit: Callable[..., Action | None]) -> Action:
+        parameters = {**node.parameters, "shared_parameters": ",".join(self._shared)}
+        options = {"env": node_environment(), "sigterm_timeout": str(EXIT_S), "on_exit": on_exit}
+        return self._node(node.package, node.name, parameters, **options)
+
     def _node(self, package: str, executable: str, parameters: Mapping[str, Any], **options: Any) -> Action:
+        own_node = executable if package.startswith("push_") else None
+        launch_config.get_screen_handler().addFilter(ScreenFilter(executable, own_node))
         return Node(
             package=package,
             executable=executable,
             exec_name=executable,
+            output="both",
             parameters=[dict(parameters), *self._files] if parameters else self._files,
             prefix=" ".join(tether()),  # Launch leaves its children running when it is terminated or killed.
             **{"namespace": self._namespace, "remappings": TF_REMAPPINGS, **options},

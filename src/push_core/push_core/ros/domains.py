@@ -1,10 +1,13 @@
-"""Finding a ROS domain that nothing on this machine uses."""
+"""Claiming a ROS domain or a namespace that nothing else on this machine uses."""
 
+import hashlib
 import os
 import socket
 import uuid
 from contextlib import suppress
 from pathlib import Path
+
+from push_core import InputError
 
 _DOMAINS = range(1, 101)  # Higher ones have ports that Linux also hands to other programs.
 _FIRST_PORT, _PORTS_PER_DOMAIN = 7400, 250
@@ -25,7 +28,7 @@ class Domains:
             domain = _DOMAINS[self._turn % len(_DOMAINS)]
             if domain in in_use or str(domain) == os.environ.get("ROS_DOMAIN_ID"):
                 continue
-            if claim := _lock(domain):
+            if claim := _lock(f"domain-{domain}"):
                 self.release()
                 self._claim = claim
                 return domain
@@ -44,15 +47,26 @@ def _with_open_ports() -> set[int]:
     return {(port - _FIRST_PORT) // _PORTS_PER_DOMAIN for port in ports}
 
 
-def _lock(domain: int) -> socket.socket | None:
+def _lock(name: str) -> socket.socket | None:
     """An abstract socket has one owner at a time, and goes with its process."""
     lock = socket.socket(socket.AF_UNIX)
     try:
-        lock.bind(f"\0planar-push-domain-{domain}")
+        lock.bind(f"\0planar-push-{name}")
     except OSError:
         lock.close()
         return None
     return lock
+
+
+def claim_namespace(namespace: str) -> socket.socket:
+    """Raises `InputError` if another graph has it. The claim lasts until it is closed or the process ends."""
+    domain, name = os.environ.get("ROS_DOMAIN_ID", "").lstrip("0") or "0", f"/{namespace.strip('/')}"
+    if claim := _lock(hashlib.sha256(f"{domain}{name}".encode()).hexdigest()):
+        return claim
+    raise InputError(
+        f"a graph is already running in the namespace {name} of ROS domain {domain}, so nothing was started; "
+        "end that graph, or give this one another namespace"
+    )
 
 
 _CLAIMS = Domains()
@@ -65,5 +79,6 @@ def private_graph() -> tuple[str, dict[str, str]]:
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
+        "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",  # Zenoh would ignore the range.
     }
     return f"private_{uuid.uuid4().hex[:8]}", environment

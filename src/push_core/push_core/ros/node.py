@@ -82,6 +82,8 @@ class PushNode(Node, Generic[Settings]):
 
     def __init__(self, name: str, parameters: type[Settings]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        # MoveIt's chatter is silenced through the root logger, which this one would otherwise follow.
+        self.get_logger().set_level(self.get_logger().get_effective_level())
         given = {
             key: self.get_parameter(key).value
             for key in self.get_parameters_by_prefix("")

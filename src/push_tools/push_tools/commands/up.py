@@ -33,6 +33,7 @@ def up(
     ros_setup.prepare_ros()
     from push_bringup.graphs.simulated import SimulatedGraph
     from push_bringup.supervisor import Supervisor
+    from push_core.ros.domains import claim_namespace
     from push_core.ros.spinning import spinning_node
     from push_tools.ros.client import GoalClient
 
@@ -40,7 +41,7 @@ def up(
     nodes = SimulatedGraph(
         scene, preset, model, seed, speed, Pose2D(*start), camera, gui, overrides, cost or (), moveit, record
     ).nodes()
-    with suppress(KeyboardInterrupt), Supervisor(nodes, namespace) as graph:
+    with claim_namespace(namespace), suppress(KeyboardInterrupt), Supervisor(nodes, namespace) as graph:
         with spinning_node(namespace) as node:
             GoalClient(node, graph.check).await_graph()
         send = "push send 0.15 0.05 0.5" + (f" --namespace {namespace}" if namespace else "")

@@ -1,0 +1,29 @@
+"""Which lines of a launch a person must read. The log file holds the rest too."""
+
+import logging
+import re
+from dataclasses import dataclass
+
+_INFO = re.compile(r"\[INFO\] (?:\[[\d.]+\] )?\[(?P<logger>[^]]+)\]")
+# Every sound start prints these, and none needs anything of the user.
+_ROUTINE = (
+    "process started with pid",
+    "process has finished cleanly",
+    "pybullet build time",
+)
+
+
+@dataclass(frozen=True)
+class ScreenFilter:
+    """Hides one process's routine lines, and the INFO lines of all its loggers but that of `node`."""
+
+    process: str
+    node: str | None
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not re.fullmatch(rf"{self.process}-\d+(-stdout|-stderr)?", record.name):
+            return True
+        text = record.getMessage()
+        if info := _INFO.search(text):
+            return info["logger"].rpartition(".")[2] == self.node
+        return not any(words in text for words in _ROUTINE)
