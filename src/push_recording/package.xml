@@ -27,6 +27,7 @@
   <exec_depend>std_msgs</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
+  <test_depend>sensor_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

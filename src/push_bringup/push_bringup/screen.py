@@ -5,11 +5,21 @@ import re
 from dataclasses import dataclass
 
 _INFO = re.compile(r"\[INFO\] (?:\[[\d.]+\] )?\[(?P<logger>[^]]+)\]")
+_EMPTY = re.compile(r"(\[[\w-]+\] *)+")
 # Every sound start prints these, and none needs anything of the user.
 _ROUTINE = (
     "process started with pid",
     "process has finished cleanly",
     "pybullet build time",
+    # MoveIt's, about the parts that we do not use
+    "Resolution not specified for Octomap",
+    "No 3D sensor plugin",
+    "No controller_names specified",
+    # ros2_control's, about franka_ros2's files and our remappings
+    "text not specified in the prefix tag",
+    "text not specified in the arm_prefix tag",
+    "remapping arguments to the controller_manager node is deprecated",
+    "legacy anti-windup technique is deprecated",
 )
 
 
@@ -26,4 +36,4 @@ class ScreenFilter:
         text = record.getMessage()
         if info := _INFO.search(text):
             return info["logger"].rpartition(".")[2] == self.node
-        return not any(words in text for words in _ROUTINE)
+        return not (_EMPTY.fullmatch(text) or any(words in text for words in _ROUTINE))

@@ -60,6 +60,8 @@ def _parameters(urdf: str, srdf: str, joint_acceleration: float, swivel_joint: i
     }
     return {
         "robot_description": urdf,
+        # It drives no controller, but MoveIt logs a FATAL line unless it is named.
+        "moveit_controller_manager": "moveit_simple_controller_manager/MoveItSimpleControllerManager",
         "robot_description_semantic": srdf,
         "robot_description_kinematics": {GROUP: solver},
         "robot_description_planning": {"joint_limits": limits, "cartesian_limits": cartesian},
