@@ -71,6 +71,6 @@ class ActionLink:
                 silence.restart()
             elif silence.has_passed():
                 raise TimeoutError(
-                    f"{self._name} has been silent for {_SILENCE_S:g} s, and the goal has no result; "
-                    + remedy_for_silence("check that the arm has stopped")
+                    f"{self._name} has been silent for {_SILENCE_S:g} s, and the goal has no result. Check "
+                    f"that the arm has stopped; {remedy_for_silence('start the server again')}"
                 )

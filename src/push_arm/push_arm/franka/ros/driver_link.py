@@ -12,7 +12,7 @@ from push_arm.franka.session import DriverError, Problems
 from push_arm.jointed.ros.watchdog import NEWEST
 from push_core.ros.diagnostics import ERROR, OK, Health
 from push_core.ros.services import ask
-from push_core.waiting import Silence, wait_until
+from push_core.waiting import Silence, remedy_for_silence, wait_until
 
 _ENGAGE_S = 150.0  # The driver may have to start again.
 _NOTICE_S = 1.5
@@ -35,7 +35,8 @@ class DriverLink:
 
     def problems(self) -> Problems:
         if self._silence.age_s > self._silence_s:
-            return Problems("the node `franka` is silent, so no force limit is watched; start real.launch.py")
+            remedy = remedy_for_silence("start real.launch.py")
+            return Problems(f"the node `franka` is silent, so no force limit is watched; {remedy}")
         return self._problems
 
     def health(self) -> dict[str, Health]:
