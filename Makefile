@@ -34,7 +34,7 @@ $(DEPENDENCIES): $(wildcard requirements/*.txt) scripts/install-dependencies
 	@scripts/install-dependencies
 	@touch $@
 
-$(WORKSPACE): $(DEPENDENCIES) colcon.meta $(wildcard src/*/package.xml src/*/setup.* src/*/launch src/push_msgs/*.txt src/push_msgs/*/*)
+$(WORKSPACE): $(DEPENDENCIES) colcon.meta $(wildcard src/*/package.xml src/*/setup.* src/*/launch src/*/environment/* src/push_msgs/*.txt src/push_msgs/*/*)
 	@source scripts/underlay.bash && python -m colcon build --base-paths src --symlink-install
 	@$(IN_WORKSPACE) python -c 'import rclpy, push_msgs.action'
 	@touch $@

@@ -26,6 +26,9 @@
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
 
+  <!-- Run or loaded, not imported -->
+  <buildtool_depend>python3-packaging</buildtool_depend>
+
   <export>
     <build_type>ament_python</build_type>
   </export>
