@@ -1,61 +1,112 @@
-"""One estimate of the object at rest from several frames."""
+"""One estimate of the object at rest from several frames.
 
-from collections import deque
+With C the covariance of one frame, less the calibration's, the mean of N frames has the covariance
+
+    C_calibration + C^½ (I - (1 - 1/N) S) C^½.
+
+S is the share of C that is seen to change from frame to frame: the scatter of the poses in units of C,
+lowered by its own standard error. Much of a sensor's error repeats, so S is at most `_MOST_AVERAGED`, and N
+counts frames that resemble the one before as fewer.
+"""
+
+import math
 
 import numpy as np
 
 from push_core import Estimate, Pose2D, Scene
-from push_core.pose import wrap
+from push_core.pose import Array, wrap
 from push_perception.camera import calibration_covariance
 
-FRAMES = 6
+FRAMES, MAX_FRAMES = 6, 60
+LONGEST_LOOK_S = 4.0
+_MOST_AVERAGED = 0.85
+_ROOMY_SIGMAS, _TIGHT_SIGMAS = 6.0, 4.5
+"""Tolerances of so many standard deviations leave the planner a half and a third of them to aim at."""
+_WORTHWHILE_GAIN = 1.25
 _REST_SIGMAS = 4.0
 _REST_FLOOR = np.array([0.0001, 0.0001, 0.001])
-_MAX_INDEPENDENT_SHARE = 0.5
 
 
 class Fusion:
-    """Averages the latest N = `FRAMES` estimates newer than `after_s`, once they agree.
+    """Averages the estimates newer than `after_s`, once `FRAMES` of them in a row agree.
 
-    The mean's covariance is C - (1 - 1/N) s (C - C_calibration), where C is that of one frame and s is the
-    share of it that is seen to vary between frames. s is at most 1/2, as much of a sensor's error repeats.
+    It looks for longer while the result is too vague for the tolerances and more frames would sharpen it.
     """
 
-    def __init__(self, scene: Scene, after_s: float) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        after_s: float,
+        position_tolerance_m: float = 0.003,
+        yaw_tolerance_rad: float = math.radians(2),
+    ) -> None:
         self._calibration = calibration_covariance(scene)
-        self._newest_s = after_s
-        self._window: deque[Estimate] = deque(maxlen=FRAMES)
-
-    def accepts(self, estimate: Estimate) -> bool:
-        """Whether this is a usable estimate from a frame not seen before."""
-        finite = np.isfinite(estimate.pose).all() and np.isfinite(estimate.covariance).all()
-        return bool(finite and estimate.stamp_s > self._newest_s)
+        yaw_tolerance_rad = math.inf if scene.object.footprint.is_disc else yaw_tolerance_rad
+        self._tolerances = np.array([position_tolerance_m, yaw_tolerance_rad])
+        self._newest_s, self._first_s = after_s, math.inf
+        self._window: list[Estimate] = []
 
     def add(self, estimate: Estimate) -> Estimate | None:
         """The fused estimate, stamped as its newest frame, or None while more frames are needed."""
-        if not self.accepts(estimate):
+        finite = np.isfinite(estimate.pose).all() and np.isfinite(estimate.covariance).all()
+        if not finite or estimate.stamp_s <= self._newest_s:
             return None
-        self._newest_s = estimate.stamp_s
-        self._window.append(estimate)
-        if len(self._window) < FRAMES:
+        self._newest_s, self._first_s = estimate.stamp_s, min(self._first_s, estimate.stamp_s)
+        self._window = window = [*self._window[1 - MAX_FRAMES :], estimate]
+        if len(window) < FRAMES:
             return None
 
-        offsets = np.array([each.pose for each in self._window]) - estimate.pose
+        offsets = np.array([each.pose for each in window]) - estimate.pose
         offsets[:, 2] = wrap(offsets[:, 2])
-        mean = offsets.mean(axis=0)
-        covariance = np.mean([each.covariance for each in self._window], axis=0)
-        own = np.maximum(np.diag(covariance - self._calibration), 0)
-        # Noise is what the covariance allows, but no more than the steps between frames show.
-        steps = np.diff(offsets, axis=0)
-        noise = np.sqrt(np.minimum(own, 2 * steps.var(axis=0))) + _REST_FLOOR
-        drift = offsets[FRAMES // 2 :].mean(axis=0) - offsets[: FRAMES // 2].mean(axis=0)
-        if np.any(np.abs(offsets - mean) > _REST_SIGMAS * noise) or np.any(np.abs(drift) > 2 * noise):
+        own = np.mean([each.covariance for each in window], axis=0) - self._calibration
+        if not _is_at_rest(offsets, own):
+            del window[: 1 - FRAMES]
             return None
 
-        scatter = offsets.var(axis=0, ddof=1)
-        share = min(_MAX_INDEPENDENT_SHARE, float(np.min(scatter / np.maximum(own, 1e-18))))
-        values, vectors = np.linalg.eigh(covariance - self._calibration)
-        independent = share * (vectors * np.maximum(values, 0)) @ vectors.T
-        covariance += np.diag(np.maximum(scatter - own, 0)) / FRAMES - (1 - 1 / FRAMES) * independent
-        x, y, yaw = mean + estimate.pose
+        covariance, least = (self._calibration + each for each in _averaged(offsets, own))
+        variances = _variances(covariance)
+        may_gain = variances > _WORTHWHILE_GAIN * _variances(least)
+        has_time = len(window) < MAX_FRAMES and estimate.stamp_s - self._first_s < LONGEST_LOOK_S
+        may_gain |= variances > self._tolerances**2 / _TIGHT_SIGMAS**2  # A short look may be unlucky.
+        matters = variances > np.maximum(
+            (self._tolerances / _ROOMY_SIGMAS) ** 2, 2 * _variances(self._calibration)
+        )
+        if has_time and np.any(matters & may_gain):
+            return None
+        x, y, yaw = offsets.mean(axis=0) + estimate.pose
         return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, estimate.stamp_s)
+
+
+def _variances(covariance: Array) -> Array:
+    """Of the position in its worst direction, and of the yaw."""
+    return np.array([np.linalg.eigvalsh(covariance[:2, :2])[-1], covariance[2, 2]])
+
+
+def _is_at_rest(offsets: Array, own: Array) -> bool:
+    """Whether (N, 3) poses have no outlier and no drift, given the covariance of one."""
+    # Noise is what the covariance allows, but no more than the steps between frames show.
+    variances = np.clip(own.diagonal(), 0, 2 * np.diff(offsets, axis=0).var(axis=0))
+    noise, half = np.sqrt(variances) + _REST_FLOOR, len(offsets) // 2
+    drift = offsets[half:].mean(axis=0) - offsets[:half].mean(axis=0)
+    widest = _REST_SIGMAS + math.log(len(offsets) / FRAMES)
+    return bool(
+        np.all(np.abs(offsets - offsets.mean(axis=0)) <= widest * noise)
+        and np.all(np.abs(drift) <= 2 * noise)
+    )
+
+
+def _averaged(offsets: Array, own: Array) -> tuple[Array, Array]:
+    """The covariance of the mean of (N, 3) poses, and the least that a look without end might make it."""
+    values, vectors = np.linalg.eigh(own)
+    root = vectors * np.sqrt(np.maximum(values, 1e-18))
+    whitened = np.linalg.solve(root, (offsets - offsets.mean(axis=0)).T)
+    scatters, axes = np.linalg.eigh(np.cov(whitened))
+    series = axes.T @ whitened
+    alike = np.maximum((series[:, 1:] * series[:, :-1]).sum(axis=1) / ((series**2).sum(axis=1) + 1e-18), 0)
+    counts = np.maximum(len(offsets) * (1 - alike) / (1 + alike), 1)
+    error = math.sqrt(2 / (len(offsets) - 1))  # Of a variance, relative to it.
+    shares = np.minimum(scatters / (1 + error), _MOST_AVERAGED)
+    left = 1 - shares + (shares + np.maximum(scatters - 1, 0)) / counts
+    least = 1 - np.minimum(scatters * (1 + 3 * error), _MOST_AVERAGED)
+    root = root @ axes
+    return (root * left) @ root.T, (root * least) @ root.T

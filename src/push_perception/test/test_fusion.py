@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,3 +46,26 @@ def test_keeps_error_that_is_common_to_the_frames():
     assert fuse(frames(20, noise=0.0)).covariance.diagonal() == pytest.approx(SIGMAS**2)
     scene = SCENE.replace(camera={**dict(SCENE.camera), "error": 0.001})
     assert np.all(fuse(frames(20, scene), scene).covariance.diagonal()[:2] > 0.001**2)
+
+
+def test_looks_for_longer_while_that_helps_to_confirm_a_goal():
+    finer = Fusion(SCENE, 0.0, yaw_tolerance_rad=4 * SIGMAS[2])
+    short, long = fuse(frames(90)), next(filter(None, map(finer.add, frames(90))))
+    assert long.stamp_s > 2 * short.stamp_s
+    assert long.covariance[2, 2] < (0.7 * SIGMAS[2]) ** 2 < short.covariance[2, 2]
+
+
+def test_a_long_look_does_not_average_out_error_that_never_changes():
+    finer = Fusion(SCENE, 0.0, yaw_tolerance_rad=SIGMAS[2])
+    fused = next(filter(None, map(finer.add, frames(90, noise=0.2))))
+    assert np.all(fused.covariance.diagonal() > (0.95 * SIGMAS) ** 2)
+
+
+def test_frames_that_a_driver_has_smoothed_count_as_fewer():
+    held = [replace(each, stamp_s=each.stamp_s + i / 300) for each in frames(20) for i in range(6)]
+    finest = [Fusion(SCENE, 0.0, yaw_tolerance_rad=0.0) for _ in range(2)]
+    first = [
+        next(filter(None, map(fusion.add, each)))
+        for fusion, each in zip(finest, (held, frames(120)), strict=True)
+    ]
+    assert first[0].covariance[2, 2] > first[1].covariance[2, 2]

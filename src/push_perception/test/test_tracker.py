@@ -1,4 +1,5 @@
 import math
+import re
 import subprocess
 import sys
 
@@ -109,6 +110,40 @@ def test_a_size_that_is_slightly_wrong_is_in_the_covariance(render, lens, box):
     estimate = Tracker(SCENE, lens).update(render(SCENE, None, [Obstacle(box=box, height=0.07, pose=POSE)]))
     error_m = np.subtract(estimate.pose, POSE)[:2]
     assert error_m @ np.linalg.solve(estimate.covariance[:2, :2], error_m) < 3**2
+
+
+@pytest.mark.parametrize("box", [(0.123, 0.103), (0.117, 0.097)])
+def test_refines_and_names_a_size_that_is_wrong(render, lens, box):
+    tracker = Tracker(SCENE, lens)
+    assert tracker.update(render(SCENE, POSE))
+    assert tracker.size_warning is None
+    assert_at(tracker.update(render(SCENE, None, [Obstacle(box=box, height=0.07, pose=POSE)])), POSE)
+    sides_mm = [int(word) for word in tracker.size_warning.split() if word.isdigit()]
+    assert sides_mm == pytest.approx([1000 * box[0], 1000 * box[1], 120, 100], abs=1.01)
+
+
+def test_remembers_the_size_while_a_side_is_hidden(render, lens):
+    larger, pose = SCENE.replace(object={"box": (0.12, 0.104), "height": 0.07}), (0.0, 0.0, 0.0)
+    clear, tracker = render(larger, pose), Tracker(SCENE, lens)
+    heights_m = lens.points(clear) @ SCENE.camera.matrix[2, :3] + SCENE.camera.position[2]
+    hidden, far_row = clear.copy(), np.flatnonzero((heights_m > 0.06).any(axis=1))[0]
+    hidden[far_row - 12 : far_row + 8] = 0.5
+    assert tracker.update(clear)
+    assert_at(tracker.update(hidden), pose)
+    assert abs(Tracker(SCENE, lens).update(hidden).pose.y) > 0.0015
+
+
+def test_the_same_view_again_and_again_makes_the_tracker_no_surer(render, lens):
+    scene = SCENE.replace(object={"polygon": [(0, 0), (0.066, 0), (0.033, 0.057)], "height": 0.012})
+    tracker, depth = Tracker(scene, lens), render(scene, POSE)
+    variances = [tracker.update(depth).covariance.diagonal() for _ in range(25)]
+    assert variances[-1] == pytest.approx(variances[1], rel=0.25)
+
+
+def test_names_a_size_that_is_too_far_off(render, lens):
+    tracker = Tracker(SCENE, lens)
+    assert not tracker.update(render(SCENE, None, [Obstacle(box=(0.128, 0.1), height=0.07, pose=POSE)]))
+    assert re.search(r"measures 12[789] x \d+ mm, not 120 x 100 mm", tracker.problem.message)
 
 
 def test_unusable_settings_are_refused(lens):

@@ -80,7 +80,7 @@ def test_the_trackers_covariance_is_honest_under_the_hand():
         error = np.subtract(estimate.pose, pose)
         assert math.hypot(*error[:2]) < 0.001
         squares.append(error @ np.linalg.solve(estimate.covariance, error))
-    assert 1.5 < np.mean(squares) < 4.5
+    assert 0.8 < np.mean(squares) < 3.5  # 3 is exact. A crisp box cannot be told from one that is nearly so.
 
 
 def test_a_soft_object_has_round_edges_and_swollen_faces():
@@ -111,3 +111,30 @@ def test_holes_are_filled_from_the_background():
     assert np.array_equal(filled[holed > 0], holed[holed > 0])
     heights_m = table_points(Kinect(SCENE), filled / 1000)[inner][holed[inner] == 0, 2]
     assert np.median(heights_m) < 0
+
+
+@pytest.mark.parametrize(
+    ("flaws", "box"),
+    [
+        (Flaws(fills_holes=True), (0.12, 0.10)),
+        (Flaws(rounding_m=0.006, bulge_m=0.002), (0.122, 0.098)),
+        (Flaws(rounding_m=0.004, bulge_m=0.001, stereo=True, fills_holes=True), (0.117, 0.102)),
+    ],
+)
+def test_flawed_frames_are_tracked_within_the_covariance(flaws, box):
+    rng, kinect = (
+        np.random.default_rng(1),
+        Kinect(SCENE.replace(object={"box": box, "height": 0.07}), flaws=flaws),
+    )
+    tracker, squares = Tracker(SCENE, kinect.intrinsics), []
+    for _ in range(8):
+        pose = Pose2D.of(rng.uniform([-0.25, -0.15, -0.7], [0.25, 0.15, 0.7]))
+        estimate = tracker.update(kinect.render(pose, None) * 0.001)
+        error = np.subtract(estimate.pose, pose)
+        assert math.hypot(*error[:2]) < 0.003
+        squares.append(error @ np.linalg.solve(estimate.covariance, error))
+    assert np.mean(squares) < 4.5
+    assert max(squares) < 14
+    other = Obstacle(box=(0.134, 0.10), height=0.07, pose=pose)
+    kinect.set_clutter([other])
+    assert tracker.update(kinect.render(None, None) * 0.001) is None

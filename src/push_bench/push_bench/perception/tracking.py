@@ -10,13 +10,24 @@ import numpy as np
 from scipy.stats import chi2
 
 from push_bench.perception.icp import IcpTracker
-from push_bench.perception.views import KINDS, random_sight
+from push_bench.perception.views import KINDS, Conditions, random_sight
 from push_bench.report import Options, Report, Section
-from push_core import Estimate, Footprint, Pose2D
-from push_core.pose import compose, wrap
+from push_core import Estimate, Footprint, Pose2D, PushError
+from push_core.pose import Array, compose, wrap
 from push_perception import Tracker
+from push_sim.kinect.camera import Flaws
 from push_tools.parallel import run_jobs
 
+CONDITIONS = {
+    "Kinect": Conditions(Flaws()),
+    "Kinect, the shadow hides more": Conditions(Flaws(), shadow_counts=False),
+    "Kinect, holes filled": Conditions(Flaws(fills_holes=True)),
+    "Kinect, imperfect objects": Conditions(Flaws(), imperfect=True),
+    "stereo": Conditions(Flaws(stereo=True)),
+    "stereo, holes filled, imperfect objects": Conditions(
+        Flaws(stereo=True, fills_holes=True), imperfect=True
+    ),
+}
 _FRAMES = 500
 _STEP = np.array([0.002, 0.002, 0.02])
 """The most that the object moves between two frames: a little more than at full pushing speed."""
@@ -44,58 +55,65 @@ class CellScores:
 
 
 def accuracy(options: Options) -> Report:
-    sections = []
-    for shadow_counts, measure in [(True, "its shadow included"), (False, "and its shadow hides more")]:
-        jobs = [(options.seed, index, shadow_counts) for index in range(options.count or _FRAMES)]
-        sections += _sections(run_jobs(trial, jobs, "Tracking", options.scheduler), measure)
-    return Report(sections)
+    methods, kinds, absent = [], [], []
+    for name, conditions in CONDITIONS.items():
+        jobs = [(options.seed, index, conditions) for index in range(options.count or _FRAMES)]
+        cells = run_jobs(score_cell, jobs, name, options.scheduler)
+        methods += [
+            {"cells": name, "method": "no first guess", **_summary([each.first for each in cells])},
+            {"cells": name, "method": "next frame", **_summary([each.tracked for each in cells])},
+            {"cells": name, "method": "Open3D ICP", **_summary([each.icp for each in cells])},
+        ]
+        kinds += [
+            {"cells": name, "footprint": kind, **_summary(scores)}
+            for kind in KINDS
+            if (scores := [each.first for each in cells if each.kind == kind])
+        ]
+        absent.append(
+            {
+                "cells": name,
+                "mean hidden %": 100 * float(np.mean([each.hidden for each in cells])),
+                "frames": len(cells),
+                "detections, new tracker": sum(each.seen_when_absent for each in cells),
+                "detections, just after removal": sum(each.seen_when_removed for each in cells),
+            }
+        )
+    return Report(
+        [
+            Section("The hand hides up to a third of the object", methods),
+            Section("The same with no first guess, by footprint", kinds),
+            Section("The same cells without the object", absent),
+        ]
+    )
 
 
-def _sections(trials: Sequence[CellScores], measure: str) -> list[Section]:
-    methods = {
-        "tracker, no first guess": [each.first for each in trials],
-        "tracker, next frame": [each.tracked for each in trials],
-        "Open3D ICP, next frame": [each.icp for each in trials],
-    }
-    kinds = {kind: [each.first for each in trials if each.kind == kind] for kind in KINDS}
-    absent = {
-        "frames": len(trials),
-        "detections, new tracker": sum(each.seen_when_absent for each in trials),
-        "detections, just after removal": sum(each.seen_when_removed for each in trials),
-    }
-    hidden = [each.hidden for each in trials]
-    return [
-        Section(
-            f"The hand hides up to {max(hidden):.0%} of the object (mean {np.mean(hidden):.0%}), {measure}",
-            [{"method": name, **_summary(scores)} for name, scores in methods.items()],
-        ),
-        Section(
-            "The same with no first guess, by footprint",
-            [{"footprint": kind, **_summary(scores)} for kind, scores in kinds.items() if scores],
-        ),
-        Section("The same cells without the object", [absent]),
-    ]
-
-
-def trial(job: tuple[int, int, bool]) -> CellScores:
+def score_cell(job: tuple[int, int, Conditions]) -> CellScores:
     """Two frames of a slowly moving object, and one without it. ICP starts from the first one's truth."""
     rng = np.random.default_rng(job[:2])
-    sight = random_sight(rng, shadow_counts=job[2])
-    kinect, footprint = sight.kinect, sight.kinect.scene.object.footprint
+    sight = random_sight(rng, job[2])
+    scene, kinect, footprint = sight.scene, sight.kinect, sight.scene.object.footprint
     moved = Pose2D.of(compose(sight.pose, rng.uniform(-_STEP, _STEP)))
     frames = [kinect.render(pose, sight.tip) * np.float32(0.001) for pose in (sight.pose, moved, None)]
 
-    tracker, scores = Tracker(kinect.scene, kinect.intrinsics), []
+    tracker, scores = Tracker(scene, kinect.intrinsics), []
     for frame, truth in zip(frames, (sight.pose, moved), strict=False):
         started_s = time.thread_time()
-        estimate = tracker.update(frame)
+        estimate = _update(tracker, frame)
         scores.append(_score(footprint, estimate, truth, time.thread_time() - started_s))
-    icp = IcpTracker(kinect.scene, kinect.intrinsics)
+    icp = IcpTracker(scene, kinect.intrinsics)
     started_s = time.process_time()  # Open3D may use several threads.
     estimate = Estimate(icp.update(frames[1], sight.pose))
     scores.append(_score(footprint, estimate, moved, time.process_time() - started_s))
-    absent, removed = (each.update(frames[2]) for each in (Tracker(kinect.scene, kinect.intrinsics), tracker))
+    absent, removed = (_update(each, frames[2]) for each in (Tracker(scene, kinect.intrinsics), tracker))
     return CellScores(sight.kind, sight.hidden, scores[0], scores[1], scores[2], bool(absent), bool(removed))
+
+
+def _update(tracker: Tracker, depth_m: Array) -> Estimate | None:
+    """A false camera fault counts as a miss."""
+    try:
+        return tracker.update(depth_m)
+    except PushError:
+        return None
 
 
 def _score(footprint: Footprint, estimate: Estimate | None, truth: Pose2D, cpu_s: float) -> Score:

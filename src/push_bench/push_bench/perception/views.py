@@ -1,7 +1,7 @@
 """Random cells as a camera sees them: footprints, camera placements, neighbours and a hand in the way."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -12,7 +12,7 @@ from push_core import Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import Array, from_frame, rotate
 from push_core.scene.schema import Camera, Prism
 from push_perception.camera import View, project
-from push_sim.kinect.camera import HEIGHT, WIDTH, Kinect
+from push_sim.kinect.camera import HEIGHT, WIDTH, Flaws, Kinect
 from push_sim.kinect.noise import BASELINE_M, lit_depth
 
 KINDS = ("box", "disc", "convex", "concave")
@@ -26,22 +26,32 @@ _CONCAVE = (
 
 
 @dataclass(frozen=True)
+class Conditions:
+    """The camera's flaws, and whether objects are `imperfect`, as `_imperfect` makes them.
+
+    The hand hides pixels from the camera, and others from the projector. The latter have no depth either,
+    but count as hidden only if `shadow_counts`.
+    """
+
+    flaws: Flaws
+    imperfect: bool = False
+    shadow_counts: bool = True
+
+
+@dataclass(frozen=True)
 class Sight:
-    """The object at `pose`, with `hidden` of its pixels behind the pusher at `tip`."""
+    """The object at `pose`, with `hidden` of its pixels behind the `tip`. The tracker is told `scene`."""
 
     kind: str
+    scene: Scene
     kinect: Kinect
     pose: Pose2D
     tip: Position
     hidden: float
 
 
-def random_sight(rng: np.random.Generator, shadow_counts: bool) -> Sight:
-    """An object 5-25 cm across and 1-12 cm high, beside up to two obstacles and two unknown things.
-
-    The hand hides pixels from the camera, and others from the projector. The latter have no depth either,
-    but count as hidden only if `shadow_counts`.
-    """
+def random_sight(rng: np.random.Generator, conditions: Conditions) -> Sight:
+    """An object 5-25 cm across and 1-12 cm high, beside up to two obstacles and two unknown things."""
     kind = str(rng.choice(KINDS))
     prism = Prism.of(_footprint(rng, kind), rng.uniform(0.01, 0.12))
     scene = Scene.example().replace(object=prism, camera=_camera(rng))
@@ -50,10 +60,25 @@ def random_sight(rng: np.random.Generator, shadow_counts: bool) -> Sight:
     obstacles, clutter = (
         [_neighbour(rng, scene, taken) for _ in range(rng.integers(3))] for _ in ("known", "unknown")
     )
-    kinect = Kinect(scene.replace(obstacles=obstacles), int(rng.integers(2**32)), clutter, hand="flange")
-    return Sight(
-        kind, kinect, pose, *_hand_in_the_way(rng, kinect, pose, shapely.union_all(taken), shadow_counts)
-    )
+    scene, seed, flaws = scene.replace(obstacles=obstacles), int(rng.integers(2**32)), conditions.flaws
+    crisp = Kinect(scene, hand="flange", clutter=clutter)
+    tip, hidden = _hand_in_the_way(rng, crisp, pose, shapely.union_all(taken), conditions.shadow_counts)
+    if conditions.imperfect:
+        prism, flaws = _imperfect(rng, prism, flaws)
+    kinect = Kinect(scene.replace(object=prism), seed, clutter, flaws, hand="flange")
+    return Sight(kind, scene, kinect, pose, tip, hidden)
+
+
+def _imperfect(rng: np.random.Generator, prism: Prism, flaws: Flaws) -> tuple[Prism, Flaws]:
+    """Length and width each up to 3 mm off, edges rounded by up to 5 mm, and a bulge of up to 2 mm."""
+    footprint, errors_m = prism.footprint, rng.uniform(-0.003, 0.003, 2)
+    if footprint.is_disc:
+        footprint = Footprint.disc(footprint.radius_m + errors_m[0] / 2)
+    else:
+        strain = errors_m / np.ptp(footprint.vertices, axis=0)
+        footprint = Footprint.polygon(footprint.vertices + (footprint.vertices - footprint.centroid) * strain)
+    soft = replace(flaws, rounding_m=rng.uniform(0, 0.005), bulge_m=rng.uniform(0, 0.002))
+    return Prism.of(footprint, prism.height), soft
 
 
 def _footprint(rng: np.random.Generator, kind: str) -> Footprint:

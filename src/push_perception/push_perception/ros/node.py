@@ -72,6 +72,8 @@ class TrackerNode(PushNode[TrackerParameters]):
             return None
         self._displays.show_depth(depth_m, tracker.intrinsics, stamp_s)
         if estimate := tracker.update(depth_m, stamp_s):
+            if warning := tracker.size_warning:
+                self.get_logger().warning(f"{warning}; measure it again", throttle_duration_sec=300)
             return estimate
         problem = tracker.problem or PushError(ErrorCode.OBJECT_LOST, "the object is not in view")
         raise PushError(problem.code, problem.message)

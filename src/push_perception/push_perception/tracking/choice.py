@@ -18,13 +18,14 @@ MAX_TURN_RAD = math.radians(75)
 _STILL_M = 0.008
 _SAME_M = 0.001
 _MAX_HEIGHT_ERROR_M = 0.005
+_MAX_SIZE_ERROR_M = 0.0055
 _MIN_CONFIRMED = 0.22
 _MIN_CONFIRMED_ON_ONE_SIDE = 0.42
 _MIN_TOP_SEEN = 0.3
 _MAX_MISSING = 0.05
 _MAX_DISAGREEMENT = 0.33
 _MAX_TOP_EMPTY = 0.08
-_MAX_DEVIATION_M = 0.002
+_MAX_DEVIATION_M = 0.003
 _MAX_DEVIATION_RAD = math.radians(1.2)
 
 
@@ -33,18 +34,22 @@ def _rejection(template: Template, fit: Fit, reachable: bool) -> str | None:
     match = fit.match
     if abs(fit.height_m - template.height_m) > min(_MAX_HEIGHT_ERROR_M, 0.3 * template.height_m):
         return f"is {fit.height_m * 1000:.0f} mm high, not {template.height_m * 1000:.0f} mm"
+    errors_m, deviations_m = fit.seen_size.mean_m, np.minimum(fit.seen_size.deviations_m, 0.003)
+    if np.any(np.abs(errors_m) > _MAX_SIZE_ERROR_M + deviations_m / 2):
+        return f"measures {template.size_text(errors_m)}, not {template.size_text()}"
     if match.missing > _MAX_MISSING or match.top_empty > _MAX_TOP_EMPTY:
         return "is smaller or of another shape"
     if match.open_ended or match.disagreement > _MAX_DISAGREEMENT:
         return "is of another size, or touches something of its height"
     # One corner could be anything's; two opposite sides give a size.
     least = _MIN_CONFIRMED if reachable or match.opposite_sides else _MIN_CONFIRMED_ON_ONE_SIDE
-    if match.confirmed < least + 1.5 * match.disagreement + match.occluded:
+    if match.confirmed < least + 1.5 * match.disagreement + match.occluded + match.leeway:
         return f"matches only {match.confirmed:.0%} of the outline"
     if match.top_seen < _MIN_TOP_SEEN and not reachable:
         return f"shows only {match.top_seen:.0%} of its top"
     vague = np.linalg.eigvalsh(fit.covariance[:2, :2])[-1] > _MAX_DEVIATION_M**2
-    if vague or (not template.is_round and fit.covariance[2, 2] > _MAX_DEVIATION_RAD**2):
+    most_rad = max(_MAX_DEVIATION_RAD, _MAX_DEVIATION_M / template.footprint.outer_radius_m)
+    if vague or (not template.is_round and fit.covariance[2, 2] > most_rad**2):
         return "shows too little to be located"
     return None
 

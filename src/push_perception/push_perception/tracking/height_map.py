@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from push_core import ErrorCode, PushError, Scene
-from push_core.pose import Array
+from push_core.pose import Array, into_frame
 from push_perception.camera import Intrinsics, View, look_up, scene_camera
 from push_perception.lens import rectifier
 
@@ -44,6 +44,8 @@ class HeightMap:
     view: View
     noise_m: float
     plane: Array
+    gapless: bool = False
+    """The frame came without holes, so its driver may have filled them."""
 
     def drift_m(self, x: float, y: float, z: float) -> Array:
         """The (2,) error of a point's position, if the table appears tilted because the camera has moved."""
@@ -76,9 +78,12 @@ class ExpectedTable:
         points = view.position[:2] + (rays[:2] * depth_m).T
         on_table = (np.abs(points) < self._half_m - EDGE_MARGIN_M).all(axis=1) & (rays[2] < 0)
         inside = np.flatnonzero(on_table & self._rectify.seen.ravel())
+        inside = np.random.default_rng(0).permutation(inside)[: 2 * _SAMPLES]
+        for each in scene.obstacles:  # The floor of a bowl is almost the table.
+            inside = inside[each.footprint.distances(into_frame(each.pose, points[inside])) > 0]
         if len(inside) < _MIN_SAMPLES:
             raise _fault("by the scene's camera pose and the intrinsics, the table is out of view")
-        chosen = np.sort(np.random.default_rng(0).permutation(inside)[:_SAMPLES])
+        chosen = np.sort(inside[:_SAMPLES])
         self._rows, self._columns, self._expected_m = v[chosen], u[chosen], depth_m[chosen]
         self._plane_terms = np.column_stack([points[chosen], np.ones(len(chosen))])
         a, b = u[chosen] / shape[1] - 0.5, v[chosen] / shape[0] - 0.5
@@ -104,13 +109,17 @@ class ExpectedTable:
 
         plane = _least_squares(self._plane_terms[on_table], heights_m[on_table])
         tilt_rad, offset_m = math.hypot(*plane[:2]), float(heights_m[on_table].mean())
-        if tilt_rad > MAX_TILT_RAD or abs(offset_m) > MAX_OFFSET_M:
+        rise_m = np.ptp(self._plane_terms @ plane)  # The sensor's own ripples can tilt a small table.
+        if (tilt_rad > MAX_TILT_RAD and rise_m > MAX_OFFSET_M) or abs(offset_m) > MAX_OFFSET_M:
             raise _moved(
                 f"the table is tilted by {math.degrees(tilt_rad):.1f}° and {offset_m * 1000:+.0f} mm off "
                 f"(limits {math.degrees(MAX_TILT_RAD):g}° and {MAX_OFFSET_M * 1000:g} mm)"
             )
-        height_map = HeightMap(_heights(depth_m, self._view, warp), self._view, noise_m, plane)
+        gapless = bool(valid[self._columns > depth_m.shape[1] / 8].all())  # Stereo leaves the left blank.
+        height_map = HeightMap(_heights(depth_m, self._view, warp), self._view, noise_m, plane, gapless)
         self._check_edges(height_map)
+        if gapless:  # Holes that were filled from their farthest neighbours lie under the table.
+            np.putmask(height_map.heights_m, height_map.heights_m < -2.5 * noise_m, np.nan)
         return height_map
 
     def _check_edges(self, height_map: HeightMap) -> None:
@@ -118,7 +127,7 @@ class ExpectedTable:
         along, short = np.linspace(-0.9, 0.9, 60), []
         for axis, sign in [(0, -1), (0, 1), (1, -1), (1, 1)]:
             points = np.outer(along, self._half_m)
-            points[:, axis] = sign * (self._half_m[axis] - EDGE_MARGIN_M)
+            points[:, axis] = sign * (self._half_m[axis] - EDGE_MARGIN_M * (1.5 if height_map.gapless else 1))
             heights_m = look_up(height_map.heights_m, self._view, points, 0.0)
             past = np.count_nonzero(heights_m < -2 * _ON_TABLE_M)
             if past >= max(10, 0.4 * np.count_nonzero(heights_m < _ON_TABLE_M)):

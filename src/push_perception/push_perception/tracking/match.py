@@ -18,7 +18,26 @@ _MATCH = (0.002, 1.3)
 _NEAR = (0.0045, 2.5)
 """How far off the rim may lie, in metres or in pixels. Real edges are ragged, and real boxes bulge."""
 _CORNER_M = 0.005
+_MAX_RAGGED_PX = 1.5
+_LEEWAY_PER_PX, _LEEWAY_PER_M, _MAX_LEEWAY = 0.15, 160.0, 0.38
 _DIRECTIONS = rotate((1.0, 0.0), np.arange(16) * math.tau / 16)
+
+
+@dataclass(frozen=True)
+class Rim:
+    """The rim at the fitted pose, with `scans` and `walls` from `edges` less what the fit explains.
+
+    The fitted size has moved each point out by `resized_m`. Points `at_obstacle` may have a listed obstacle's
+    top outside them. At `empty` points the camera sees past the top just inside the rim; elsewhere an edge
+    that comes early may be a mere hole in the depth.
+    """
+
+    points: Array
+    scans: Array
+    walls: Array
+    resized_m: Array
+    at_obstacle: Array
+    empty: Array
 
 
 @dataclass(frozen=True)
@@ -27,7 +46,8 @@ class Match:
 
     An `occluded` share is hidden, with more top beyond. `top_seen` and `top_empty` are shares of the top.
     `open_ended` says that the thing goes on past a whole side, and `opposite_sides` that two such
-    sides are seen. `score` compares fits to one frame; 1 is perfect.
+    sides are seen. `leeway` is how much more of the rim a wrong thing could match because the size was
+    fitted and the edges are ragged. `score` compares fits to one frame; 1 is perfect.
     """
 
     confirmed: float
@@ -39,6 +59,7 @@ class Match:
     top_empty: float
     open_ended: bool
     opposite_sides: bool
+    leeway: float
     misfit_m: float
     score: float
 
@@ -57,25 +78,27 @@ def along_rim(values: Array) -> Array:
     return uniform_filter1d(values.astype(float), 7, mode="wrap")
 
 
-def compare(
-    rim: Array, scans: Array, walls: Array, at_obstacle: Array, empty: Array, tops: tuple[float, float]
-) -> Match:
-    """Classify each rim point by `scans` and `walls` from `edges`, with the sensor's bias taken out.
+def compare(rim: Rim, ragged_px: float, surprise_m: float, top_seen: float, top_empty: float) -> Match:
+    """Classify each point of the rim, with more tolerance for a sensor whose edges wander by `ragged_px`.
 
-    Points `at_obstacle` may have a listed obstacle's top outside them. At `empty` points the camera sees
-    past the top just inside the rim; elsewhere an edge that comes early may be a mere hole in the depth.
+    `surprise_m` is how far the fitted size is from the one expected, beyond its own deviation.
     """
-    top_seen, top_empty = tops
+    scans, walls, ragged_px = rim.scans, rim.walls, min(ragged_px, _MAX_RAGGED_PX)
     kinds, seen = scans[:, KIND], scans[:, KIND] == EDGE
     offsets_m = along_rim(scans[:, OFFSET] * seen) / np.maximum(along_rim(seen), 1e-9) * seen
-    match_m, near_m = (np.maximum(metres, pixels * scans[:, PIXEL]) for metres, pixels in (_MATCH, _NEAR))
-    misses = np.maximum(np.abs(offsets_m) / match_m, np.abs(along_rim(walls[:, 0])) / _MATCH[0])
+    slack_m = 2 * ragged_px * scans[:, PIXEL]
+    match_m, near_m = (np.maximum(metres, px * scans[:, PIXEL]) + slack_m for metres, px in (_MATCH, _NEAR))
+    misses = np.maximum(
+        np.abs(offsets_m) / match_m, np.abs(along_rim(walls[:, 0])) / (_MATCH[0] + slack_m / 2)
+    )
     confirmed = (seen | (kinds <= OCCLUDED) & (walls[:, 1] > 4)) & (misses <= 1)
     near = seen & ~confirmed & (np.abs(offsets_m) <= near_m)
-    missing = ((kinds == MISSING) | (offsets_m < -near_m) & empty) & (rim[:, 4] > _CORNER_M)
-    overhang = ((kinds == OVERHANG) | (offsets_m > near_m)) & ~at_obstacle
+    at_corner = rim.points[:, 4] <= _CORNER_M * (1 + 1.5 * ragged_px)
+    missing = ((kinds == MISSING) | (offsets_m < -near_m) & rim.empty) & ~at_corner
+    overhang = ((kinds == OVERHANG) | (offsets_m > near_m)) & ~rim.at_obstacle
+    misses = np.hypot(misses, rim.resized_m / near_m)
 
-    facing = np.maximum(_DIRECTIONS @ rim[:, 2:4].T, 0) ** 4
+    facing = np.maximum(_DIRECTIONS @ rim.points[:, 2:4].T, 0) ** 4
     ends = facing @ (confirmed | near)
     rim_score = np.mean((confirmed | near) * (1 - 2 * np.minimum(misses, 1) ** 2) - 2 * missing - overhang)
     return Match(
@@ -83,11 +106,14 @@ def compare(
         float(near.mean()),
         float(missing.mean()),
         float(overhang.mean()),
-        float(np.mean((kinds == OCCLUDED) & ~confirmed & ~at_obstacle)),
+        float(np.mean((kinds == OCCLUDED) & ~confirmed & ~rim.at_obstacle)),
         top_seen,
         top_empty,
         open_ended=bool(np.any(facing @ overhang > 2 * ends + 0.1 * facing.sum(axis=1) + 2)),
-        opposite_sides=bool(np.minimum(ends, np.roll(ends, len(ends) // 2)).max() > 0.02 * len(rim)),
-        misfit_m=math.sqrt(np.minimum(offsets_m**2, near_m**2).sum() / max(seen.sum(), 1)),
+        opposite_sides=bool(np.minimum(ends, np.roll(ends, len(ends) // 2)).max() > 0.02 * len(scans)),
+        leeway=min(_LEEWAY_PER_PX * ragged_px + _LEEWAY_PER_M * surprise_m, _MAX_LEEWAY),
+        misfit_m=math.sqrt(
+            np.minimum(offsets_m**2 + seen * rim.resized_m**2, near_m**2).sum() / max(seen.sum(), 1)
+        ),
         score=float(2 * rim_score + top_seen - 4 * top_empty) / 3,
     )

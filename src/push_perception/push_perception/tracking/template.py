@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from push_core import Footprint
 from push_core.pose import Array, rotate
@@ -19,12 +20,14 @@ _CORNER_RAD = math.radians(20)
 class Template:
     """`rim` is (N, 5): a point of the outline, its outward normal, and its distance from the next corner.
 
+    `stretches` is (N, 2): how far each moves outwards for each metre that the length or the width grows.
     `top` is (M, 2) points inside, and the footprint repeats exactly after a turn of `period_rad`.
     """
 
     footprint: Footprint
     height_m: float
     rim: Array
+    stretches: Array
     top: Array
     period_rad: float
 
@@ -32,6 +35,13 @@ class Template:
     def is_round(self) -> bool:
         """Whether the outline says next to nothing about yaw."""
         return self.footprint.is_disc or self.footprint.symmetry >= _ROUND_SYMMETRY
+
+    def size_text(self, errors_m: ArrayLike = (0.0, 0.0)) -> str:
+        """The length and the width in words, with `errors_m` added."""
+        length_mm, width_mm = 1000 * np.add(self.footprint.sides_m, errors_m)
+        return (
+            f"{length_mm:.0f} mm across" if self.footprint.is_disc else f"{length_mm:.0f} x {width_mm:.0f} mm"
+        )
 
     @classmethod
     def of(cls, footprint: Footprint, height_m: float, pixel_m: float) -> "Template":
@@ -53,7 +63,16 @@ class Template:
         def repeats(order: int) -> bool:
             return bool(np.abs(footprint.distances(rotate(points, math.tau / order))).max() < 1e-4)
 
-        return cls(footprint, height_m, rim, top, math.tau / next(filter(repeats, range(12, 0, -1))))
+        period_rad = math.tau / next(filter(repeats, range(12, 0, -1)))
+        return cls(footprint, height_m, rim, _stretches(footprint, points, normals), top, period_rad)
+
+
+def _stretches(footprint: Footprint, points: Array, normals: Array) -> Array:
+    if footprint.is_disc:  # Its length and width are one.
+        return np.tile([0.5, 0.0], (len(points), 1))
+    sides = np.diff(footprint.shape.minimum_rotated_rectangle.exterior.coords[:3], axis=0)
+    x, y = max(sides, key=np.linalg.norm)
+    return rotate(points, -math.atan2(y, x)) * rotate(normals, -math.atan2(y, x)) / footprint.sides_m
 
 
 def _outline(footprint: Footprint, count: int) -> tuple[Array, Array]:

@@ -15,6 +15,7 @@ from push_perception.tracking.search import Search, obstacle_region
 from push_perception.tracking.template import Template
 
 _FINEST_PIXEL_M = 0.0009
+_NOTABLE_SIZE_ERROR_M = 0.002
 _UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
 
 
@@ -44,6 +45,16 @@ class Tracker:
         changed, self._scene = scene != self._scene, scene
         if changed:
             self._prepare()
+
+    @property
+    def size_warning(self) -> str | None:
+        """The object's size as seen, if that is clearly not the scene's. Poses allow for the difference."""
+        if self._last is None:
+            return None
+        size, template = self._last.size, self._template
+        if np.all(np.abs(size.mean_m) < np.maximum(2 * size.deviations_m, _NOTABLE_SIZE_ERROR_M)):
+            return None
+        return f"the object measures {template.size_text(size.mean_m)}, not {template.size_text()}"
 
     def _prepare(self) -> None:
         scene, camera = self._scene, scene_camera(self._scene)
@@ -81,13 +92,19 @@ class Tracker:
         last = self._last
         if last is None or self.problem is not None:
             return None
-        fit = fit_pose(self._template, height_map, last.pose, self._obstacles)
+        fit = fit_pose(self._template, height_map, last.pose, self._obstacles, last.size)
         return fit if fit and continues(self._template, fit, last) else None
 
     def _find(self, height_map: HeightMap) -> Fit:
-        starts = self._search.candidates(height_map)
+        starts, size = self._search.candidates(height_map), self._last.size if self._last else None
+        if self._last:  # Of a square's quarter turns, only the nearest keeps its length and width apart.
+            period_rad = self._template.period_rad
+            for start in starts:
+                start[2] += period_rad * round((self._last.pose[2] - start[2]) / period_rad)
         fits = [
-            fit for start in starts if (fit := fit_pose(self._template, height_map, start, self._obstacles))
+            fit
+            for start in starts
+            if (fit := fit_pose(self._template, height_map, start, self._obstacles, size))
         ]
         return choose(self._template, fits, self._last)
 
