@@ -4,7 +4,8 @@ from PIL import Image
 
 from push_core import InputError, Obstacle, Scene
 from push_perception import Tracker
-from push_perception.detection.frame_files import read_frame
+from push_perception.detection.frame_files import Frame, read_frame
+from push_perception.detection.measure import measure
 from push_perception.detection.objects import detect
 
 SCENE = Scene.example()
@@ -29,6 +30,68 @@ def test_measures_the_table_and_objects_and_writes_a_scene_that_tracks(render, l
     for index, each in enumerate(found.objects):
         estimate = Tracker(Scene.parse(found.scene(index).to_yaml()), lens).update(depth)
         assert estimate.pose[:2] == pytest.approx(each.prism.pose[:2], abs=0.001)
+
+
+def with_surface(lens, depth, centre, radius_m, height_of):
+    """`depth` with a round thing in it, whose height at a distance from its axis is `height_of`."""
+    rays = lens.points(np.ones(depth.shape)) @ SCENE.camera.matrix[:3, :3].T
+    eye, depth = np.array(SCENE.camera.position), depth.copy()
+    near = np.linalg.norm(eye[:2] - rays[..., :2] * eye[2] / rays[..., 2:] - centre, axis=2) < radius_m + 0.1
+    rays, hits = rays[near], np.full(near.sum(), np.inf)
+    for level_m in np.arange(0, 0.1, 0.0005):
+        reach = (level_m - eye[2]) / rays[:, 2]
+        out_m = np.linalg.norm(eye[:2] + rays[:, :2] * reach[:, None] - centre, axis=1)
+        hits = np.where((out_m < radius_m) & (level_m <= height_of(out_m)), reach, hits)
+    depth[near] = np.minimum(depth[near], hits + np.random.default_rng(1).normal(0, 0.0015, len(hits)))
+    return depth
+
+
+def bowl(out_m):
+    return 0.004 + 0.05 * (out_m / 0.08) ** 3
+
+
+def test_a_bowl_a_mug_and_a_dome_are_each_listed_once(render, lens):
+    depth = with_surface(lens, render(SCENE, POSE, endless=False), (-0.2, 0.0), 0.08, bowl)
+    depth = with_surface(lens, depth, (0.2, 0.1), 0.04, lambda out_m: np.where(out_m > 0.035, 0.08, 0.006))
+    depth = with_surface(lens, depth, (0.25, -0.15), 0.06, lambda out_m: 0.04 * (1 - (out_m / 0.06) ** 2))
+    found = detect(lens.points(depth).reshape(-1, 3)).objects
+    assert [each.flat_top for each in found] == [True, False, False, False]
+    places = [each.prism.pose[:2] for each in found]
+    np.testing.assert_allclose(places, [POSE[:2], (-0.2, 0.0), (0.2, 0.1), (0.25, -0.15)], atol=0.015)
+
+
+def test_a_box_in_clutter_is_listed_and_tracked(render, lens):
+    clutter = [
+        Obstacle(disc=0.03, height=0.12, pose=(0.094, 0.02, 0.0)),
+        Obstacle(box=(0.1, 0.04), height=0.03, pose=(0.0, -0.074, 0.0)),
+    ]
+    depth = with_surface(lens, render(SCENE, (0, 0, 0), clutter, endless=False), (-0.145, 0.0), 0.08, bowl)
+    frame = Frame(lens.points(depth).reshape(-1, 3), lens, depth)
+    found = detect(frame.points)
+    assert len(found.objects) == 4
+    assert found.objects[0].prism.box == pytest.approx((0.12, 0.10), abs=0.002)
+    assert found.tracking_problem(0, frame) is None
+
+
+def test_a_small_rippled_desk_is_not_taken_for_a_bumped_camera(render, lens):
+    desk, pose = (
+        SCENE.replace(table={"size": (0.45, 0.16)}, object={"box": (0.07, 0.05), "height": 0.04}),
+        (0.12, 0, 0),
+    )
+    depth = with_surface(lens, render(desk, pose, endless=False), (-0.06, 0.0), 0.075, bowl)
+    depth += 0.0015 * np.sin(np.arange(480) / 15)[:, None]
+    depth[depth > 1.3] = 0  # The floor is out of range.
+    frame = Frame(lens.points(depth)[depth > 0], lens, depth)
+    found = detect(frame.points)
+    assert found.tracking_problem(found.best_tracked(frame), frame) is None
+
+
+def test_any_ragged_patch_gets_a_valid_outline():
+    rng = np.random.default_rng(0)
+    for _ in range(15):
+        centres = np.cumsum(rng.normal(0, 0.012, (8, 2)), axis=0)
+        top = (centres[:, None] + rng.normal(0, 0.004, (8, 60, 2))).reshape(-1, 2)
+        assert measure(top, top[::3] + rng.normal(0, 0.004, (160, 2)), 0.03).footprint.shape.is_valid
 
 
 def test_an_empty_table_has_no_objects_and_no_scene(render, lens):

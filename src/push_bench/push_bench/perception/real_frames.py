@@ -1,23 +1,20 @@
-"""Detection, and tracking from the detected scene, on real Kinect frames.
+"""and tracking from the detected scene, on real Kinect frames.
 
 The folder holds `depth/NAME.png` and `expected.json`: {NAME: {camera_height, lone_box_heights}} in metres.
 """
 
-import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from pydantic import BaseModel, RootModel
 from scipy.optimize import linear_sum_assignment
 
 from push_bench.report import Options, Report, Section
-from push_core import InputError, PushError
+from push_core import InputError
 from push_core.files.documents import parse_yaml, read_limited
-from push_perception import Tracker
-from push_perception.detection.frame_files import default_intrinsics, read_frame
-from push_perception.detection.objects import Detection, detect
+from push_perception.detection.frame_files import read_frame
+from push_perception.detection.objects import detect
 from push_tools.parallel import run_jobs
 
 _HEIGHT_TOLERANCE_M = 0.005
@@ -51,7 +48,8 @@ def detection(options: Options) -> Report:
 
 def _frame(job: tuple[Path, Expected]) -> dict[str, Any]:
     path, expected = job
-    found = detect(read_frame(path).points)
+    frame = read_frame(path)
+    found = detect(frame.points)
     heights_m = [each.prism.height for each in found.objects]
     errors_m = np.abs(np.subtract.outer(heights_m, expected.lone_box_heights))
     pairs = linear_sum_assignment(np.minimum(errors_m, 2 * _HEIGHT_TOLERANCE_M))
@@ -63,15 +61,7 @@ def _frame(job: tuple[Path, Expected]) -> dict[str, Any]:
         "lone boxes": len(expected.lone_box_heights),
         "within 5 mm": len(matched),
         "worst height error mm": 1000 * float(errors_m[pairs].max(initial=0)),
-        "tracked": sum(_is_tracked(path, found, int(index)) for index in matched),
+        "tracked": sum(
+            found.tracking_problem(int(i), frame) is None for i in matched if found.objects[i].flat_top
+        ),
     }
-
-
-def _is_tracked(path: Path, found: Detection, index: int) -> bool:
-    """Whether a tracker, given only the scene written for this object, finds it within 5 mm."""
-    depth_m = np.asarray(Image.open(path)) * 0.001
-    try:
-        estimate = Tracker(found.scene(index), default_intrinsics(*depth_m.shape[::-1])).update(depth_m)
-    except (InputError, PushError):
-        return False
-    return estimate is not None and math.dist(estimate.pose[:2], found.objects[index].prism.pose[:2]) < 0.005

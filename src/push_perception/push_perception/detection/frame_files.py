@@ -27,10 +27,11 @@ _PICTURES = ("PNG", "TIFF", "PPM")  # For some other formats Pillow starts a pro
 
 @dataclass(frozen=True)
 class Frame:
-    """(N, 3) points in the optical frame, in metres. `intrinsics` is None for a cloud."""
+    """(N, 3) points in the optical frame, in metres. `intrinsics` and `depth_m` are None for a cloud."""
 
     points: Array
     intrinsics: Intrinsics | None
+    depth_m: Array | None
 
 
 def default_intrinsics(width: int, height: int) -> Intrinsics:
@@ -76,7 +77,7 @@ def read_frame(path: Path, intrinsics: Intrinsics | None = None, unit_m: float |
             f"outside {DISTANCES_M[0]:g}-{DISTANCES_M[1]:g} m; "
             "give the metres per unit, as in --unit 0.001 for millimetres"
         )
-    return Frame(points, intrinsics)
+    return Frame(points, intrinsics, None if is_cloud else scaled)
 
 
 def _median_distance_m(depths_m: Array) -> float:

@@ -13,6 +13,7 @@ from push_core.pose import Array, from_frame, into_frame
 _SIMPLIFY_M = 0.005
 _MIN_POINTS = 12
 _MAX_SHIFT_M = 0.008
+_MAX_RAGGED_M = 0.003
 _MAX_UNEVENNESS_M = 0.001
 
 
@@ -23,16 +24,26 @@ def measure(top: Array, walls: Array, height_m: float) -> Obstacle:
     shape = _region(top, 3 * radius_m)
     disc_radius_m = math.sqrt(shape.area / math.pi)
     rectangle, circle = shape.minimum_rotated_rectangle, shape.centroid.buffer(disc_radius_m)
-    box_gap_m = shape.symmetric_difference(rectangle).area / rectangle.length
-    disc_gap_m = shape.symmetric_difference(circle).area / circle.length
+    inset = rectangle.buffer((shape.area - rectangle.area) / rectangle.length)
+    corners = _corners(shape, radius_m)
+    box_gap_m, disc_gap_m, ragged_m = (
+        shape.symmetric_difference(each).area / shape.length
+        for each in (inset, circle, shapely.Polygon(corners))
+    )
+    # A simple shape is preferred unless a polygon follows the ragged outline much more closely.
+    tolerance_m = max(0.0012, 0.6 * spacing_m, min(2 * ragged_m, _MAX_RAGGED_M))
 
-    if disc_gap_m < min(box_gap_m, max(0.0012, 0.6 * spacing_m)):
+    if disc_gap_m < min(box_gap_m, tolerance_m):
         return _disc(np.array(shape.centroid.coords[0]), disc_radius_m, top, walls, height_m)
-    if box_gap_m < max(0.004, 2 * spacing_m) and shape.area > 0.8 * rectangle.area:
+    fills = shape.area > 0.8 * rectangle.area
+    if box_gap_m < tolerance_m or (
+        fills and (rectangle.area - shape.area) / rectangle.length < max(0.004, 2 * spacing_m)
+    ):
         return _box(_sharpened(_ring(rectangle), top, walls), height_m)
-    ring = _evened(_sharpened(_corners(shape, radius_m), top, walls))
+    ring = _evened(_sharpened(corners, top, walls))
     centre = np.array(shapely.Polygon(ring).centroid.coords[0])
-    footprint = Footprint.polygon((ring - centre).round(4))
+    polygon = shapely.Polygon((ring - centre).round(4))
+    footprint = Footprint.polygon(_ring(polygon if polygon.is_valid else polygon.convex_hull))
     return Obstacle.of(footprint, round(height_m, 4), pose=_rounded(centre))
 
 

@@ -55,10 +55,14 @@ def detect(
     draw(found).savefig(picture, dpi=110)
     notes.print(f"Drew {picture}")
     if write_scene:
+        pushed = found.best_tracked(content) if pushed is None else pushed
         text = found.scene(pushed).to_yaml()
         write_scene.parent.mkdir(parents=True, exist_ok=True)
         write_scene.write_text(text, encoding="utf-8")
         notes.print(f"Wrote {write_scene}; check table.size, which is the part in view, and pusher.radius")
+        if pushed is not None:
+            problem = found.tracking_problem(pushed, content)
+            notes.print(f"It pushes object {pushed}" + (f", but in this frame {problem}" if problem else ""))
 
     height_m, objects = found.camera.position[2], [_describe(each) for each in found.objects]
     if as_json:
