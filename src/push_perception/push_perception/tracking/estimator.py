@@ -136,7 +136,7 @@ def posterior(
 
     A `gapless` frame has no holes.
     """
-    residuals_m = measured.offsets_m - measured.jacobian @ unknowns
+    residuals_m: Array = measured.offsets_m - measured.jacobian @ unknowns
     scatter_px, wander_px, ragged_px = _edge_noise_px(measured, residuals_m, weights)
     weights = _decorrelated(measured, residuals_m, weights)
     # A real sensor has holes at edges. If noisy edges have none, the driver has filled them, to one side.
@@ -145,8 +145,8 @@ def posterior(
     flaws = (_IF_WANDERING * wander_px, _IF_FILLED * filled, _IF_ROUNDED * rounded_px)
     precisions = 1 / (_PRIORS**2 + np.square(flaws).sum(axis=0))
     weighted = measured.jacobian.T * weights
-    information = weighted @ measured.jacobian + precisions[:, None] * np.eye(UNKNOWNS)
-    pull = np.tile(weighted @ measured.offsets_m, (len(_PRIORS), 1))
+    information: Array = weighted @ measured.jacobian + precisions[:, None] * np.eye(UNKNOWNS)
+    pull: Array = np.tile(weighted @ measured.offsets_m, (len(_PRIORS), 1))
     erosions_px = _EROSIONS_PX + _FILLED_EROSION_PX * filled
     pull[:, SILHOUETTE] -= precisions[:, SILHOUETTE] * erosions_px
     bulge_precision = 1 / (top.bulge_variance * (1 + _PIXELS_PER_GRAIN * wander_px**2))
@@ -190,7 +190,7 @@ def _decorrelated(measured: Measurements, residuals_m: Array, weights: Array) ->
     for group, least in enumerate(_MIN_LENGTHS):
         member = (measured.groups == group) & (weights > 0)
         sums = np.bincount(measured.points[member] // _BLOCK, scaled[member])
-        length = min(max(sums @ sums / max(member.sum() - 3 * _BLOCK, _BLOCK), least), _BLOCK)
+        length = min(max(float(sums @ sums) / max(member.sum() - 3 * _BLOCK, _BLOCK), least), _BLOCK)
         weights[member] /= length * (1 + 2 * (length - 1) / _BLOCK)  # Long runs go on into the next block.
     return weights
 
@@ -208,7 +208,7 @@ def _edge_noise_px(measured: Measurements, residuals_m: Array, weights: Array) -
         pixels @ pixels / len(pixels),
         np.bincount(blocks, (residuals_m * np.sqrt(weights))[member]),
     )
-    share = min((sums @ sums / (len(blocks) - _BLOCK) - 1) / (_BLOCK - 1), 1)
+    share = min((float(sums @ sums) / (len(blocks) - _BLOCK) - 1) / (_BLOCK - 1), 1)
     chance = 0.05 + 0.4 * math.sqrt(2 * _BLOCK / len(blocks))
     shared = max(variance * share - _CHANCE_WANDER_PX**2, 0) * min(max(10 * (share - chance), 0), 1)
     counts = np.bincount(blocks)
