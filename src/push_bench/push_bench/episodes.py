@@ -55,7 +55,7 @@ class Outcome:
         return self.code is ErrorCode.NONE and not self.is_within_tolerance
 
     def pushes_to(self, distance_m: float, angle_rad: float = math.inf) -> int | None:
-        """After how many pushes the object first came this close."""
+        """The number of pushes after which the object first came this close."""
         return next((i for i, (d, a) in enumerate(self.errors) if d <= distance_m and a <= angle_rad), None)
 
 

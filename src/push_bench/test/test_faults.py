@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from push_bench.faults import soak, suite
-from push_bench.faults.case import Breach, Kind, Moment, run_fault
+from push_bench.faults.case import Breach, Kind, Onset, run_fault
 from push_bench.faults.kinds import KINDS
 from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
 from push_controller import Event, Phase, PoseGoal
@@ -19,11 +19,11 @@ from push_recording.bags.writer import BagWriter
 
 # A busy machine must not look like a fault, so the sample holds none that only a time-out reveals.
 SAMPLE = {
-    "three frames in four lost": Moment.BEFORE,
-    "frames 1 s late": Moment.LOOK,
-    "clock set back": Moment.BEFORE,
-    "model returns NaN": Moment.BEFORE,
-    "push_server restarted": Moment.APPROACH,
+    "three frames in four lost": Onset.BEFORE,
+    "frames 1 s late": Onset.LOOK,
+    "clock set back": Onset.BEFORE,
+    "model returns NaN": Onset.BEFORE,
+    "push_server restarted": Onset.APPROACH,
 }
 
 
@@ -51,7 +51,7 @@ def test_a_sample_of_faults_passes_and_a_graph_that_misbehaves_does_not(graph):
         yield
         graph.await_end(graph.send(PoseGoal(case.target)))
 
-    outcome = run_fault(graph, Kind("sabotage", misbehave, (Moment.BEFORE,), ("NO_PROGRESS",)), 0)
+    outcome = run_fault(graph, Kind("sabotage", misbehave, (Onset.BEFORE,), ("NO_PROGRESS",)), 0)
     assert outcome.breaches.keys() == {Breach.WRONG_CODE, Breach.FALSE_SUCCESS, Breach.MOTION}
     totals, by_kind, breaches = suite.report_of([*outcomes, outcome]).sections
     assert (totals.rows[0]["faults"], totals.rows[0]["false success"]) == (len(SAMPLE) + 1, 1)

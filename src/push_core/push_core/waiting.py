@@ -42,14 +42,14 @@ class Silence:
 
 
 class Deadline:
-    """For polling. It leaves out the time for which this process was frozen."""
+    """A time-out for a loop that polls. It leaves out the time for which this process was frozen."""
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s = timeout_s
         self.restart()
 
     def restart(self) -> None:
-        """From any thread."""
+        """Begin the time-out afresh. Any thread may call."""
         self._polled_s = time.monotonic()
         self._due_s = self._polled_s + self._timeout_s
 

@@ -12,7 +12,7 @@ __all__ = ["Client", "pybullet"]
 
 
 class Client:
-    """Like `pybullet_utils.BulletClient`, but it binds each function once and prints nothing."""
+    """A connection to PyBullet. Unlike `BulletClient`, it binds each function once and prints nothing."""
 
     def __init__(self, gui: bool) -> None:
         if gui and not os.environ.get("DISPLAY"):  # PyBullet would wait for its window for ever.

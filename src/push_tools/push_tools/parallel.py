@@ -29,7 +29,7 @@ def iterate_jobs(
     description: str,
     scheduler: str | None = None,
 ) -> Iterator[Result]:
-    """As `run_jobs`, giving each result as soon as it and those before it are ready."""
+    """The results of `run_jobs`, each as soon as it and those before it are ready."""
     with ExitStack() as stack:
         if scheduler is None:
             outcomes = joblib.Parallel(n_jobs=-1, return_as="generator")(map(joblib.delayed(function), jobs))

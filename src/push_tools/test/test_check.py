@@ -20,7 +20,7 @@ from push_sim.kinect.camera import Kinect
 from push_tools import ros_setup
 from push_tools.check import realtime
 from push_tools.check.findings import MIN_RATE_HZ, Status, judge
-from push_tools.check.snapshot import ARM_PARTS, Arrival, Diagnostic, Frame, Snapshot
+from push_tools.check.snapshot import ARM_PARTS, Arrival, CellSnapshot, DepthImage, Diagnostic
 from push_tools.cli import app
 
 DEADLINE_S = 120
@@ -73,7 +73,7 @@ def kernel_flag(monkeypatch, tmp_path):
 @pytest.fixture
 def healthy():
     stream = [Arrival(100 + frame / 30, 100.04 + frame / 30) for frame in range(15)]
-    return Snapshot(
+    return CellSnapshot(
         namespace="/",
         ended_s=stream[-1].heard_s,
         nodes=frozenset({"moveit_arm", "tracker", "push_server"}),
@@ -82,7 +82,7 @@ def healthy():
         forces_n=[(1.5, -1.0, 2.0)] * 14 + [(0.0, 30.0, 30.0)],
         has_camera=True,
         images=stream,
-        frame=Frame(depth_mm() / np.float32(1000), LENS),
+        frame=DepthImage(depth_mm() / np.float32(1000), LENS),
         poses=stream,
         sighting=MIDDLE,
     )
@@ -177,7 +177,7 @@ def test_what_stays_silent_or_slow_fails(healthy):
 def test_a_busy_computer_is_named_before_nodes_that_are_not_heard(monkeypatch, load, is_blamed):
     monkeypatch.setattr(os, "getloadavg", lambda: (load, 0.0, 0.0))
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    found = failures(Snapshot("/", 100.0))
+    found = failures(CellSnapshot("/", 100.0))
     assert {"scene", "arm", "camera rate", "object seen"} <= found.keys()
     for message in found.values():
         assert ("overloaded (load 9.0 on 2 cores)" in message) == is_blamed

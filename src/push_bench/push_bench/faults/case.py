@@ -30,7 +30,9 @@ _STILL_FRAMES = 8
 _TOUCHED_M = 0.001
 
 
-class Moment(StrEnum):
+class Onset(StrEnum):
+    """The moment of a goal at which a fault begins."""
+
     BEFORE = "before the goal"
     LOOK = "first look"
     PLAN = "first plan"
@@ -54,7 +56,7 @@ class FaultOutcome:
 
     number: int
     kind: str
-    moment: Moment
+    moment: Onset
     ending: str = ""
     message: str = ""
     moved_s: float = math.nan
@@ -89,7 +91,7 @@ class Kind:
 
     name: str
     inject: Injection
-    moments: tuple[Moment, ...]
+    moments: tuple[Onset, ...]
     endings: tuple[str, ...]
     around: Injection = nullcontext
     rivals: bool = False
@@ -104,11 +106,11 @@ class Kind:
         between_pushes = (ErrorCode.NO_PROGRESS.name, ErrorCode.DYNAMICS_UNAVAILABLE.name)
         return not (self.is_survived or self.rivals or self.endings[0] in between_pushes)
 
-    def still_within_s(self, moment: Moment) -> float:
+    def still_within_s(self, moment: Onset) -> float:
         """How long after the fault the tip may still move, in simulated time."""
         if self.stops_the_tip:
             return _STILL_WITHIN_S.get(self.endings[0], _USUAL_STOP_S)
-        has_no_model = self.endings[0] == ErrorCode.DYNAMICS_UNAVAILABLE.name and moment is Moment.BEFORE
+        has_no_model = self.endings[0] == ErrorCode.DYNAMICS_UNAVAILABLE.name and moment is Onset.BEFORE
         return 0.0 if has_no_model else math.inf
 
 
@@ -128,7 +130,7 @@ def run_fault(graph: "FaultGraph", kind: Kind, number: int) -> FaultOutcome:
     outcome = FaultOutcome(number, kind.name, kind.moments[rng.integers(len(kind.moments))])
     start = free_pose_near(graph.scene, Pose2D(0.0, 0.0, 0.0), graph.truth.tip, rng)
     # A goal that must fail is one that cannot be reached before the fault takes effect.
-    is_near = kind.is_survived and outcome.moment is not Moment.SECOND_LOOK
+    is_near = kind.is_survived and outcome.moment is not Onset.SECOND_LOOK
     case = FaultCase(graph, rng, pose_near(start, NEAR_M if is_near else FAR_M, rng), outcome)
     try:
         graph.place(start)
@@ -148,7 +150,7 @@ def _run_faulted_goal(case: FaultCase, kind: Kind, start: Pose2D) -> None:
     graph, outcome, asked, goal = case.graph, case.outcome, PoseGoal(case.target), None
     graph.await_sight()
     graph.call("sim_bridge/fast_forward", data=False)
-    if outcome.moment is not Moment.BEFORE:
+    if outcome.moment is not Onset.BEFORE:
         goal = graph.send(asked)
         _await_moment(outcome.moment, graph, goal, start)
         if goal.ending:
@@ -158,7 +160,7 @@ def _run_faulted_goal(case: FaultCase, kind: Kind, start: Pose2D) -> None:
     with kind.inject(case):
         goal = goal or graph.send(asked)
         if not kind.stops_the_tip:
-            if outcome.moment in (Moment.APPROACH, Moment.CONTACT):  # The push under way keeps its pace.
+            if outcome.moment in (Onset.APPROACH, Onset.CONTACT):  # The push under way keeps its pace.
                 graph.until(lambda: goal.ending or goal.phases.count(Phase.OBSERVING) > looks, "a look")
             graph.call("sim_bridge/fast_forward", data=True)
         graph.await_end(goal)
@@ -176,14 +178,14 @@ def _run_faulted_goal(case: FaultCase, kind: Kind, start: Pose2D) -> None:
         case.note(Breach.MOTION, f"the tip moved {graph.truth.moved_s - stop_s:.2f} s after the stop")
 
 
-def _await_moment(moment: Moment, graph: "FaultGraph", goal: SentGoal, start: Pose2D) -> None:
+def _await_moment(moment: Onset, graph: "FaultGraph", goal: SentGoal, start: Pose2D) -> None:
     truth, resting = graph.truth, graph.truth.tip
-    has_come: dict[Moment, Callable[[], bool]] = {
-        Moment.LOOK: lambda: Phase.OBSERVING in goal.phases,
-        Moment.PLAN: lambda: Phase.PLANNING in goal.phases,
-        Moment.APPROACH: lambda: truth.tip != resting,
-        Moment.CONTACT: lambda: math.dist(truth.pose[:2], start[:2]) > _TOUCHED_M,
-        Moment.SECOND_LOOK: lambda: goal.phases.count(Phase.OBSERVING) > 1,
+    has_come: dict[Onset, Callable[[], bool]] = {
+        Onset.LOOK: lambda: Phase.OBSERVING in goal.phases,
+        Onset.PLAN: lambda: Phase.PLANNING in goal.phases,
+        Onset.APPROACH: lambda: truth.tip != resting,
+        Onset.CONTACT: lambda: math.dist(truth.pose[:2], start[:2]) > _TOUCHED_M,
+        Onset.SECOND_LOOK: lambda: goal.phases.count(Phase.OBSERVING) > 1,
     }
     graph.until(lambda: has_come[moment]() or goal.ending, f"the {moment}")
 

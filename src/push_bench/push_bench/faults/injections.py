@@ -139,7 +139,7 @@ def cancelled(case: FaultCase) -> Iterator[None]:
 
 @contextmanager
 def rival_goal(case: FaultCase) -> Iterator[None]:
-    """Of the two goals, one must be reached and the other preempted."""
+    """Send a second goal. One of the two must be reached, and the other preempted."""
     target = pose_near(case.graph.truth.pose, FAR_M, case.rng)
     rival = case.graph.send(PoseGoal(target), rival=True)
     yield

@@ -5,14 +5,14 @@ from signal import SIGKILL, SIGTERM
 
 from push_bench.faults import injections as do
 from push_bench.faults import tampering
-from push_bench.faults.case import Kind, Moment
+from push_bench.faults.case import Kind, Onset
 from push_bench.faults.sent_goal import NO_RESULT
 from push_core import ErrorCode
 
-_BEFORE, _APPROACH = (Moment.BEFORE,), (Moment.APPROACH,)
-_IN_PUSH = (Moment.APPROACH, Moment.CONTACT)
-_IN_GOAL = (Moment.LOOK, *_IN_PUSH)
-_ANY = (Moment.BEFORE, *_IN_GOAL)
+_BEFORE, _APPROACH = (Onset.BEFORE,), (Onset.APPROACH,)
+_IN_PUSH = (Onset.APPROACH, Onset.CONTACT)
+_IN_GOAL = (Onset.LOOK, *_IN_PUSH)
+_ANY = (Onset.BEFORE, *_IN_GOAL)
 
 _REACHED = (ErrorCode.NONE.name,)
 _ARM = (ErrorCode.ARM_FAULT.name,)
@@ -48,7 +48,7 @@ KINDS = [
     Kind("push_server killed", partial(do.killed, "push_server"), _IN_GOAL, (NO_RESULT,)),
     Kind("push_server frozen", partial(do.frozen, "push_server"), _IN_GOAL, (NO_RESULT,)),
     Kind("push_server paused in a push", partial(do.paused, "push_server"), _APPROACH, _ARM),
-    Kind("push_server paused at rest", partial(do.paused, "push_server"), (Moment.LOOK,), _REACHED),
+    Kind("push_server paused at rest", partial(do.paused, "push_server"), (Onset.LOOK,), _REACHED),
     Kind("push_server restarted", partial(do.restarted, "push_server", SIGTERM), _IN_GOAL, _CANCELED),
     Kind("push_server late", partial(do.started_late, "push_server"), _BEFORE, _REACHED),
     Kind("recorder killed", partial(do.killed, "recorder"), _IN_GOAL, _REACHED, do.recorded),
@@ -70,11 +70,11 @@ KINDS = [
     Kind("camera covered", do.covered, _ANY, _CAMERA),
     Kind("clock set back", partial(do.clock_set, -1), _ANY, _REACHED),
     Kind("clock set forward", partial(do.clock_set, 1), _ANY, _REACHED),
-    Kind("object moved", do.moved, (*_IN_GOAL, Moment.SECOND_LOOK), _REACHED),
+    Kind("object moved", do.moved, (*_IN_GOAL, Onset.SECOND_LOOK), _REACHED),
     Kind("object removed", partial(do.object_fault, "sim_bridge/remove_object"), _ANY, _LOST),
     Kind("object swapped", partial(do.replaced, _OTHER_BOXES_M), _ANY, _LOST),
     Kind("object toppled", partial(do.replaced, _TOPPLED_M), _ANY, _LOST),
-    Kind("object stuck", _STICK, (Moment.BEFORE, Moment.CONTACT), (ErrorCode.NO_PROGRESS.name,)),
+    Kind("object stuck", _STICK, (Onset.BEFORE, Onset.CONTACT), (ErrorCode.NO_PROGRESS.name,)),
     Kind("obstacle on the target", do.target_blocked, _APPROACH, (ErrorCode.UNREACHABLE.name,)),
     Kind("model returns NaN", partial(do.broken_model, "nan"), _ANY, _MODEL),
     Kind("model returns too little", partial(do.broken_model, "short"), _ANY, _MODEL),
@@ -82,5 +82,5 @@ KINDS = [
     Kind("two goals at once", do.rival_goal, _BEFORE, _PREEMPTED + _REACHED, rivals=True),
     Kind("a second goal", do.rival_goal, _IN_GOAL, _PREEMPTED, rivals=True),
     Kind("a second goal that is bad", do.bad_rival_goal, _APPROACH, _REACHED),
-    *(Kind(f"cancel in the {each}", do.cancelled, (each,), _CANCELED) for each in list(Moment)[1:]),
+    *(Kind(f"cancel in the {each}", do.cancelled, (each,), _CANCELED) for each in list(Onset)[1:]),
 ]

@@ -96,7 +96,7 @@ def _rival(cases: Sequence[Case], budget_ms: float, model: str | None) -> tuple[
 
 
 def compare(options: Options) -> Report:
-    """In this one process, with the planners taking turns so that they meet the same load."""
+    """Time the planners in this one process. They take turns, so that they meet the same load."""
     cases = paper_cases(options.seed, options.count)
     warm_up = paper_cases(options.seed + 1, 6)
     budget_ms = _median_ms([run_case(case, model=options.model) for case in warm_up])

@@ -69,7 +69,8 @@ def _splices(text: str, node: Any, new: Any) -> Iterator[_Splice]:
             yield from _splices(text, item, value)
     else:
         start, end = node.start_mark.index, node.end_mark.index
-        yield start, end, " " * (start == end) + _inline([new])
+        gap = " " if start == end else ""  # An empty value begins right after its colon.
+        yield start, end, gap + _inline([new])
 
 
 def _addition(text: str, section: yaml.MappingNode, entries: Changes) -> _Splice:

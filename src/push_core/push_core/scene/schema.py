@@ -249,7 +249,7 @@ class Scene(_Section):
 
     @property
     def tipping_arm_m(self) -> float:
-        """From the object's centroid to the nearest edge that it could tip over."""
+        """The distance from the object's centroid to the nearest edge that it could tip over."""
         footprint = self.object.footprint
         return float(footprint.shape.convex_hull.exterior.distance(shapely.Point(footprint.centroid)))
 

@@ -39,7 +39,7 @@ class Moment:
     time_s: float
     pose: Pose2D
     tip: Position
-    stroke: DrawnPush | None = None
+    drawn: DrawnPush | None = None
 
 
 def save_animation(path: Path, scene: Scene, aim: Aim, moments: Sequence[Moment]) -> None:
@@ -100,7 +100,7 @@ class _Stage:
 
     def draw(self, index: int) -> Image.Image:
         moment, scene = self._moments[index], self._scene
-        outline, stroke = scene.object.footprint.outline, moment.stroke
+        outline, drawn = scene.object.footprint.outline, moment.drawn
         self._body.set_xy(from_frame(moment.pose, outline))
         self._heading.set_data(self._heading_of(moment.pose).T)
         self._trail.set_data(self._track[: index + 1].T)
@@ -109,13 +109,13 @@ class _Stage:
         self._tip.set_alpha(1 - 0.65 * lifted)
         last = moment is self._moments[-1]
         for artist in (self._arrow, self._predicted, self._route):
-            artist.set_visible(stroke is not None and not last)
-        if stroke:
-            self._route.set_data(stroke.route[:, :2].T)
-            self._arrow.set_positions(stroke.push.start, stroke.push.end)
-            self._predicted.set_xy(from_frame(stroke.predicted, outline))
-        number = stroke.number if stroke else 0
-        self._title.set_text(f"Pushes: {number}" if last else f"Push {number}" if stroke else "Looking")
+            artist.set_visible(drawn is not None and not last)
+        if drawn:
+            self._route.set_data(drawn.route[:, :2].T)
+            self._arrow.set_positions(drawn.push.start, drawn.push.end)
+            self._predicted.set_xy(from_frame(drawn.predicted, outline))
+        number = drawn.number if drawn else 0
+        self._title.set_text(f"Pushes: {number}" if last else f"Push {number}" if drawn else "Looking")
         distance_m, angle_rad = self._aim.errors(moment.pose)
         self._errors.set_text(f"true error {distance_m * 1000:5.1f} mm {math.degrees(angle_rad):5.1f}°")
         self._canvas.restore_region(self._background)

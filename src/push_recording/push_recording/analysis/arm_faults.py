@@ -31,7 +31,7 @@ def timeline(trace: ArmTrace) -> list[tuple[float, str, str]]:
     """The seconds after the fault, the topic and the text of each report of trouble and change of mode."""
     return [
         (each.time_s - trace.fault_s, each.topic, each.text)
-        for each in trace.reports
+        for each in trace.status_changes
         if each.text and each.time_s >= trace.begun_s
     ]
 

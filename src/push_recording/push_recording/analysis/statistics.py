@@ -49,7 +49,7 @@ def is_within(errors: Errors, threshold: Errors) -> bool:
 
 
 def pushes_until(errors: Mapping[int, Errors], threshold: Errors) -> int | None:
-    """After how many pushes the object was first seen this close."""
+    """The number of pushes after which the object was first seen this close."""
     return min((pushes for pushes, each in errors.items() if is_within(each, threshold)), default=None)
 
 

@@ -23,8 +23,9 @@ class Alternative:
 
 
 class WhatIf:
-    """With only a preset the model is that preset's, and with only a model the preset is the recorded one.
+    """Plans recorded goals again with another preset, model or costs.
 
+    With only a preset the model is that preset's, and with only a model the preset is the recorded one.
     Cost terms named in a bag are code, so they are never loaded from there; `costs` gives them.
     """
 

@@ -19,11 +19,11 @@ from push_recording.bags.storage import Bag
 _LEAD_S, _TAIL_S = 1.0, 3.0  # The robot names a reflex only after a silence.
 _LONGEST_S = 60.0
 _MOVING = "move"
-_REPORTS = (ROBOT_MODE, DRIVER_STATUS, ARM_STATUS)
+_STATUS_TOPICS = (ROBOT_MODE, DRIVER_STATUS, ARM_STATUS)
 _DRIVER_NAMESPACE = "/" + DRIVER_JOINTS.removesuffix(f"/{JOINTS}")
 
 
-class Report(NamedTuple):
+class StatusChange(NamedTuple):
     """A change in what one of the topics `robot_mode`, `driver_status` and `arm_status` says."""
 
     time_s: float
@@ -48,7 +48,7 @@ class ArmTrace:
 
     begun_s: float
     ended_s: float
-    reports: list[Report] = field(default_factory=list)
+    status_changes: list[StatusChange] = field(default_factory=list)
     forces: dict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
     commands: list[Any] = field(default_factory=list)
     joint_states: dict[str, list[tuple[float, Any]]] = field(default_factory=lambda: defaultdict(list))
@@ -56,13 +56,13 @@ class ArmTrace:
     @cached_property
     def fault_s(self) -> float:
         """When trouble was first reported; the result can come many seconds later."""
-        troubles_s = [each.time_s for each in self.reports if each.text not in ("", _MOVING)]
+        troubles_s = [each.time_s for each in self.status_changes if each.text not in ("", _MOVING)]
         return min([self.ended_s, *(time_s for time_s in troubles_s if time_s >= self.begun_s)])
 
     @property
     def modes(self) -> list[str]:
         """The robot's modes in turn, from the one that it had before."""
-        return [each.text for each in self.reports if each.topic == ROBOT_MODE]
+        return [each.text for each in self.status_changes if each.topic == ROBOT_MODE]
 
     def peak_force_n(self, topic: str) -> float:
         return max((force_n for _, force_n in self.forces.get(topic, ())), default=math.nan)
@@ -109,26 +109,26 @@ def read_arm_traces(recording: Recording) -> dict[str, ArmTrace]:
     if not by_id:
         return {}
 
-    reports: dict[tuple[str, str], list[Report]] = defaultdict(list)
-    names = {JOINTS, COMMANDED_TRAJECTORY, CONTACT_FORCE, EXTERNAL_FORCE, *_REPORTS}
+    by_topic: dict[tuple[str, str], list[StatusChange]] = defaultdict(list)
+    names = {JOINTS, COMMANDED_TRAJECTORY, CONTACT_FORCE, EXTERNAL_FORCE, *_STATUS_TOPICS}
     for topic, time_s, data in Bag(recording.path).messages(names):
         namespace, name = topic.namespace, topic.name
         if name == JOINTS and namespace not in by_namespace and namespace.endswith(_DRIVER_NAMESPACE):
             namespace, name = namespace.removesuffix(_DRIVER_NAMESPACE), DRIVER_JOINTS
-        if name in _REPORTS:
-            changes, message = reports[namespace, name], topic.decode(data)
+        if name in _STATUS_TOPICS:
+            changes, message = by_topic[namespace, name], topic.decode(data)
             if message and (not changes or changes[-1].text != _text(name, message)):
-                changes.append(Report(time_s, name, _text(name, message)))
+                changes.append(StatusChange(time_s, name, _text(name, message)))
         elif (traces := _traces_at(time_s, by_namespace.get(namespace, []))) and (
             message := topic.decode(data)
         ):
             for trace in traces:
                 trace.add(name, time_s, message)
-    for (namespace, _), changes in reports.items():
+    for (namespace, _), changes in by_topic.items():
         for trace in by_namespace[namespace]:
             first = max(bisect_left(changes, (trace.begun_s,)) - 1, 0)
-            trace.reports += changes[first : bisect_left(changes, (trace.ended_s + _TAIL_S,))]
-            trace.reports.sort()
+            trace.status_changes += changes[first : bisect_left(changes, (trace.ended_s + _TAIL_S,))]
+            trace.status_changes.sort()
     return by_id
 
 

@@ -17,7 +17,7 @@ class GapDetector:
         self._event_number: int | None = None
 
     def note_running(self) -> None:
-        """To be called several times a second."""
+        """Note that the recorder is not frozen. Call this several times a second."""
         before_s, self._running_s = self._running_s, self._clock()
         if (stall_s := self._running_s - before_s) > MAX_STALL_S:
             self._on_gap(f"the recorder stood still for {stall_s:.1f} s")

@@ -46,7 +46,7 @@ class BagWriter:
             self.close()
 
     def write(self, name: str, time_s: float, data: bytes) -> None:
-        """Once this returns for an event, a gap or a mode, that and all before it are in the file."""
+        """Add a message. An event, a gap or a mode is flushed to the file, with all that came before it."""
         with self._writing():
             if self._bag.file.closed:
                 return

@@ -131,7 +131,7 @@ class Franka:
 
 
 def load_robot(world: World, urdf: str, shapes: Literal["collision", "visual"]) -> int:
-    """With no mass, so that physics leaves it where it is put, and with one kind of shape."""
+    """Load the arm with one kind of shape, and with no mass, so that physics leaves it where it is put."""
     robot = ElementTree.fromstring(urdf)
     for link in robot.findall("link"):
         link[:] = [*link.findall(shapes), ElementTree.fromstring(_MASSLESS)]

@@ -7,7 +7,7 @@ from push_sim.world import STEP_S
 
 
 class LocalController:
-    """It is also the `Motion` of the trajectory last sent."""
+    """Runs trajectories on the simulated arm, without ROS. It is also the `Motion` of the last one sent."""
 
     def __init__(self, franka: Franka) -> None:
         self._franka = franka

@@ -16,7 +16,7 @@ from push_core.scene.schema import Stick
 from push_core.waiting import remedy_for_silence
 from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime
-from push_tools.check.snapshot import ARM_PARTS, Snapshot
+from push_tools.check.snapshot import ARM_PARTS, CellSnapshot
 
 MIN_RATE_HZ = 5.0
 MAX_LAG_S = 1.0
@@ -52,7 +52,7 @@ _NO_IMAGE = Finding(Status.UNKNOWN, "there is no depth image; mend the camera ra
 _NO_SCENE = Finding(Status.UNKNOWN, "there is no scene; start the graph, or give --scene")
 
 
-def judge(snapshot: Snapshot, given: Scene | None, tolerance_m: float) -> dict[str, Finding]:
+def judge(snapshot: CellSnapshot, given: Scene | None, tolerance_m: float) -> dict[str, Finding]:
     """The findings by name. `given` replaces the live scene, and goals will ask for `tolerance_m`."""
     scene = given or snapshot.live_scene
     table = _table(snapshot, scene)
@@ -82,7 +82,7 @@ def _launch() -> str:
     return remedy_for_silence("start the graph, with the same ROS_DOMAIN_ID and --namespace")
 
 
-def _scene(snapshot: Snapshot, given: Scene | None) -> Finding:
+def _scene(snapshot: CellSnapshot, given: Scene | None) -> Finding:
     if (live := snapshot.live_scene) is None:
         return _failed(f"push_server has published no {snapshot.full_name('scene')}; {_launch()}")
     if stale := [key for key, value in given or () if key != "obstacles" and value != getattr(live, key)]:
@@ -102,7 +102,7 @@ def _kernel() -> Finding:
     return _failed(". Also, ".join(faults)) if faults else _ok("PREEMPT_RT, and priority 99 is allowed")
 
 
-def _arm_part(snapshot: Snapshot, part: str) -> Finding:
+def _arm_part(snapshot: CellSnapshot, part: str) -> Finding:
     if report := snapshot.arm.get(part):
         return Finding(Status.OK if report.ok else Status.FAILED, report.message)
     name = snapshot.full_name("moveit_arm")
@@ -116,7 +116,7 @@ def _arm_part(snapshot: Snapshot, part: str) -> Finding:
     return _failed(f"{name} was not found; {_launch()}")
 
 
-def _resting_force(snapshot: Snapshot, scene: Scene | None) -> Finding:
+def _resting_force(snapshot: CellSnapshot, scene: Scene | None) -> Finding:
     """The robot takes the weight of any mass that it was not told of for a force F_z, so m = F_z / g."""
     if scene is None:
         return _NO_SCENE
@@ -145,7 +145,7 @@ def _resting_force(snapshot: Snapshot, scene: Scene | None) -> Finding:
     )
 
 
-def _camera_rate(snapshot: Snapshot) -> Finding:
+def _camera_rate(snapshot: CellSnapshot) -> Finding:
     topic = snapshot.full_name("depth/image_raw")
     if not snapshot.has_camera:
         return _failed(f"nothing publishes {topic}; {_launch()}")
@@ -169,7 +169,7 @@ def _camera_rate(snapshot: Snapshot) -> Finding:
     return _ok(f"{rate_hz:.0f} images a second")
 
 
-def _table(snapshot: Snapshot, scene: Scene | None) -> HeightMap | Finding:
+def _table(snapshot: CellSnapshot, scene: Scene | None) -> HeightMap | Finding:
     """The last image, held to the tracker's own test of the table."""
     if scene is None:
         return _NO_SCENE
@@ -193,7 +193,7 @@ def _table_height(table: HeightMap | Finding) -> Finding:
 
 
 def _calibration(
-    snapshot: Snapshot, scene: Scene | None, table: HeightMap | Finding, tolerance_m: float
+    snapshot: CellSnapshot, scene: Scene | None, table: HeightMap | Finding, tolerance_m: float
 ) -> Finding:
     if scene is None:
         return _NO_SCENE
@@ -216,7 +216,7 @@ def _calibration(
     return _ok(found)
 
 
-def _object_seen(snapshot: Snapshot) -> Finding:
+def _object_seen(snapshot: CellSnapshot) -> Finding:
     if (sighting := snapshot.sighting) is None:
         if "tracker" not in snapshot.nodes:
             return _failed(f"{snapshot.full_name('tracker')} was not found; {_launch()}")
@@ -238,7 +238,7 @@ def _object_seen(snapshot: Snapshot) -> Finding:
     )
 
 
-def _working_region(snapshot: Snapshot, scene: Scene | None) -> Finding:
+def _working_region(snapshot: CellSnapshot, scene: Scene | None) -> Finding:
     if scene is None:
         return _NO_SCENE
     xs, ys = np.outer(scene.table.size, np.linspace(-0.5, 0.5, _GRID_CELLS))

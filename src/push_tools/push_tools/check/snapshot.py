@@ -24,13 +24,13 @@ class Diagnostic(NamedTuple):
     message: str
 
 
-class Frame(NamedTuple):
+class DepthImage(NamedTuple):
     depth_m: Array
     intrinsics: Intrinsics
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class CellSnapshot:
     """`frame` is the last depth image and `sighting` the last pose, or else the error in their place.
 
     `forces_n` are the robot's untared estimates of the force that it exerts, in its base's frame.
@@ -44,7 +44,7 @@ class Snapshot:
     forces_n: Sequence[tuple[float, float, float]] = ()
     has_camera: bool = False
     images: Sequence[Arrival] = ()
-    frame: Frame | PushError | None = None
+    frame: DepthImage | PushError | None = None
     poses: Sequence[Arrival] = ()
     sighting: Pose2D | PushError | None = None
 

@@ -39,7 +39,18 @@ def up(
 
     overrides = ros_setup.by_node(param)
     nodes = SimulatedGraph(
-        scene, preset, model, seed, speed, Pose2D(*start), camera, gui, overrides, cost or (), moveit, record
+        scene=scene,
+        preset=preset,
+        model=model,
+        seed=seed,
+        speed=speed,
+        start=Pose2D(*start),
+        use_camera=camera,
+        gui=gui,
+        overrides=overrides,
+        costs=cost or (),
+        use_moveit=moveit,
+        record=record,
     ).nodes()
     with claim_namespace(namespace), suppress(KeyboardInterrupt), Supervisor(nodes, namespace) as graph:
         with spinning_node(namespace) as node:

@@ -93,7 +93,7 @@ def _is_given(context: typer.Context, name: str) -> bool:
 
 
 def _check_options(context: typer.Context, asked: dict[str, Any], series: Series, out: Path) -> None:
-    """On resuming, an option may be left out but not changed."""
+    """Refuse to resume a series with a changed option. An option may be left out."""
     for parameter in context.command.params:
         name = parameter.name or ""
         if name in asked and _is_given(context, name) and asked[name] != series.options.get(name):

@@ -16,13 +16,13 @@ from push_core.ros.node import LATCHED, now_s, offered_reliability
 from push_core.waiting import wait_until
 from push_perception.ros.camera_info import CameraInfoListener
 from push_perception.ros.conversions import depth_from
-from push_tools.check.snapshot import ARM_PARTS, Arrival, Diagnostic, Frame, Snapshot
+from push_tools.check.snapshot import ARM_PARTS, Arrival, CellSnapshot, DepthImage, Diagnostic
 
 _IMAGES = "depth/image_raw"
 _ENOUGH_FRAMES = 15
 
 
-def gather(node: Node, wait_s: float) -> Snapshot:
+def gather(node: Node, wait_s: float) -> CellSnapshot:
     """Returns once every part has been heard, and after `wait_s` at the latest. Something spins `node`."""
     listener = _Listener(node)
     wait_until(listener.has_heard_all, wait_s, listener.find_camera)
@@ -68,8 +68,8 @@ class _Listener:
         exact = "sim_bridge" in nodes and not self._has_camera and "tracker" not in nodes
         return bool(self._scene) and arm and (camera or exact) and len(self._statuses) >= _ENOUGH_FRAMES
 
-    def snapshot(self) -> Snapshot:
-        return Snapshot(
+    def snapshot(self) -> CellSnapshot:
+        return CellSnapshot(
             namespace=self._node.get_namespace(),
             images=tuple(self._images),
             poses=tuple(self._poses),
@@ -87,11 +87,11 @@ class _Listener:
         found = self._node.get_node_names_and_namespaces()
         return frozenset(name for name, namespace in found if namespace == self._node.get_namespace())
 
-    def _frame(self) -> Frame | PushError | None:
+    def _frame(self) -> DepthImage | PushError | None:
         if (image := self._image) is None:
             return None
         try:
-            return Frame(depth_from(image), self._camera_info.intrinsics(image))
+            return DepthImage(depth_from(image), self._camera_info.intrinsics(image))
         except PushError as error:
             return error
         except ValueError as error:
