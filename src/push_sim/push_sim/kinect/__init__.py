@@ -1,5 +1,5 @@
 """A simulated depth camera."""
 
-from push_sim.kinect.camera import Kinect
+from push_sim.kinect.camera import Flaws, Kinect
 
-__all__ = ["Kinect"]
+__all__ = ["Flaws", "Kinect"]
