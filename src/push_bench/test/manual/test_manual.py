@@ -109,6 +109,9 @@ def test_python_runs_on_a_simulated_table(block):
             "push_ended_s": 0.0,
         }
         exec(compile(block.text, block.place, "exec"), names)
+        if "result" in names:  # The block ran a goal in a world of its own.
+            assert names["result"].reached, names["result"].error_msg
+            return
         claimed = names["goal"].target if "goal" in names else names["fused"].pose
         errors = np.subtract(claimed, world.object_pose())
     assert np.hypot(*errors[:2]) <= 0.003
