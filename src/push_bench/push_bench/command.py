@@ -36,7 +36,7 @@ SUITES = {
     "arm": "arm.episodes:episodes",
     "calibration": "calibration.suite:cells",
     "arm-stops": "arm.stops:stopping",
-    "rehearsal": "arm.rehearsal:goals_and_faults",
+    "rehearsal": "arm.rehearsal:follow_guide",
     "faults": "faults.suite:inject",
     "soak": "faults.soak:soak",
     "real-frames": "perception.real_frames:detection",

@@ -78,7 +78,9 @@ def offered_qos(node: Node, topic: str, depth: int) -> QoSProfile | None:
 
 
 class PushNode(Node, Generic[Settings]):
-    """A node whose read-only parameters are the fields of `settings`."""
+    """A node whose parameters are the fields of `settings`. All but the `writable` ones are read-only."""
+
+    writable: tuple[str, ...] = ()
 
     def __init__(self, name: str, parameters: type[Settings]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
@@ -93,7 +95,8 @@ class PushNode(Node, Generic[Settings]):
         for key, value in self.settings:
             if key in given:
                 self.undeclare_parameter(key)
-            about = ParameterDescriptor(description=parameters.model_fields[key].description, read_only=True)
+            description = parameters.model_fields[key].description
+            about = ParameterDescriptor(description=description, read_only=key not in self.writable)
             self.declare_parameter(key, value, about, ignore_override=True)
 
     def create_timer(self, *arguments: Any, **options: Any) -> Timer:

@@ -24,6 +24,7 @@ class Robot:
         world = ArmWorld(scene, urdf, flange, physics)
         server = RehearsalServer(world, steps_per_cycle)
         self.snapshot, self.place_object = world.snapshot, world.place_object
+        self.remove_object, self.set_physics = world.remove_object, world.set_physics
         self.guide, self.jam = world.guide, world.jam
         self.trip_reflex, self.plug_in = server.trip_reflex, server.plug_in
         self.listen, self.refuse_load = server.listen, server.refuse_load

@@ -10,7 +10,7 @@ from push_arm.models import arm_model
 from push_core import Pose2D, Scene
 from push_core.pose import Array
 from push_sim.arm.franka_view import draw_triangles
-from push_sim.kinect.camera import Kinect
+from push_sim.kinect.camera import Flaws, Kinect
 from push_sim.kinect.raycast import draw_ball
 
 _ROD_SIDES = 16
@@ -19,8 +19,10 @@ _ROD_SIDES = 16
 class RehearsalKinect(Kinect):
     """Shows the arm at `angles_rad`: its collision shapes, the stick however it leans, and a round ball."""
 
-    def __init__(self, scene: Scene, model: mujoco.MjModel, seed: int = 0) -> None:
-        super().__init__(scene, seed)
+    def __init__(
+        self, scene: Scene, model: mujoco.MjModel, seed: int = 0, flaws: Flaws | None = None
+    ) -> None:
+        super().__init__(scene, seed, flaws=flaws)
         self.angles_rad = np.array(arm_model(scene).home)
         self._model, self._data = model, mujoco.MjData(model)
         of_arm = model.body_rootid[model.geom_bodyid] == model.body(ROOT_LINK).id

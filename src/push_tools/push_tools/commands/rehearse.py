@@ -73,11 +73,14 @@ def rehearse(
 
 
 def _as_if_calibrated(path: Path) -> Scene:
-    """The simulated cell is exactly as the scene says."""
+    """The simulated cell is exactly as this scene says. Its lens differs from its `camera_info`."""
+    from push_sim.kinect.camera import LAB_LENS
+
     scene = Scene.load(path)
     if scene.camera is None or scene.robot is None or scene.robot.model != "fr3":
         raise InputError(f"{path}: a rehearsal needs a camera section, and a robot whose model is fr3")
-    camera = {**dict(scene.camera), "error": scene.camera.error or _CAMERA_ERROR_M}
+    given = scene.camera.model_dump(exclude_unset=True)
+    camera = {**LAB_LENS, **given, "error": scene.camera.error or _CAMERA_ERROR_M}
     return scene.replace(camera=camera, robot={**dict(scene.robot), "calibrated": True})
 
 

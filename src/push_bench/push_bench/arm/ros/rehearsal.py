@@ -1,82 +1,149 @@
-"""A launched `real.launch.py` and the simulated robot under it, as a benchmark drives them."""
+"""A person at the rehearsal's cell, who types the guide's commands and handles the arm and the object."""
 
+import json
 import math
+import os
 import signal
+import subprocess
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
+from geometry_msgs.msg import PointStamped
+from push_msgs.srv import PlaceObject
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
-from push_controller import Event, PoseGoal
+from push_arm.arm import Position
 from push_core import Pose2D
-from push_core.processes import Child
+from push_core.processes import Child, tether
+from push_core.ros.conversions import planar_message, point_message
 from push_core.ros.services import ask
-from push_core.ros.spinning import spinning_node
 from push_core.waiting import wait_until
+from push_sim.physics import Physics
 from push_sim.rehearsal.network import ADDRESS, check_isolated, interfaces_up
 from push_sim.ros.truth import TruthListener
-from push_tools.ros.arm import clear_fault
-from push_tools.ros.client import GoalClient
 
 FAULTS = {"reflex": None, "jam": True, "connection": False}
 """The robot's services, and the value that causes the fault; None if it has no switch."""
+_READY = "The cell is ready"
+_PROMPTS = {"press Enter.": "\n", "Ctrl-C stops the arm.": "yes\n"}
 _UNDER_WAY_M = 0.004
+_GUIDED_M = 0.002
 _ANSWER_S = 30.0
-_APPROACH_S = 120.0
-_EXIT_S = 20.0
+_START_S = 240.0
+_EXIT_S = 30.0
 
 
-class Rehearsal:
-    def __init__(self, node: Node, launch: Child) -> None:
+class Operator:
+    """`cell` is the scene file that is launched and calibrated. Logs go to `folder`."""
+
+    def __init__(self, node: Node, cell: Path, folder: Path) -> None:
+        check_isolated(interfaces_up())
+        self.truth = TruthListener(node)
         self._node = node
-        self._launch = launch
-        self._truth = TruthListener(node, self._check)
-        self._client = GoalClient(node, self._check)
-        self._client.await_graph()
-        self.recover()  # It answers once the controller holds the arm.
-
-    def true_pose(self) -> Pose2D:
-        return self._truth.pose_now()
-
-    def send(self, goal: PoseGoal) -> Event:
-        return self._client.send(goal, None, lambda event: None, _ANSWER_S)
-
-    def recover(self) -> None:
-        clear_fault(self._node)
+        self._cell = cell
+        self._folder = folder
+        self._hand = node.create_publisher(PointStamped, "rehearsal/guide", 1)
 
     @contextmanager
-    def suffering(self, fault: str) -> Iterator[None]:
+    def launched(self, name: str, *arguments: str) -> Iterator[None]:
+        """`real.launch.py`, from its line that the cell is ready until Ctrl-C."""
+        command = ["ros2", "launch", "push_bringup", "real.launch.py", f"scene:={self._cell}"]
+        command += [f"robot_ip:={ADDRESS}", "camera:=topics", "launch_rviz:=false", *arguments]
+        with (path := self._folder / f"launch-{name}.log").open("w") as log:
+            launch = Child(command, signal.SIGINT, log, os.environ | {"PYTHONUNBUFFERED": "1"})
+            try:
+                wait_until(lambda: launch.has_exited() or _READY in path.read_text(), _START_S)
+                if _READY not in path.read_text():
+                    raise ChildProcessError(f"real.launch.py has not become ready; see {path}")
+                yield
+            finally:
+                launch.stop(_EXIT_S)
+
+    def run(self, command: str, *arguments: str, must_succeed: bool = True) -> str:
+        """What a `push` command prints as its result."""
+        done = subprocess.run(
+            [*tether(signal.SIGINT), "push", command, *arguments], capture_output=True, text=True
+        )
+        with (self._folder / "commands.log").open("a") as log:
+            print("$ push", command, *arguments, f"\n{done.stderr}{done.stdout}", file=log)
+        if done.returncode and (must_succeed or not done.stdout):
+            raise ChildProcessError(f"push {command} has failed: {done.stderr.strip()}")
+        return done.stdout
+
+    def ask(self, command: str, *arguments: str) -> Any:
+        """A `push` command's JSON, which it also prints when its answer is no."""
+        return json.loads(self.run(command, "--json", *arguments, must_succeed=False))
+
+    def calibrate(self, places: Sequence[Position]) -> None:
+        """Run `push calibrate`, and guide the ball to the next of `places` before answering each prompt."""
+        command = ["push", "calibrate", "--scene", str(self._cell), "--log", str(self._folder / "arm.log")]
+        pipes: dict[str, Any] = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+        }
+        unwrapped, left = os.environ | {"COLUMNS": "1000"}, list(places)
+        with (
+            (path := self._folder / "calibrate.log").open("w", buffering=1) as log,
+            subprocess.Popen(
+                [*tether(signal.SIGINT), *command], env=unwrapped, text=True, **pipes
+            ) as process,
+        ):
+            assert process.stdout
+            for line in process.stdout:
+                log.write(line)
+                for prompt, answer in _PROMPTS.items():
+                    if line.strip().endswith(prompt):
+                        self._guide(left.pop(0))
+                        print(answer, end="", file=process.stdin, flush=True)
+        if process.returncode:
+            raise ChildProcessError(f"push calibrate has failed; see {path}")
+
+    def place_object(self, pose: Pose2D) -> None:
+        self._call(PlaceObject, "sim_bridge/place_object", pose=planar_message(pose))
+
+    def remove_object(self) -> None:
+        self._call(Trigger, "sim_bridge/remove_object")
+
+    def set_physics(self, physics: Physics) -> None:
+        values = [Parameter(name, value=getattr(physics, name)) for name in ("mass_kg", "table_friction")]
+        messages = [value.to_parameter_msg() for value in values]
+        answer = self._call(
+            SetParametersAtomically, "rehearsal/set_parameters_atomically", parameters=messages
+        )
+        if not answer.result.successful:
+            raise ChildProcessError(f"the rehearsal has refused the box: {answer.result.reason}")
+
+    @contextmanager
+    def injected(self, fault: str) -> Iterator[None]:
         """The fault strikes once the object moves, and its cause is taken away after the block."""
-        start, value = self.true_pose(), FAULTS[fault]
+        start, value, is_over = self.truth.pose_now(), FAULTS[fault], threading.Event()
 
         def strike() -> None:
-            if wait_until(lambda: math.dist(self._truth.pose[:2], start[:2]) > _UNDER_WAY_M, _APPROACH_S):
-                self._set(fault, value)
+            while math.dist(self.truth.pose[:2], start[:2]) < _UNDER_WAY_M:
+                if is_over.wait(0.01):
+                    return
+            kind, fields = (Trigger, {}) if value is None else (SetBool, {"data": value})
+            self._call(kind, f"rehearsal/{fault}", **fields)
 
         (thread := threading.Thread(target=strike, daemon=True)).start()
         yield
+        is_over.set()
         thread.join()
         if value is not None:
-            self._set(fault, not value)
+            self._call(SetBool, f"rehearsal/{fault}", data=not value)
 
-    def _set(self, service: str, value: bool | None) -> None:
-        kind, fields = (Trigger, {}) if value is None else (SetBool, {"data": value})
-        client = self._node.create_client(kind, f"rehearsal/{service}")
-        ask(self._node, client, kind.Request(**fields), _ANSWER_S, self._check)
+    def _guide(self, place: Position) -> None:
+        wait_until(lambda: bool(self._hand.get_subscription_count()), _ANSWER_S)
+        self._hand.publish(PointStamped(point=point_message(place)))
+        if not wait_until(lambda: math.dist(self.truth.tip, place) < _GUIDED_M, _ANSWER_S):
+            raise TimeoutError(f"the ball could not be guided to {place}")
 
-    def _check(self) -> None:
-        if self._launch.has_exited():
-            raise ChildProcessError("real.launch.py has ended; its output above says why")
-
-
-@contextmanager
-def launched(scene: str) -> Iterator[Rehearsal]:
-    check_isolated(interfaces_up())
-    arguments = [f"scene:={scene}", f"robot_ip:={ADDRESS}", "camera:=topics", "confirm:=false"]
-    with ExitStack() as stack:
-        command = ["ros2", "launch", "push_bringup", "real.launch.py", *arguments, "launch_rviz:=false"]
-        launch = Child(command, signal.SIGINT)
-        stack.callback(launch.stop, _EXIT_S)
-        yield Rehearsal(stack.enter_context(spinning_node("")), launch)
+    def _call(self, kind: Any, service: str, **fields: Any) -> Any:
+        return ask(self._node, self._node.create_client(kind, service), kind.Request(**fields), _ANSWER_S)
