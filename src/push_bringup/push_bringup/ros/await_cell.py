@@ -32,9 +32,9 @@ class AwaitCell(PushNode[AwaitParameters]):
             self._reports[report.status[0].name.partition(":")[0]] = report.status
 
     def _missing(self) -> list[str]:
-        missing, served = [], dict(self.get_service_names_and_types())
+        missing = []
         for node in self.settings.nodes:
-            if node in _SERVICES and self.resolve_service_name(_SERVICES[node]) not in served:
+            if node in _SERVICES and not self.count_services(self.resolve_service_name(_SERVICES[node])):
                 missing.append(node)
             if node in _WORST_LEVELS:
                 report = self._reports.get(f"{self.get_namespace().rstrip('/')}/{node}")
