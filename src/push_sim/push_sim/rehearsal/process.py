@@ -15,7 +15,7 @@ from push_sim.rehearsal.network import check_isolated, interfaces_up
 from push_sim.rehearsal.world import ArmWorld
 
 
-class Robot:
+class SimulatedRobot:
     """The world and its server. The methods are what a person beside a real cell could see and do."""
 
     def __init__(self, scene: Scene, urdf: str, flange: str, physics: Physics, steps_per_cycle: int) -> None:
@@ -34,17 +34,19 @@ class _Manager(BaseManager):
     pass
 
 
-_Manager.register("Robot", Robot)
+_Manager.register("SimulatedRobot", SimulatedRobot)
 
 
-def start_robot(scene: Scene, urdf: str, flange: str, physics: Physics, steps_per_cycle: int) -> Robot:
-    """A proxy for a `Robot` in a new process, which ends when this one does."""
+def start_robot(
+    scene: Scene, urdf: str, flange: str, physics: Physics, steps_per_cycle: int
+) -> SimulatedRobot:
+    """A proxy for a `SimulatedRobot` in a new process, which ends when this one does."""
     check_isolated(interfaces_up())
     if not importlib.util.find_spec("franka_sim"):
         raise InputError("a rehearsal needs franka-sim; run `pip install --no-deps franka-sim==1.1.7`")
     manager: Any = _Manager(ctx=multiprocessing.get_context("spawn"))
     manager.start(_initialise)
-    robot = manager.Robot(scene, urdf, flange, physics, steps_per_cycle)
+    robot = manager.SimulatedRobot(scene, urdf, flange, physics, steps_per_cycle)
     robot.listen()
     return robot
 
