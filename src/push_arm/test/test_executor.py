@@ -46,6 +46,11 @@ def test_the_tip_travels_above_everything_and_may_touch_only_in_the_push_and_ret
     assert push.speed_m_s <= 0.1
 
 
+def test_a_ball_that_would_rest_behind_the_object_rises_into_the_cameras_view():
+    execute(arm := RecordingArm(), Push((0.0, 0.075), (0.0, 0.03)))
+    assert arm.position == pytest.approx((0.0, 0.04, 0.1025))
+
+
 def test_each_stage_is_reported_before_it_begins():
     arm, heard = RecordingArm(), []
     execute(arm, monitor=lambda stage, stamp_s: heard.append((stage, len(arm.made))))

@@ -28,9 +28,9 @@ class SimulatedCell:
         tracker: Tracker | None = None,
         scene: Scene | None = None,
     ) -> None:
-        scene = scene or world.scene
-        self.executor = ArmExecutor(scene, arm or FreeTip(world), lambda: world.time_s)
+        scene, arm = scene or world.scene, arm or FreeTip(world)
+        self.executor = ArmExecutor(scene, arm, lambda: world.time_s)
         self.observer: TruthObserver | CameraObserver = TruthObserver(world)
         if kinect:
             tracker = tracker or Tracker(scene, kinect.intrinsics, world.object_pose().yaw)
-            self.observer = CameraObserver(world, kinect, tracker)
+            self.observer = CameraObserver(world, kinect, tracker, arm)

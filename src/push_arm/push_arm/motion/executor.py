@@ -10,7 +10,7 @@ import numpy as np
 
 from push_arm.arm import CONTACT_SPEED_M_S, Arm, Position, Segment, Stage, TipLimits, Unplannable
 from push_arm.motion.checks import check_arrival, check_clear, check_push, check_yield, push_direction
-from push_arm.motion.standoff import release, sidestep
+from push_arm.motion.standoff import is_behind_object, release, sidestep
 from push_core import ErrorCode, Obstacle, Push, PushError, Scene, TableState
 from push_core.pose import Point
 
@@ -137,12 +137,17 @@ def _approach(scene: Scene, table: TableState, push: Push, tip: Position) -> lis
 
 
 def _retreat(scene: Scene, table: TableState, push: Push, end: Point) -> list[Segment]:
-    """Back from `end`. An arm that would hide the object from the camera also rises, and steps aside."""
+    """Back from `end`. An arm that would hide the object from the camera also rises, and steps aside.
+
+    A ball that would rest behind the object rises too, since the camera is checked against it.
+    """
     high, low = transit_height_m(scene, table.obstacles), scene.tip_height_m
     x, y = (end - min(_RETREAT_M, push.length_m) * push_direction(push)[:2]).tolist()
     segments = [_gently(Stage.RETREAT, (x, y), low)]
     if aside := sidestep(scene, push, table.pose, (x, y, low), high):
         segments += [_gently(Stage.RETREAT, (x, y), high), Segment((*aside, high), stage=Stage.STEP_ASIDE)]
+    elif is_behind_object(scene, push):
+        segments.append(_gently(Stage.RETREAT, (x, y), high))
     return segments
 
 

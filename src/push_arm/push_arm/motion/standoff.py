@@ -20,6 +20,7 @@ _SIDESTEPS_M = np.arange(0, 11) * 0.03
 _MAX_HIDDEN = 0.25
 _WANTED_HIDDEN = 0.05
 _SIGHT_LINES = 24
+_SIDEWAYS_COSINE = 0.1
 _KEEP_OUT_ROOM_M = 0.15
 
 
@@ -31,6 +32,14 @@ def release(scene: Scene, tip: Position, pushed: Obstacle, obstacles: Sequence[O
     places = _around(tip[:2], _RELEASES_M)
     clear = places[_gaps(places, [pushed, *obstacles]) >= radius_m + _RELEASED_M]
     return (float(clear[0, 0]), float(clear[0, 1])) if len(clear) else None
+
+
+def is_behind_object(scene: Scene, push: Push) -> bool:
+    """Whether the object hides the ball after this push, being taller and pushed towards the camera."""
+    if scene.camera is None or scene.object.height <= scene.tip_height_m:
+        return False
+    stroke, to_camera = np.subtract(push.end, push.start), np.subtract(scene.camera.position[:2], push.end)
+    return bool(stroke @ to_camera > _SIDEWAYS_COSINE * push.length_m * np.linalg.norm(to_camera))
 
 
 def sidestep(scene: Scene, push: Push, object_pose: Pose2D, tip: Position, high_m: float) -> Point | None:

@@ -25,7 +25,7 @@ from push_controller.ros.scene_topics import SceneTopics
 from push_core import ErrorCode, PushError, Scene
 from push_core.ros.actions import Job, JobServer, defer
 from push_core.ros.conversions import estimate_from, header_message
-from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
 from push_perception.fusion import Fusion
 from push_perception.observer import Fuser, PoseStream, StreamObserver, Timeouts
@@ -79,6 +79,7 @@ class PushServer(PushNode[ServerParameters]):
             self._confirmation if settings.confirm else None,
         )
 
+        self._last_poses = self.create_publisher(PoseWithCovarianceStamped, "last_object_pose", LATCHED)
         self._events = self.create_publisher(PushEvent, "push_events", 100)
         self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._see, qos_profile_sensor_data)
         self.create_subscription(TrackerStatus, "tracker_status", self._hear, qos_profile_sensor_data)
@@ -108,6 +109,9 @@ class PushServer(PushNode[ServerParameters]):
     def _see(self, message: PoseWithCovarianceStamped) -> None:
         try:
             self._stream.add(estimate_from(message))
+            self._last_poses.publish(
+                message
+            )  # It tells a restarted tracker which side is the object's front.
         except ValueError as error:
             self._stream.report(PushError(ErrorCode.CAMERA_FAULT, f"object_pose: {error}"))
 

@@ -1,21 +1,25 @@
 """`tracker`: the object's pose in each depth image that it has time for."""
 
+import math
 import time
 
-from geometry_msgs.msg import PoseWithCovarianceStamped
+from geometry_msgs.msg import PointStamped, PoseWithCovarianceStamped
 from push_msgs.msg import TrackerStatus
 from pydantic import Field
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
 from push_core import ErrorCode, Estimate, InputError, PushError, Scene
-from push_core.ros.conversions import estimate_message, time_from
-from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_core.ros.conversions import estimate_message, pose_from, time_from
+from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 from push_perception import Tracker
+from push_perception.calibration.tip_check import RestingTip
 from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
 from push_perception.ros.conversions import depth_from
 from push_perception.ros.displays import Displays
 from push_perception.tracking.repeats import FrozenImageCheck
+
+_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class TrackerParameters(SceneParameters):
@@ -33,6 +37,11 @@ class TrackerNode(PushNode[TrackerParameters]):
             raise InputError("the tracker needs a scene with a camera section")
         self._camera_info = CameraInfoListener(self)
         self._tracker: Tracker | None = None
+        self._tip = RestingTip()
+        self._yaw, self._tracked_since_s = 0.0, math.inf
+        self._earlier = self.create_subscription(
+            PoseWithCovarianceStamped, "last_object_pose", self._keep_front, LATCHED
+        )
         self._repeats = FrozenImageCheck(self.settings.real_camera)
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
         self._statuses = self.create_publisher(TrackerStatus, "tracker_status", 10)
@@ -42,6 +51,16 @@ class TrackerNode(PushNode[TrackerParameters]):
         reliability = ReliabilityPolicy.RELIABLE if self.settings.reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
         self.create_subscription(Image, IMAGE_TOPIC, self._report, newest)
+        self.create_subscription(PointStamped, "tip", self._keep_tip, _NEWEST)
+
+    def _keep_front(self, last: PoseWithCovarianceStamped) -> None:
+        """After a restart, take the side of a symmetric object for its front that the last tracker took."""
+        self.destroy_subscription(self._earlier)
+        if time_from(last.header.stamp) < self._tracked_since_s:
+            self._yaw, self._tracker = pose_from(last.pose.pose).yaw, None
+
+    def _keep_tip(self, tip: PointStamped) -> None:
+        self._tip.add((tip.point.x, tip.point.y, tip.point.z), time_from(tip.header.stamp))
 
     def _take_obstacles(self, live: Scene) -> None:
         self._scene = self._scene.replace(obstacles=live.obstacles)
@@ -71,7 +90,8 @@ class TrackerNode(PushNode[TrackerParameters]):
         if self._repeats.is_repeat(depth_m):
             return None
         self._displays.show_depth(depth_m, tracker.intrinsics, stamp_s)
-        if estimate := tracker.update(depth_m, stamp_s):
+        if estimate := tracker.update(depth_m, stamp_s, self._tip.at(stamp_s)):
+            self._yaw, self._tracked_since_s = estimate.pose.yaw, min(self._tracked_since_s, stamp_s)
             if warning := tracker.size_warning:
                 self.get_logger().warning(f"{warning}; measure it again", throttle_duration_sec=300)
             return estimate
@@ -81,7 +101,7 @@ class TrackerNode(PushNode[TrackerParameters]):
     def _tracker_for(self, image: Image) -> Tracker:
         intrinsics = self._camera_info.intrinsics(image)
         if self._tracker is None or intrinsics != self._tracker.intrinsics:
-            self._tracker = Tracker(self._scene, intrinsics)
+            self._tracker = Tracker(self._scene, intrinsics, self._yaw)
         return self._tracker
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
 from push_core.pose import Array, rotate, wrap
+from push_perception.calibration.tip_check import TipCheck
 from push_perception.camera import Intrinsics, calibration_covariance, scene_camera
 from push_perception.tracking.choice import choose, continues
 from push_perception.tracking.fit import Fit, fit_pose
@@ -31,6 +32,7 @@ class Tracker:
         self._scene = scene
         self._last: Fit | None = None
         self._yaw = 0.0 if scene.object.footprint.is_disc else start_yaw
+        self._tip_check = TipCheck(scene)
         self._prepare()
 
     @property
@@ -42,6 +44,8 @@ class Tracker:
         scene_camera(scene)
         if scene.object != self._scene.object:
             self._last, self._yaw = None, 0.0
+        if (scene.camera, scene.pusher) != (self._scene.camera, self._scene.pusher):
+            self._tip_check = TipCheck(scene)
         changed, self._scene = scene != self._scene, scene
         if changed:
             self._prepare()
@@ -65,14 +69,19 @@ class Tracker:
         self._obstacles = obstacle_region(scene)
         self._search = Search(scene, self._template, self._obstacles)
 
-    def update(self, depth_m: ArrayLike, stamp_s: float = 0.0) -> Estimate | None:
+    def update(
+        self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None
+    ) -> Estimate | None:
         """The pose in an (H, W) image of metres, 0 or NaN where unknown; None if the object is not seen.
 
-        Raises `CAMERA_FAULT` if the image does not show the scene's table where it should be.
+        Raises `CAMERA_FAULT` if the image does not show the scene's table where it should be, or the ball
+        at `tip`, which is where the arm holds its centre at rest, if that is known.
         """
         try:
             height_map = self._height_map(np.asarray(depth_m))
             fit = self._follow(height_map) or self._find(height_map)
+            estimate = self._estimate(fit, height_map, stamp_s)
+            self._tip_check.update(height_map, tip, self._scene, estimate.pose)
         except PushError as problem:
             self.problem = problem
             if isinstance(problem, TableHidden) or problem.code is ErrorCode.OBJECT_LOST:
@@ -80,7 +89,8 @@ class Tracker:
                 return None
             raise
         self.problem, self._last = None, fit
-        return self._estimate(fit, height_map, stamp_s)
+        estimate.covariance[[0, 1], [0, 1]] += self._tip_check.variance_m2
+        return estimate
 
     def _height_map(self, depth_m: Array) -> HeightMap:
         if self._table is None or self._table.shape != depth_m.shape:

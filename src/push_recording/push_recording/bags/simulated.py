@@ -101,9 +101,11 @@ class RecordedTracker(Tracker):
         super().__init__(scene, intrinsics, start_yaw)
         self._recorder, self._lens = recorder, intrinsics
 
-    def update(self, depth_m: ArrayLike, stamp_s: float = 0.0) -> Estimate | None:
+    def update(
+        self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None
+    ) -> Estimate | None:
         started_s = time.perf_counter()
-        estimate = super().update(depth_m, stamp_s)
+        estimate = super().update(depth_m, stamp_s, tip)
         status: dict[str, Any] = {"processing_time": time.perf_counter() - started_s}
         if estimate is None and self.problem:
             status |= {"error_code": int(self.problem.code), "error_msg": self.problem.message}

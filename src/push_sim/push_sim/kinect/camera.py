@@ -42,6 +42,7 @@ class Flaws:
     `warp_m` is the range of a smooth depth error across the table. The camera really stands `shift_m` and
     `turn_rad` from its pose in the scene. The object's top edges appear with the radius `rounding_m`, and its
     faces swollen by `bulge_m`. A `stereo` camera has a RealSense's noise. Its driver may fill holes.
+    `slide_m` along the table and `pan_rad` about the vertical move the camera so that it sees the same plane.
     """
 
     warp_m: float = 0.0
@@ -51,6 +52,8 @@ class Flaws:
     bulge_m: float = 0.0
     stereo: bool = False
     fills_holes: bool = False
+    slide_m: float = 0.0
+    pan_rad: float = 0.0
 
 
 class Kinect:
@@ -84,6 +87,9 @@ class Kinect:
         shift, axis = (vector / np.linalg.norm(vector) for vector in rng.standard_normal((2, 3)))
         pose[:3, 3] += flaws.shift_m * shift
         pose[:3, :3] = Rotation.from_rotvec(flaws.turn_rad * axis).as_matrix() @ pose[:3, :3]
+        pose[:2, 3] += flaws.slide_m * shift[:2] / np.linalg.norm(shift[:2])
+        pan = Rotation.from_euler("z", math.copysign(flaws.pan_rad, axis[2]))
+        pose[:3, :3] = pan.as_matrix() @ pose[:3, :3]
         self._view = View.of(pose, self._canvas)
         self._hand = _hand_shape(scene, hand or (scene.robot.stick.mount if scene.robot else "holder"))
         self._clutter = tuple(clutter)

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
+from push_arm import Arm
 from push_core import Estimate, PushError
 from push_core.waiting import Clock
 from push_perception import Tracker
@@ -16,8 +18,9 @@ from push_sim.truth import MAX_TILT_RAD
 class CameraObserver:
     """`push_server`'s observer on the simulation's clock: each wait renders and tracks one more frame."""
 
-    def __init__(self, world: Simulation, kinect: Kinect, tracker: Tracker) -> None:
+    def __init__(self, world: Simulation, kinect: Kinect, tracker: Tracker, arm: Arm[Any]) -> None:
         self._world = world
+        self._arm = arm
         self.kinect = kinect
         self.tracker = tracker
         clock = Clock(lambda: world.time_s, self._track_next_frame)
@@ -33,8 +36,9 @@ class CameraObserver:
         while world.time_s < due_s - 1e-9:
             world.step()
         pose = world.object_pose() if world.object_tilt_rad() <= MAX_TILT_RAD else None
+        depth_m = self.kinect.render(pose, world.tip()) * 0.001
         with suppress(PushError):  # The tracker keeps it as its problem.
-            if estimate := tracker.update(self.kinect.render(pose, world.tip()) * 0.001, world.time_s):
+            if estimate := tracker.update(depth_m, world.time_s, self._arm.tip()):
                 self._stream.add(estimate)
         if tracker.problem:
             self._stream.report(tracker.problem)

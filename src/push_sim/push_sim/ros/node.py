@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from geometry_msgs.msg import PointStamped
 from push_msgs.srv import PlaceObject, ReplaceObject
 from pydantic import Field
 from std_msgs.msg import String
@@ -10,10 +11,13 @@ from std_srvs.srv import SetBool, Trigger
 
 from push_arm.jointed.ros.parameters import RobotParameters, with_paths
 from push_arm.ros.server import ExecutePushServer
+from push_arm.topics import TIP
 from push_core import InputError, Obstacle, Pose2D, Scene
 from push_core.ros.conversions import (
+    header_message,
     obstacle_from,
     planar_from,
+    point_message,
 )
 from push_core.ros.node import LATCHED, PushNode, run_node
 from push_sim.arm.franka import Franka
@@ -60,6 +64,7 @@ class SimBridge(PushNode[BridgeParameters]):
         self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
         self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)  # type: ignore[arg-type]
         self._truth = TruthPublisher(self)
+        self._tips = self.create_publisher(PointStamped, TIP, 1)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
         self.create_service(Trigger, "~/remove_object", self._remove_object)
         self.create_service(ReplaceObject, "~/replace_object", self._replace_object)
@@ -106,6 +111,8 @@ class SimBridge(PushNode[BridgeParameters]):
         stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
         pose, tip = self._world.snapshot()
         self._truth.publish(pose, tip, stamp_s)
+        if not self.settings.franka:  # The Franka's own node publishes its tip.
+            self._tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
         self._sense.publish(pose, tip, stamp_s)
 
     def _on_table(self, pose: Pose2D) -> Pose2D:

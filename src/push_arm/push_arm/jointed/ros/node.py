@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any
 
+from geometry_msgs.msg import PointStamped
 from push_msgs.msg import ArmStatus
 from rclpy.action import ActionClient
 from std_srvs.srv import Trigger
@@ -22,13 +23,16 @@ from push_arm.jointed.ros.controller import RemoteController
 from push_arm.jointed.ros.parameters import ArmParameters
 from push_arm.jointed.ros.positioning import PositioningServers
 from push_arm.ros.server import ExecutePushServer
+from push_arm.topics import TIP
 from push_core import ErrorCode, InputError, PushError, Scene
+from push_core.ros.conversions import header_message, point_message
 from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import LATCHED, PushNode
 from push_core.ros.services import serve_slowly
 from push_core.waiting import wait_until
 
 _GETTING_READY_S = 10.0
+_TIP_PERIOD_S = 0.04
 
 
 class ArmNode(PushNode[ArmParameters]):
@@ -58,6 +62,8 @@ class ArmNode(PushNode[ArmParameters]):
         self._pushes = ExecutePushServer(self, scene, self._arm, self._guard, limits)
         self._positioning = PositioningServers(self, self._arm, self._pushes, scene.obstacles)
         self.follow_scene(lambda live: self._positioning.set_obstacles(live.obstacles))
+        self._tips = self.create_publisher(PointStamped, TIP, 1)
+        self.create_timer(_TIP_PERIOD_S, self._publish_tip)
         publish_diagnostics(self, self._assess)
         self._report()
         self._starting = self.create_timer(0.0, self._start)
@@ -65,6 +71,12 @@ class ArmNode(PushNode[ArmParameters]):
     def wind_down(self) -> bool:
         is_at_rest = all([self._pushes.wind_down(), self._positioning.wind_down()])
         return self._driver.wind_down(is_at_rest) if self._driver else is_at_rest
+
+    def _publish_tip(self) -> None:
+        if not self._controller.problem():
+            self._tips.publish(
+                PointStamped(header=header_message(self.now_s()), point=point_message(self._arm.tip()))
+            )
 
     def _objection(self) -> str:
         return self._driver.problems().first if self._driver else ""
