@@ -16,7 +16,7 @@ from push_perception import Tracker
 from push_perception.calibration.tip_check import RestingTip
 from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
 from push_perception.ros.conversions import depth_from
-from push_perception.ros.displays import Displays
+from push_perception.ros.displays import TrackerDisplays
 from push_perception.tracking.repeats import FrozenImageCheck
 
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -45,7 +45,7 @@ class TrackerNode(PushNode[TrackerParameters]):
         self._repeats = FrozenImageCheck(self.settings.real_camera)
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
         self._statuses = self.create_publisher(TrackerStatus, "tracker_status", 10)
-        self._displays = Displays(self, self._scene)
+        self._displays = TrackerDisplays(self, self._scene)
         self.follow_scene(self._take_obstacles)
         # A queue of one: an image that comes while the tracker works replaces the one that waits.
         reliability = ReliabilityPolicy.RELIABLE if self.settings.reliable else ReliabilityPolicy.BEST_EFFORT
