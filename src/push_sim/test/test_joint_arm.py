@@ -86,7 +86,7 @@ def test_after_a_cancelled_push_the_tip_lets_go_and_contact_is_forbidden_again(c
     cell.planner.asked.clear()
     cell.push(Push((pose.x + 0.085, 0.0), (pose.x + 0.08, 0.0)))
     permissions = [any(solid.pushable for solid in solids) for solids in cell.planner.asked]
-    assert permissions == [True, False, False, False, True, True]
+    assert permissions == [True, False, False, False, True, True, True]
     assert pose_errors(cell.world.object_pose(), pose)[0] < 0.0005
 
 
