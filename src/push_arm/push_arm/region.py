@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from push_arm.models import arm_model
-from push_core.pose import Array, from_frame, into_frame
+from push_core.pose import Array, into_frame
 from push_core.push import APPROACH_GAP_M
 from push_core.scene.schema import Scene
 
@@ -38,9 +38,9 @@ class WorkingRegion:
         }
         if robot := self._scene.robot:
             base, room_m = robot.base.position[:2], self._scene.pusher.radius + APPROACH_GAP_M
-            nearest_m = footprint.distances(into_frame(poses, base))
-            corners = from_frame(poses[..., None, :], footprint.hull)
-            farthest_m = np.linalg.norm(corners - base, axis=-1).max(axis=-1) + footprint.radius_m
+            bases = into_frame(flat, base)
+            nearest_m = footprint.distances(bases).reshape(poses.shape[:-1])
+            farthest_m = _farthest(footprint.hull, bases).reshape(poses.shape[:-1]) + footprint.radius_m
             inner_m, outer_m = arm_model(self._scene).reach_m
             margins["arm's reach"] = np.minimum(nearest_m - inner_m, outer_m - farthest_m) - room_m
         return margins
@@ -49,13 +49,29 @@ class WorkingRegion:
 @njit(cache=True)
 def _inside(hull: Array, edges: Array, poses: Array) -> Array:
     """The least of a x + b y + c over a hull's vertices and the rows (a, b, c) of `edges`, at each pose."""
-    margins = np.empty(len(poses))
+    margins = np.full(len(poses), np.inf)
     for i in range(len(poses)):
-        cos, sin, least = math.cos(poses[i, 2]), math.sin(poses[i, 2]), 1e30
-        for k in range(len(hull)):
-            x = poses[i, 0] + cos * hull[k, 0] - sin * hull[k, 1]
-            y = poses[i, 1] + sin * hull[k, 0] + cos * hull[k, 1]
-            for j in range(len(edges)):
-                least = min(least, edges[j, 0] * x + edges[j, 1] * y + edges[j, 2])
-        margins[i] = least
+        cos, sin = math.cos(poses[i, 2]), math.sin(poses[i, 2])
+        for j in range(len(edges)):
+            a, b = cos * edges[j, 0] + sin * edges[j, 1], cos * edges[j, 1] - sin * edges[j, 0]
+            at_origin = edges[j, 0] * poses[i, 0] + edges[j, 1] * poses[i, 1] + edges[j, 2]
+            margins[i] = min(margins[i], at_origin + _lowest(hull, a, b))
     return margins
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _lowest(hull: Array, a: float, b: float) -> float:
+    least = 1e30
+    for k in range(len(hull)):
+        least = min(least, a * hull[k, 0] + b * hull[k, 1])
+    return least
+
+
+@njit(cache=True)
+def _farthest(hull: Array, points: Array) -> Array:
+    """The distance from each of (M, 2) points to the hull's farthest vertex."""
+    squares = np.zeros(len(points))
+    for i in range(len(points)):
+        for k in range(len(hull)):
+            squares[i] = max(squares[i], (hull[k, 0] - points[i, 0]) ** 2 + (hull[k, 1] - points[i, 1]) ** 2)
+    return np.sqrt(squares)

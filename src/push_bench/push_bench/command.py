@@ -26,6 +26,7 @@ SUITES = {
     "paths": "planning.tasks:paths",
     "obstacles": "planning.tasks:obstacles",
     "traps": "planning.tasks:traps",
+    "limits": "planning.near_limits:near_limits",
     "routes": "planning.tasks:routes",
     "speed": "planning.speed:compare",
     "scaling": "scaling.suite:tenfold",

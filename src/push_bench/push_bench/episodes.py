@@ -15,7 +15,7 @@ from push_controller import Event, PathGoal, Phase, PushPlanner, run_goal
 from push_controller.planning.limits import static_obstacles
 from push_controller.planning.presets import Preset
 from push_core import ErrorCode, PushError
-from push_core.pose import Array, Point
+from push_core.pose import Array, Point, motion_between, wrap
 from push_sim.arm.free_tip import Simulation
 from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import Kinect
@@ -29,7 +29,8 @@ class Outcome:
 
     `travel_m` is the tip's way over the table, without lifts. `planning_s` has an entry for each push that
     was sent to the arm. `trail` holds (N, 3) true poses on the way, and `least_gap_m` how near object or
-    tip came to an obstacle; both are kept only for paths and scenes with obstacles.
+    tip came to an obstacle; both are kept only for paths and scenes with obstacles. `misses` holds each
+    push's largest error on any axis, in the standard deviations that the model stated.
     """
 
     case: Case
@@ -41,6 +42,7 @@ class Outcome:
     planning_s: Sequence[float] = ()
     trail: Array = field(default_factory=lambda: np.zeros((0, 3)))
     least_gap_m: float = math.inf
+    misses: Sequence[float] = ()
 
     @property
     def pushes(self) -> int:
@@ -89,7 +91,7 @@ def run_in(
     except PushError as error:
         return Outcome(case, error.code, error.message, [(math.inf, math.inf)])
     errors, trail = [planner.errors(case.start)], [case.start]
-    track, planning_s = list[Point](), list[float]()
+    track, planning_s, misses = list[Point](), list[float](), list[float]()
 
     def record(event: Event) -> None:
         if event.phase is Phase.PUSHING:
@@ -97,6 +99,8 @@ def run_in(
         if event.phase is Phase.OBSERVING and event.execution and event.plan:
             errors.append(planner.errors(world.object_pose()))
             track.extend([event.execution.push.start, event.execution.push.end])
+            seen, predicted = motion_between(event.plan.pose, [world.object_pose(), event.plan.predicted])
+            misses.append(float(np.abs(wrap(seen - predicted) / event.plan.predicted_std).max()))
 
     def follow() -> None:
         if world.tip()[2] < case.scene.tip_height_m + 1e-6:
@@ -122,6 +126,7 @@ def run_in(
         planning_s=planning_s,
         trail=np.array(trail),
         least_gap_m=float(min(gaps_m)),
+        misses=misses,
     )
 
 

@@ -4,6 +4,7 @@ from push_controller.execution.loop import Event, Observer, Phase, run_goal
 from push_controller.goals.goal import Aim, Goal
 from push_controller.goals.path_goal import PathGoal
 from push_controller.goals.pose_goal import PoseGoal
+from push_controller.planning.experience import Experience
 from push_controller.planning.plan import Plan
 from push_controller.planning.planner import PushPlanner
 from push_controller.planning.rollout import Cost, Rollout
@@ -12,6 +13,7 @@ __all__ = [
     "Aim",
     "Cost",
     "Event",
+    "Experience",
     "Goal",
     "Observer",
     "PathGoal",

@@ -12,15 +12,14 @@ class Tabletop:
 
     def __init__(self, scene, start=(0.0, 0.0, 0.0)):
         self.scene, self.pose, self.trail = scene, Pose2D(*start), [start]
+        self.parameters = np.array([0.05, -0.05, 0.25, -1, 0, 0, 0])
 
     def push(self, push):
         footprint, radius = self.scene.object.footprint, self.scene.contact_radius_m
         local = pushes_into_frame(self.pose, push.array)
         assert footprint.distances(local[:2]) > radius + 0.004
         assert footprint.contact_travels(local, radius) <= self.scene.pusher.max_push + 1e-4
-        slides = limit_surface.slide(
-            footprint, radius, np.array([0.05, -0.05, 0.25, -1, 0, 0, 0]), local[None], 20
-        )
+        slides = limit_surface.slide(footprint, radius, self.parameters, local[None], 20)
         self.trail += list(compose(self.pose, limit_surface.from_centroid(footprint, slides.along[0])))
         self.pose = Pose2D.of(self.trail[-1])
 

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from push_arm.region import WorkingRegion
-from push_controller import PoseGoal, PushPlanner
-from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene
-from push_core.pose import compose, motion_between, pose_errors
+from push_controller import PoseGoal, PushPlanner, Rollout
+from push_controller.planning.limits import Limits
+from push_core import ErrorCode, Estimate, InputError, Pose2D, Push, PushError, Scene
+from push_core.pose import compose, motion_between, pose_errors, rotate
 from push_core.push import pushes_into_frame
-from push_dynamics import load_model
+from push_dynamics import History, Query, load_model
 
 SCENE = Scene.example().replace(camera=None)
 ORIGIN = Pose2D(0, 0, 0)
@@ -82,6 +83,8 @@ def test_the_object_stays_on_the_table_along_its_edge(tabletop):
         (lambda: PoseGoal(Pose2D(math.nan, 0, 0)), ErrorCode.INVALID_GOAL, "not finite"),
         (lambda: PoseGoal(Pose2D(0, 0, 90)), ErrorCode.INVALID_GOAL, "not degrees"),
         (lambda: PoseGoal(ORIGIN, position_tolerance_m=3), ErrorCode.INVALID_GOAL, "in metres"),
+        (lambda: PoseGoal(ORIGIN, yaw_tolerance_rad=2), ErrorCode.INVALID_GOAL, "is 2; .* not degrees"),
+        (lambda: PoseGoal(ORIGIN, yaw_tolerance_rad=1), ErrorCode.INVALID_GOAL, "is 1; .* not degrees"),
         (lambda: PoseGoal(ORIGIN, yaw_tolerance_rad=-1), ErrorCode.INVALID_GOAL, "yaw tolerance"),
     ],
 )
@@ -208,7 +211,70 @@ def test_a_cost_that_raises_ends_the_goal_with_its_name():
 def test_a_scene_turned_by_45_degrees_gives_the_same_push_and_prediction_in_the_objects_frame():
     found = []
     for start in (Pose2D(0.0, 0.0, 0.0), Pose2D(0.0, 0.0, math.pi / 4)):
-        planner = PushPlanner(SCENE, PoseGoal(Pose2D.of(compose(start, (0.05, 0.01, 0.2)))))
+        scene = SCENE.replace(table={"size": (2.0, 2.0)})  # Its edges do not turn, so they must be far.
+        planner = PushPlanner(scene, PoseGoal(Pose2D.of(compose(start, (0.05, 0.01, 0.2)))))
         push = planner.next_push(start)
         found.append([*pushes_into_frame(start, push.array), *motion_between(start, planner.plan.predicted)])
     assert found[0] == pytest.approx(found[1], abs=1e-4)
+
+
+@pytest.fixture
+def experienced(tabletop):
+    """A table after one goal, and what its planner learned."""
+    planner, table = PushPlanner(SCENE, GOAL), tabletop(SCENE)
+    table.follow(planner)
+    return table, planner.experience
+
+
+def test_the_next_goal_starts_from_what_was_learned(experienced):
+    table, experience = experienced
+    planner = PushPlanner(SCENE, PoseGoal(ORIGIN), experience=experience)
+    table.follow(planner)
+    assert len(planner.experience.history.pushes) == len(experience.history.pushes) + planner.pushes
+
+
+@pytest.mark.parametrize(
+    ("sections", "motion"),
+    [
+        ({}, (0.02, 0, 0)),
+        ({}, (0, 0, math.pi)),
+        ({"object": {"box": (0.12, 0.09), "height": 0.07}}, (0, 0, 0)),
+    ],
+    ids=["moved", "turned round", "another object"],
+)
+def test_experience_is_dropped_if_the_object_was_handled(experienced, sections, motion):
+    table, experience = experienced
+    planner = PushPlanner(SCENE.replace(**sections), PoseGoal(ORIGIN), experience=experience)
+    planner.next_push(Pose2D.of(compose(table.pose, motion)))
+    assert len(planner.history.pushes) == 0
+
+
+def test_experience_is_dropped_once_the_object_moves_otherwise(experienced):
+    table, experience = experienced
+    planner = PushPlanner(SCENE, PoseGoal(ORIGIN), experience=experience)
+    table.parameters[:2] = (0.7, 0.6)  # A weight has been laid on one corner.
+    table.follow(planner)
+    assert 0 < len(planner.history.pushes) <= planner.pushes
+
+
+@pytest.mark.parametrize("corners", [4, 6])
+def test_no_push_can_turn_an_object_into_its_twin(tabletop, corners):
+    outline = rotate([0.045, 0.0], np.arange(corners) * math.tau / corners)
+    scene = SCENE.replace(object={"polygon": outline.tolist(), "height": 0.03})
+    planner, table = PushPlanner(scene, PoseGoal(Pose2D(0.13, -0.02, 1.97))), tabletop(scene)
+    table.parameters[:2] = (0.7, 0.2)
+    while push := planner.next_push(before := table.pose, np.diag([0.0002, 0.0002, 0.003]) ** 2):
+        table.push(push)
+        assert pose_errors(before, table.pose)[1] < math.pi / corners
+    assert planner.pushes > 3
+
+
+def test_the_room_that_a_push_needs_does_not_depend_on_the_objects_frame():
+    found = []
+    for offset in (0.0, 0.2):
+        outline = SCENE.object.footprint.vertices + np.array([offset, 0])
+        scene = SCENE.replace(object={"polygon": outline.tolist(), "height": 0.07})
+        push = np.array([[[offset - 0.085, 0.02, offset - 0.04, 0.02]]])
+        prediction = load_model("default").rollout(Query(scene.object.footprint, 0.0125, History(), push))
+        found.append(Limits(scene).straying_m(Rollout(scene, Estimate(ORIGIN), None, push, prediction)))
+    assert found[0] == pytest.approx(found[1], rel=1e-3)

@@ -8,7 +8,7 @@ import shapely
 from push_controller import PathGoal, PoseGoal, PushPlanner
 from push_controller.planning.user_costs import load_cost
 from push_core import InputError, Obstacle, Pose2D, PushError, Scene
-from push_core.pose import pose_errors, wrap
+from push_core.pose import pose_errors, rotate, wrap
 
 SCENE = Scene.example().replace(camera=None)
 START, ACROSS = (-0.22, 0.0, 0.0), PoseGoal(Pose2D(0.22, 0.0, 0.0))
@@ -192,3 +192,54 @@ def test_an_obstacle_ends_a_path_only_on_the_stretch_that_is_still_to_go(tableto
         planner.set_obstacles([Obstacle(disc=0.01, pose=(0.0, 0.0, 0.0), height=0.05)])
     planner.set_obstacles([Obstacle(disc=0.01, pose=(-0.25, 0.0, 0.0), height=0.05)])
     assert abs(table.follow(planner).x) <= 0.003
+
+
+@pytest.mark.parametrize(
+    ("points", "jitter_m", "columns"), [(200, 0.001, 2), (2000, 0.002, 2), (40, 0.001, 2), (200, 0.001, 3)]
+)
+def test_a_tracked_demonstration_is_followed_despite_its_jitter(tabletop, points, jitter_m, columns):
+    along = np.clip(np.linspace(-0.12, 0.12, points), -0.1, 0.1)  # The hand rests at both ends.
+    noise = np.random.default_rng(0).normal(0, [jitter_m, jitter_m, 0.01], (points, 3))
+    waypoints = (np.outer(along, [1, 0, 0]) + noise)[:, :columns]
+    planner, table = PushPlanner(SCENE, PathGoal(waypoints)), tabletop(SCENE, (-0.1, 0.0, 0.0))
+    assert math.dist(table.follow(planner)[:2], waypoints[-1, :2]) <= 0.003
+    assert np.abs(np.array(table.trail)[:, 1]).max() < 0.01
+    assert planner.pushes <= 22
+
+
+@pytest.mark.parametrize(("start_x", "yaw"), [(-0.22, 1.5), (-0.22, 0.8), (-0.13, -1.2)])
+def test_on_a_path_without_yaws_the_object_is_turned_to_fit_a_gap(tabletop, start_x, yaw):
+    walls = [Obstacle(box=(0.03, 0.2), height=0.07, pose=(0, y, 0)) for y in (-0.165, 0.165)]
+    scene = SCENE.replace(obstacles=walls)
+    table = tabletop(scene, (start_x, 0.0, yaw))
+    table.follow(PushPlanner(scene, PathGoal([(start_x, 0), (0.15, 0)])))
+    assert least_gap(scene, table.trail) >= 0.009
+    assert np.abs(np.array(table.trail)[:, 1]).max() < 0.015
+
+
+def strokes(rollout):
+    return rollout.strokes_m.sum(axis=1)
+
+
+def walks(rollout):
+    tips = np.roll(rollout.pushes[..., 2:], 1, axis=1)
+    tips[:, 0] = rollout.pushes[:, 0, :2] if rollout.tip is None else rollout.tip
+    return (np.linalg.norm(rollout.pushes[..., :2] - tips, axis=-1) * rollout.active).sum(axis=1)
+
+
+@pytest.mark.parametrize(("metres", "weight"), [(strokes, 20), (strokes, 100), (walks, 20), (walks, 60)])
+def test_a_cost_on_effort_does_not_make_the_planner_put_off_the_work(tabletop, metres, weight):
+    goal = PoseGoal(Pose2D(0.15, 0.05, 0.5))
+    planner = PushPlanner(SCENE, goal, costs=[lambda rollout: weight * metres(rollout)])
+    assert pose_errors(tabletop(SCENE).follow(planner), goal.target)[0] <= 0.003
+    assert planner.pushes <= 8
+
+
+def test_detailed_outlines_are_routed_with_their_clearance(tabletop):
+    turns = np.linspace(0, math.tau, 120, endpoint=False)
+    gear = rotate([1.0, 0.0], turns) * (1 + 0.1 * np.sin(7 * turns))[:, None]
+    posts = [Obstacle(polygon=(0.03 * gear).tolist(), height=0.05, pose=(0, y, 0)) for y in (-0.1, 0.0, 0.23)]
+    scene = SCENE.replace(object={"polygon": (0.055 * gear).tolist(), "height": 0.04}, obstacles=posts)
+    table = tabletop(scene, START)
+    table.follow(PushPlanner(scene, ACROSS))
+    assert least_gap(scene, table.trail) >= 0.01

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from push_core import Footprint
 from push_core.geometry.clearance import StaticObstacles
 from push_core.geometry.contacts import Contacts
-from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors, wrap
+from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors, rotate, wrap
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 poses = st.tuples(st.floats(-0.2, 0.2), st.floats(-0.2, 0.2), st.floats(-7, 7))
 L_SHAPE = Footprint.polygon([(0, 0), (0.14, 0), (0.14, 0.04), (0.04, 0.04), (0.04, 0.11), (0, 0.11)])
-FOOTPRINTS = [Footprint.box(0.12, 0.1), Footprint.box(0.3, 0.01), Footprint.disc(0.05), L_SHAPE]
+TEETH = np.linspace(0, math.tau, 120, endpoint=False)
+GEAR = Footprint.polygon(rotate([1.0, 0.0], TEETH) * (0.09 + 0.015 * np.sin(9 * TEETH))[:, None])
+FOOTPRINTS = [Footprint.box(0.12, 0.1), Footprint.box(0.3, 0.01), Footprint.disc(0.05), L_SHAPE, GEAR]
 footprints = st.sampled_from(FOOTPRINTS)
 
 
@@ -102,3 +104,13 @@ def test_the_outlines_shift_and_its_spread_do_not_depend_on_the_frame(origin):
 
 def test_a_disc_that_turns_has_not_moved():
     assert Footprint.disc(0.05).shift_m((0, 0, 0), (0.003, 0.004, 2.0)) == pytest.approx(0.005)
+
+
+@pytest.mark.parametrize("other", [GEAR, L_SHAPE, Footprint.box(0.01, 0.01), Footprint.disc(0.004)])
+@pytest.mark.parametrize("depths", [True, False])
+def test_gaps_of_a_detailed_outline_are_exact_and_see_what_lies_wholly_inside(other, depths):
+    poses = np.random.default_rng(0).uniform([-0.22, -0.22, -3], [0.22, 0.22, 3], (200, 3))
+    for moving, fixed in [(GEAR, other), (other, GEAR)]:
+        gaps = StaticObstacles([(fixed, (0, 0, 0))]).gaps_to_footprint(moving, poses, 0.05, depths)
+        expected = shapely.distance([moving.placed(pose) for pose in poses], fixed.shape)
+        assert np.maximum(gaps, 0) == pytest.approx(np.minimum(expected, 0.05), abs=1e-5)

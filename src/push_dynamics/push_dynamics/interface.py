@@ -64,15 +64,28 @@ class Query:
 
 @dataclass(frozen=True)
 class Prediction:
-    """`motions` and their `stds` are (K, H, 3).
+    """`motions` and their `stds` are (K, H, 3). The hard limits take errors over three `stds` to be rare.
 
     `along` is (K, H, A, 3): the motion so far at even shares of the travel after first contact, ending
     with the whole motion.
+
+    A model may say more. `typical_stds` (K, H, 3) is the size of the usual error, which is less than
+    `stds` where errors have long tails. `centroid_stds` (K, H) is the spread of the centroid's position. Left
+    empty, they are taken from `stds`.
     """
 
     motions: Array
     stds: Array
     along: Array
+    typical_stds: Array = field(default_factory=lambda: np.zeros(0))
+    centroid_stds: Array = field(default_factory=lambda: np.zeros(0))
+
+    def __post_init__(self) -> None:
+        shape, stds = self.stds.shape, self.stds
+        typical = self.typical_stds if self.typical_stds.size else stds
+        of_centroid = self.centroid_stds if self.centroid_stds.size else np.hypot(stds[..., 0], stds[..., 1])
+        object.__setattr__(self, "typical_stds", typical.reshape(shape))
+        object.__setattr__(self, "centroid_stds", of_centroid.reshape(shape[:-1]))
 
 
 class Ranges(BaseModel):

@@ -33,7 +33,7 @@ def _from_file(path: Path) -> Dynamics:
     from push_dynamics.storage import read_weights
 
     card, tensors = read_weights(path)
-    network = Corrector() if card.architecture == "adaptive" else PaperNetwork(card.architecture)
+    network = Corrector(card.version) if card.architecture == "adaptive" else PaperNetwork(card.architecture)
     try:
         network.load_state_dict(tensors)
     except RuntimeError:

@@ -14,7 +14,7 @@ from push_core.files.documents import parse_json, readable_up_to
 from push_dynamics.interface import MAX_HISTORY, ModelInfo, Ranges
 
 Architecture = Literal["adaptive", "gru", "no-history", "lstm"]
-WEIGHTS_VERSION = 1
+WEIGHTS_VERSION = 2
 MAX_WEIGHTS_BYTES = 50_000_000
 _KEY = "planar-push"
 

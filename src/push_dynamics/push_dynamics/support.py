@@ -7,6 +7,7 @@ from push_dynamics.interface import Ranges
 
 _SLACK = 0.02
 _HIGHEST_FRICTION = 0.8
+_OFF_CENTRE_PER_HEIGHT = 0.1  # Of the height by which an object exceeds its width.
 _LEAST_CONTACT_SHARE = 0.75  # Of the ball's radius: it then presses down at 41 degrees.
 
 
@@ -33,14 +34,14 @@ def check_slides(scene: Scene) -> None:
             f"a tip centred {scene.tip_height_m:.3g} m up would ride over an object"
             f" {scene.object.height:g} m high; use a lower or smaller tip"
         )
-    contact_m, highest_m = (
-        min(scene.tip_height_m, scene.object.height),
-        scene.tipping_arm_m / _HIGHEST_FRICTION,
-    )
+    # A squat object only rocks, but a tall one falls, so its mass is taken to lie up to halfway to the edge.
+    arm_m, contact_m = scene.tipping_arm_m, min(scene.tip_height_m, scene.object.height)
+    off_centre_m = np.clip(_OFF_CENTRE_PER_HEIGHT * (scene.object.height - 2 * arm_m), 0.0, arm_m / 2)
+    highest_m = (arm_m - off_centre_m) / _HIGHEST_FRICTION
     if contact_m > highest_m:
         _refuse(
-            f"the object would topple if pushed {contact_m:.3g} m up; it is so narrow that it needs"
-            f" {highest_m:.3g} m or less, so lower pusher.height, use a smaller tip, or lay the object flat"
+            f"the object would topple if pushed {contact_m:.3g} m up; it is so narrow for its height that"
+            f" it needs {highest_m:.3g} m or less, so lower pusher.height, use a smaller tip, or lay it flat"
         )
 
 

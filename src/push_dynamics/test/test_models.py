@@ -5,7 +5,7 @@ import pytest
 
 from push_core import Footprint, InputError, PushError, Scene
 from push_core.geometry.contacts import Contacts
-from push_core.pose import compose, into_frame, motion_between, pose_errors
+from push_core.pose import compose, from_frame, into_frame, motion_between, pose_errors
 from push_core.push import pushes_from_frame
 from push_dynamics import MODEL_NAMES, History, Query, load_model
 from push_dynamics.adaptive.identify import identify
@@ -51,7 +51,8 @@ def test_shipped_weights_say_how_they_were_made(name):
     info = load_model(name).describe()
     assert info.command.startswith("push collect DATA --recipe")
     assert info.ranges.length_m[0] <= 0.12 <= info.ranges.length_m[1]
-    assert info.ranges.push_m[1] == {"default": 0.12, "paper-improved": 0.05}.get(name, 0.03)
+    longest_m = {"default": 0.12, "paper-improved": 0.05}.get(name, 0.03)
+    assert info.ranges.push_m[1] == pytest.approx(longest_m, abs=0.0015)
 
 
 def test_the_limit_surface_keeps_the_tip_on_the_outline():
@@ -67,13 +68,29 @@ def test_a_thin_pusher_still_pushes_when_the_object_is_smaller_than_declared():
     assert np.median(np.hypot(*motions[:, :2].T)) > 0.005
 
 
-def test_the_prediction_does_not_depend_on_where_the_object_has_its_frame():
-    frame = np.array([0.07, -0.03, math.pi / 4])
-    moved = Footprint.polygon(compose(frame, np.pad(TRIANGLE.vertices, ((0, 0), (0, 1))))[:, :2])
-    pushes = random_pushes(TRIANGLE, 40)
-    seen = predict("default", moved, pushes_from_frame(frame, pushes)).motions[:, 0]
-    expected = predict("default", TRIANGLE, pushes).motions[:, 0]
-    assert motion_between(frame, compose(seen, frame)) == pytest.approx(expected, abs=1e-4)
+@pytest.mark.parametrize("footprint", [TRIANGLE, BOX])
+@pytest.mark.parametrize("frame", [(0.07, -0.03, math.pi / 4), (0, 0, math.radians(1))])
+@pytest.mark.parametrize("earlier", [0, 5])
+def test_the_prediction_does_not_depend_on_where_the_object_has_its_frame(footprint, frame, earlier):
+    moved = Footprint.polygon(from_frame(frame, footprint.vertices).round(6))
+    made, pushes = np.split(random_pushes(footprint, 40), [earlier])
+    motions = slid(footprint, [0.3, -0.2, 0.1, -0.8, 0, 0, 0], made)
+    carried = compose(compose(frame, motions), motion_between(frame, (0, 0, 0)))
+    history = History(pushes_from_frame(frame, made), carried)
+    seen = predict("default", moved, pushes_from_frame(frame, pushes), history)
+    expected = predict("default", footprint, pushes, History(made, motions))
+    errors = np.abs(motion_between(frame, compose(seen.motions, frame)) - expected.motions)
+    assert (errors < [1e-4, 1e-4, 1e-3]).all()
+    assert seen.centroid_stds == pytest.approx(expected.centroid_stds, rel=0.02)
+
+
+def test_a_bar_with_its_mass_near_one_end_is_known_after_two_pushes():
+    bar, truth = Footprint.box(0.2, 0.06), [1.2, 0.1, -0.2, -1, 0, 0, 0]
+    pushes = np.array([[x, -0.055, x, -0.01] for x in (0.0, 0.05)])
+    history, uses = History(pushes, slid(bar, truth, pushes)), np.ones((1, 2), bool)
+    belief = identify(bar, RADIUS, history, uses, load_model("default").prior)
+    assert belief.lopsided > 0.95
+    assert belief.parameters[0, 0] == pytest.approx(1.2, abs=0.15)
 
 
 def test_the_default_model_learns_an_odd_object_despite_a_knock_and_grows_surer():
@@ -135,7 +152,7 @@ def test_known_parameters_are_recovered(truth):
 @pytest.mark.parametrize(
     ("name", "motion"),
     [
-        ("default", [0.02037, -0.00473, -0.08678]),
+        ("default", [0.02037, -0.00455, -0.08498]),
         ("paper-basic", [0.02146, -0.00379, -0.06176]),
         ("paper-improved", [0.02086, -0.00383, -0.05995]),
         ("no-history", [0.02126, -0.00396, -0.06088]),
@@ -156,6 +173,12 @@ def test_shipped_weights_predict_what_they_did(name, motion):
         ("default", {"pusher": {"radius": 0.03}}, "pusher's radius"),
         ("paper-basic", {"object": {"disc": 0.06, "height": 0.05}}, "only boxes"),
         ("default", {"object": {"box": (0.1, 0.015), "height": 0.2}}, "would topple"),
+        ("default", {"object": {"box": (0.1, 0.03), "height": 0.15}}, "would topple"),
+        (
+            "default",
+            {"object": {"disc": 0.04, "height": 0.2}, "pusher": {"radius": 0.01, "height": 0.04}},
+            "topple",
+        ),
         ("default", {"pusher": {"radius": 0.0125, "height": 0.08}}, "ride over"),
     ],
 )
@@ -174,3 +197,13 @@ def test_a_file_that_is_no_model_is_refused(tmp_path):
         load_model(tmp_path / "model.pt")
     with pytest.raises(InputError, match="paper-basic, paper-improved"):
         load_model("papr-basic")
+
+
+def test_a_tall_object_is_pushed_as_low_as_the_tip_can_go_and_a_squat_narrow_one_is_accepted():
+    tall, squat = (
+        Scene.example().replace(object={"box": (0.12, w), "height": h})
+        for w, h in [(0.1, 0.25), (0.025, 0.025)]
+    )
+    check_slides(tall)
+    check_slides(squat)
+    assert tall.tip_height_m == squat.tip_height_m < Scene.example().tip_height_m

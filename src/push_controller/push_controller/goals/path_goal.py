@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from push_controller.goals.fitting_yaw import fitting_yaw
 from push_controller.goals.goal import Aim, invalid_goal
 from push_controller.goals.path import Path, distances_to_polyline
 from push_controller.goals.pose_goal import (
@@ -35,6 +36,7 @@ _WAYPOINT_SPACING_M = 0.02
 _PASSING_YAW_TOLERANCE_RAD = math.radians(5)
 _CHECK_SPACING_M = 0.01
 _SLIDING_PUSHES_PER_M = 500.0
+_FITTING_PUSHES_PER_M = 150.0
 _TURNING_PUSHES_PER_M = 60.0  # No push turns an object without moving it, so this must be lenient.
 
 
@@ -47,7 +49,7 @@ class PathDeviation:
 
     def __call__(self, rollout: Rollout) -> Array:
         distances_m = distances_to_polyline(rollout.sweep[..., :2], self.stretch).mean(axis=-1)
-        stds_m = np.hypot(rollout.prediction.stds[..., 0], rollout.prediction.stds[..., 1])
+        stds_m = np.linalg.norm(rollout.prediction.typical_stds[..., :2], axis=-1)
         return self.pushes_per_m * (np.hypot(distances_m, 0.4 * stds_m) * rollout.active).sum(axis=1)
 
 
@@ -64,7 +66,8 @@ class _PathAim(Aim):
 class PathGoal:
     """Take the object's frame through `waypoints` in order: each (x, y), or each (x, y, yaw).
 
-    The object is first brought to the path's start. The tolerances apply there and at its end.
+    The object is first brought to the path's start. The tolerances apply there and at its end. On a path
+    without yaws, it is turned where it would not fit otherwise.
     """
 
     def __init__(
@@ -119,13 +122,24 @@ class PathGoal:
         stretch = path.at(path.stations_between(at_m - _ON_PATH_M, target_at_m + _ON_PATH_M, _FINE_M))[:, :2]
         corners = shapely.get_coordinates(shapely.LineString(stretch).simplify(1e-4))
         waypoint_at_m = (math.floor(at_m / _WAYPOINT_SPACING_M + 0.5) + 1) * _WAYPOINT_SPACING_M
+        target, waypoint = map(Pose2D.of, path.at(np.array([target_at_m, min(waypoint_at_m, straight_to_m)])))
+        yaw_tolerance_rad = max(tolerances[1], _PASSING_YAW_TOLERANCE_RAD) if beyond_m else tolerances[1]
+        pushes_per_m = _TURNING_PUSHES_PER_M if path.has_yaw else _SLIDING_PUSHES_PER_M
+        is_yaw_free = beyond_m > 0 and not path.has_yaw and not scene.object.footprint.is_disc
+        if is_yaw_free and (fit := fitting_yaw(scene, path, at_m, target_at_m, pose.yaw)):
+            yaw, is_urgent = fit
+            if is_urgent:  # The object turns on the spot before it goes on.
+                target, target_at_m, beyond_m = here, at_m, path.length_m - at_m
+            target, waypoint = target._replace(yaw=yaw), waypoint._replace(yaw=yaw)
+            yaw_tolerance_rad = _PASSING_YAW_TOLERANCE_RAD
+            pushes_per_m = _TURNING_PUSHES_PER_M if is_urgent else _FITTING_PUSHES_PER_M
         return _PathAim(
-            Pose2D.of(path.at(target_at_m)),
-            tolerances[0],
-            max(tolerances[1], _PASSING_YAW_TOLERANCE_RAD) if beyond_m else tolerances[1],
-            (PathDeviation(corners, _TURNING_PUSHES_PER_M if path.has_yaw else _SLIDING_PUSHES_PER_M),),
-            beyond_m,
-            Pose2D.of(path.at(min(waypoint_at_m, straight_to_m))),
+            target=target,
+            position_tolerance_m=self.position_tolerance_m,
+            yaw_tolerance_rad=yaw_tolerance_rad,
+            costs=(PathDeviation(corners, pushes_per_m),),
+            beyond_m=beyond_m,
+            waypoint=waypoint,
             target_at_m=target_at_m,
             **state,
         )
@@ -158,6 +172,6 @@ def _straight_to_m(path: Path, at_m: float) -> float:
     stations_m = path.stations_between(at_m + _DONE_M, at_m + 2 * _LOOK_AHEAD_M, _FINE_M)
     points = path.at(stations_m) * path.scale
     for last in range(2, len(points)):
-        if distances_to_polyline(points[:last], points[[0, last]]).max() > _CHORD_ERROR_M:
+        if distances_to_polyline(points[:last], points[[0, last]]).max() > _CHORD_ERROR_M + path.jitter_m:
             return float(stations_m[last - 1])
     return float(stations_m[-1])

@@ -26,8 +26,11 @@ def check_pose_values(poses: Array) -> None:
 def check_tolerances(position_m: float, yaw_rad: float) -> None:
     if not 0 < position_m <= 0.5:
         raise invalid_goal(f"the position tolerance is {position_m:g}; give 0 to 0.5, in metres")
-    if not 0 < yaw_rad <= math.pi + 0.01:
-        raise invalid_goal(f"the yaw tolerance is {yaw_rad:g}; give 0 to pi, in radians")
+    if not (0 < yaw_rad < 1 or abs(yaw_rad - math.pi) < 0.01):  # Pi accepts any yaw.
+        raise invalid_goal(
+            f"the yaw tolerance is {yaw_rad:g}; give radians, not degrees, above 0 and under 1 (2° is 0.035),"
+            " or ignore the yaw"
+        )
 
 
 @dataclass(frozen=True)

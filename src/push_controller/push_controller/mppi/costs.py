@@ -2,11 +2,12 @@
 
 For a sequence of n pushes that ends at the pose x, it is
 
-    J = n + (1 - p) V(x) + 0.5 sum_{h < n} u_h + 0.25 L + the goal's costs + the user's costs
+    J = n + (1 + c) (1 - p) V(x) + 0.5 sum_{h < n} u_h + 0.25 L + the goal's costs + the user's costs
 
 - p is the chance that the last push ends within the tolerances, given the model's and the sensor's spread.
 - V(x) = 1 + 0.13 log(1 + (m / 2.8)^4) + 1.4 d^2 / (d + 0.8) is the number of pushes after a miss of m
   tolerances, where d is the cost-to-go from x in full-length pushes.
+- c is what the user's costs add to each of those pushes. Without it, putting off work would pay.
 - u_h = s_h^2 / (s_h^2 + (0.35 l_h + tolerance)^2) is the chance that push h, with spread s_h, errs by
   more than the l_h metres of pushing after it can absorb.
 - L is the tip's travel in metres.
@@ -30,12 +31,14 @@ _TURNING_RADII = 2.0
 _STABLE_RADII = 2.5
 _MILESTONE_PUSHES = 2.0
 _LOST_PUSHES = 1000.0
+_MOST_SURCHARGE = 20.0  # A cost that adds more to every push forbids the goal, and is obeyed.
 
 
 class CostToGo:
     """An estimate of the work that is left between a pose and the aim.
 
     `milestone` is what sequences are steered to: the aim itself, or a pose on the route to it.
+    `surcharge` is what the user's costs add to each push that is left.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -50,6 +53,7 @@ class CostToGo:
         self._anchor = footprint.centroid * self.milestone.has_yaw
         self._target = np.array(aim.target)
         self.gap_m = problem.contacts.gap_m
+        self.surcharge = 0.0
 
     def coordinates(self, poses: Array) -> Array:
         """Map (..., 3) poses into a space where distance is about the tip's travel, whatever the frame."""
@@ -95,8 +99,24 @@ class ExpectedPushes:
     upset_pushes: float = 0.5
 
     def __call__(self, rollout: Rollout) -> Array:
+        made, left = self.made_and_left(rollout)
+        return made + (1 + self.cost_to_go.surcharge) * left
+
+    def surcharge(self, drafts: Rollout, user_costs: Array) -> float:
+        """The least that the user's costs charge for each push saved, among the drafts that get far."""
+        _, left = self.made_and_left(drafts)
+        saved = np.quantile(left, 0.9) - left
+        far = saved > 0.5 * saved.max()
+        rates = (user_costs - user_costs.min())[far] / saved[far]
+        return min(float(np.quantile(rates, 0.25)), _MOST_SURCHARGE) if far.any() else 0.0
+
+    def made_and_left(self, rollout: Rollout) -> tuple[Array, Array]:
+        """For each sequence, its own pushes with their risk, and those expected after it."""
         aim, covariance, ends = self.cost_to_go.aim, rollout.start.covariance, rollout.poses[:, -1]
-        counts, variances = rollout.active.sum(axis=1), (self.std_scale * rollout.prediction.stds) ** 2
+        counts, variances = (
+            rollout.active.sum(axis=1),
+            (self.std_scale * rollout.prediction.typical_stds) ** 2,
+        )
         position_var, yaw_var = variances[..., 0] + variances[..., 1], variances[..., 2]
         last = np.arange(len(counts)), counts - 1
         position_std = np.sqrt(position_var[last] + covariance[0, 0] + covariance[1, 1] + 1e-8)
@@ -118,7 +138,7 @@ class ExpectedPushes:
         engaged_m = np.maximum(rollout.strokes_m - self.cost_to_go.gap_m, 0.0)
         later_m = engaged_m[:, :0:-1].cumsum(axis=1)[:, ::-1]
         upsets = (errors / (errors + (self.absorbed_per_m * later_m + room_m) ** 2)).sum(axis=1)
-        return counts + self.upset_pushes * upsets + (1 - hit) * after_miss
+        return counts + self.upset_pushes * upsets, (1 - hit) * after_miss
 
 
 def _pushes_after_miss(tolerances: Array, full_pushes: Array) -> Array:

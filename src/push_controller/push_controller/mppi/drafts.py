@@ -29,13 +29,14 @@ _SAFE_PER_ROOM = 5.0
 class Library:
     """N single pushes and their predicted outcomes. The last is no push at all, to pad sequences with.
 
-    `allowed` tells which keep the limits from the object's present pose.
+    A row of `spreads` holds the prediction's three `stds`, three `typical_stds` and `centroid_stds`.
+    `allowed` tells which pushes keep the limits from the object's present pose.
     """
 
     actions: Array
     pushes: Array
     motions: Array
-    stds: Array
+    spreads: Array
     allowed: Array
 
     @classmethod
@@ -61,22 +62,27 @@ class Library:
         shares = np.arange(1, _CUTS + 1)[:, None] / _CUTS
         actions = np.repeat(whole[:, None], _CUTS, axis=1)
         actions[..., 2:] *= shares
-        parts = (actions, contacts.pushes(actions), prediction.along[:, 0], prediction.stds * shares)
-        actions, pushes, motions, stds = (part.reshape(-1, part.shape[-1]) for part in parts)
-        ends = problem.rollout(
-            pushes[:, None], Prediction(motions[:, None], stds[:, None], motions[:, None, None])
+        spreads = np.dstack([prediction.stds, prediction.typical_stds, prediction.centroid_stds]) * shares
+        parts = (actions, contacts.pushes(actions), prediction.along[:, 0], spreads)
+        actions, pushes, motions, spreads = (
+            np.vstack([part.reshape(-1, part.shape[-1]), np.zeros(part.shape[-1])]) for part in parts
         )
-        allowed = np.logical_and.accumulate(problem.shortfall_m(ends).reshape(-1, _CUTS) == 0, axis=1).ravel()
-        padded = (np.vstack([part, np.zeros(part.shape[1])]) for part in (actions, pushes, motions, stds))
-        actions, pushes, motions, stds = padded
-        return cls(actions, pushes, motions, stds, allowed)
+        singles = _prediction(motions[:-1, None], spreads[:-1, None], along=1)
+        keeps_limits = (
+            problem.shortfall_m(problem.rollout(pushes[:-1, None], singles)).reshape(-1, _CUTS) == 0
+        )
+        return cls(actions, pushes, motions, spreads, np.logical_and.accumulate(keeps_limits, axis=1).ravel())
 
     def rollout(self, problem: Problem, sequences: Array) -> Rollout:
         """What (K, H) sequences of indices would do, with no call to the model."""
-        motions, along = self.motions[sequences], problem.along
-        shares = np.arange(1, along + 1)[:, None] / along
-        prediction = Prediction(motions, self.stds[sequences], motions[:, :, None] * shares)
+        prediction = _prediction(self.motions[sequences], self.spreads[sequences], problem.along)
         return problem.rollout(self.pushes[sequences], prediction)
+
+
+def _prediction(motions: Array, spreads: Array, along: int) -> Prediction:
+    """Rows of a library as a prediction, in which the object moves evenly during each push."""
+    on_the_way = motions[:, :, None] * (np.arange(1, along + 1)[:, None] / along)
+    return Prediction(motions, spreads[..., :3], on_the_way, spreads[..., 3:6], spreads[..., 6])
 
 
 def draft_sequences(
@@ -128,6 +134,6 @@ def _have_room(problem: Problem, library: Library, poses: Array, indices: Array)
     """Whether library pushes, made from other poses, end within the limits. Uncertainty is left out."""
     if not problem.limits.has_obstacles:
         return np.ones(len(poses), bool)
-    rooms = problem.limits.room(compose(poses, library.motions[indices])).values()
+    rooms = problem.limits.room(compose(poses, library.motions[indices]), enough_m=0.001).values()
     tip_room = problem.limits.tip_room(pushes_from_frame(poses, library.pushes[indices]))
     return np.min([*rooms, tip_room], axis=0) > 0

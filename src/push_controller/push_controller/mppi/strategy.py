@@ -130,7 +130,11 @@ class SequenceMppi:
         if not len(sequences):
             return np.zeros((0, 1, 3))
         rollout = library.rollout(problem, sequences)
-        terms = _terms(problem, ExpectedPushes(cost_to_go, self.draft_trust), rollout)
+        expected_pushes = ExpectedPushes(cost_to_go, self.draft_trust)
+        if problem.costs:
+            user_costs = np.sum(list(cost_terms(problem.costs, rollout).values()), axis=0)
+            cost_to_go.surcharge = expected_pushes.surcharge(rollout, user_costs)
+        terms = _terms(problem, expected_pushes, rollout)
         order = np.argsort(sum(terms.values()) + _penalty(problem.shortfall_m(rollout)))
         # The best length may prove out of reach once refined, so it does not get every place.
         lengths = rollout.active.sum(axis=1)[order]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,14 +11,18 @@ from push_controller.goals.goal import CONFIDENCE_SIGMAS, outline_margin_m
 from push_controller.planning.rollout import Rollout
 from push_core import ErrorCode, Footprint, InputError, Pose2D, Push, PushError, Scene
 from push_core.geometry.clearance import StaticObstacles
-from push_core.pose import Array
+from push_core.pose import Array, from_frame
+from push_core.push import APPROACH_GAP_M
 
 OBSTACLE = "an obstacle"
 _LEEWAY_M = 0.002
+_LATER_STDS_PER_TYPICAL = 1.2
+_MOST_STRAYING_PER_TRAVEL = 1.5
+_MOST_SHIFT_PER_TRAVEL = 1.3  # Of the circle round the object.
 _YAWS_TRIED = 36
 _FAR_M = 0.08
 _REJECTED_RADIUS_M = 0.015
-_TURN_PER_SYMMETRY = 0.4
+_TURN_PER_SYMMETRY = 0.45  # At a half, a tracker would take the outcome for a twin's.
 
 
 def static_obstacles(scene: Scene, up_to_m: float = 0.0) -> StaticObstacles:
@@ -42,14 +47,40 @@ class Limits:
         stick_m = scene.tip_height_m + scene.robot.stick.length if scene.robot else 0.0
         self._tip_obstacles = static_obstacles(scene, stick_m)
         self.has_obstacles = len(self._tip_obstacles) > 0
+        footprint = scene.object.footprint
+        self._swing_m = footprint.outer_radius_m + float(footprint.distances(footprint.centroid))
 
-    def room(self, poses: Array, enough_m: float = _FAR_M) -> dict[str, Array]:
-        """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`."""
+    @cached_property
+    def _of_any_yaw(self) -> "Limits":
+        """The limits of the circle round the object, whose frame is the object's centroid."""
+        prism = self._scene.object
+        return Limits(
+            self._scene.replace(object={"disc": prism.footprint.outer_radius_m, "height": prism.height})
+        )
+
+    def straying_m(self, rollout: Rollout) -> Array:
+        """How much nearer to any limit than predicted each of (K, H) pushes may bring the object.
+
+        No turn about the centroid, however large, costs more room than the outer radius less the inner.
+        """
+        sigmas, lever_m = _sigmas(rollout), self._scene.object.footprint.lever_m
+        sliding_m = sigmas * rollout.prediction.centroid_stds
+        turning_m = sigmas * rollout.prediction.stds[..., 2] * lever_m
+        straying_m = np.minimum(np.sqrt(sliding_m**2 + turning_m**2), sliding_m + self._swing_m)
+        # The spread of a very short push is mostly the sensor's noise, which moves nothing.
+        travel_m = np.maximum(rollout.strokes_m - APPROACH_GAP_M, 0.0)
+        return np.minimum(straying_m, _MOST_STRAYING_PER_TRAVEL * travel_m)
+
+    def room(self, poses: Array, enough_m: float = _FAR_M, depths: bool = False) -> dict[str, Array]:
+        """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`.
+
+        `depths` also makes it exact where the object overlaps an obstacle.
+        """
         room = {f"the edge of the {name}": margin for name, margin in self._region.margins(poses).items()}
         if self.has_obstacles:
             scene = self._scene
             gaps_m = self._obstacles.gaps_to_footprint(
-                scene.object.footprint, poses, enough_m + scene.clearance
+                scene.object.footprint, poses, enough_m + scene.clearance, depths
             )
             room[OBSTACLE] = gaps_m - scene.clearance
         return room
@@ -64,31 +95,48 @@ class Limits:
         footprint, covariance = self._scene.object.footprint, rollout.start.covariance
         sensing_m = outline_margin_m(footprint, rollout.start)
         along = rollout.sweep.shape[2]
-        straying_m = CONFIDENCE_SIGMAS * np.sqrt(
-            rollout.prediction.stds**2 @ [1.0, 1.0, footprint.lever_m**2]
-        )
-        straying_m = straying_m[..., None] * (np.arange(1, along + 1) / along)
+        straying_m = self.straying_m(rollout)[..., None] * (np.arange(1, along + 1) / along)
 
         shortfalls = {}
-        now = self.room(np.array(rollout.start.pose))
-        for name, room_m in self.room(rollout.sweep).items():
+        now = self.room(np.array(rollout.start.pose), depths=True)
+        centroid = from_frame(rollout.start.pose, footprint.centroid)
+        of_any_yaw = self._of_any_yaw.room(np.append(centroid, 0.0), enough_m=1.0)
+        reach_m = _MOST_SHIFT_PER_TRAVEL * (rollout.strokes_m[:, 0] - APPROACH_GAP_M)
+        is_touching = bool(now.get(OBSTACLE, np.inf) <= -self._scene.clearance)
+        enough_m = sensing_m + straying_m.max(initial=0.0) + _LEEWAY_M
+        for name, room_m in self.room(rollout.sweep, enough_m, is_touching).items():
             # An object that is already at a limit could never leave if every push had to be sure not to
             # close in. It may make those that are not expected to, and at worst use a little of the gap.
             now_m = float(now[name])
             leeway_m = min(_LEEWAY_M, (now_m + self._scene.clearance) / 3) if name == OBSTACLE else _LEEWAY_M
             needed_m = np.maximum(min(sensing_m, now_m), min(sensing_m, now_m - leeway_m) + straying_m)
             shortfalls[name] = (needed_m - room_m).max(axis=-1)
+            # However little is known, the object cannot outrun the tip to a limit that is far enough away.
+            is_out_of_reach = sensing_m + reach_m < of_any_yaw[name]
+            shortfalls[name][is_out_of_reach, 0] = 0.0
         if self.has_obstacles:
             shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)
         if footprint.symmetry > 1 and covariance.any():
             most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
-            turns_rad = np.abs(rollout.prediction.motions[..., 2])
+            doubts_rad = np.maximum(_sigmas(rollout) * rollout.prediction.stds[..., 2], 0.1 * most_rad)
+            turns_rad = np.abs(rollout.prediction.motions[..., 2]) + doubts_rad
             shortfalls["the turn that a tracker can follow"] = (turns_rad - most_rad) * footprint.lever_m
         if rejected:
             offsets = rollout.pushes[:, 0, None, :2] - [push.start for push in rejected]
             shortfalls["the arm"] = near = np.zeros(rollout.active.shape)
             near[:, 0] = _REJECTED_RADIUS_M - np.linalg.norm(offsets, axis=-1).min(axis=1)
         return {name: np.maximum(values, 0.0) * rollout.active for name, values in shortfalls.items()}
+
+
+def _sigmas(rollout: Rollout) -> Array:
+    """How many standard deviations to allow for in each of (K, H) pushes.
+
+    Those after the first will be planned again, with the object better known, so their tails are cut.
+    """
+    typical_shares = rollout.prediction.typical_stds[..., 2] / (rollout.prediction.stds[..., 2] + 1e-12)
+    shares = np.minimum(_LATER_STDS_PER_TYPICAL * typical_shares, 1.0)
+    shares[:, 0] = 1.0
+    return CONFIDENCE_SIGMAS * shares
 
 
 def check_destinations(scene: Scene, poses: Array, any_yaw: bool) -> None:

@@ -9,15 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from push_controller.goals.goal import Aim, Goal
+from push_controller.planning.experience import Experience
 from push_controller.planning.limits import Limits
 from push_controller.planning.plan import Plan
 from push_controller.planning.presets import Preset, preset_named
 from push_controller.planning.problem import Problem
 from push_controller.planning.rollout import Cost, name_of
 from push_controller.planning.route import Route
-from push_controller.planning.sensing import check_confirmable, checked_estimate, is_plausible, safe_contacts
+from push_controller.planning.sensing import (
+    check_confirmable,
+    checked_estimate,
+    is_as_predicted,
+    is_plausible,
+    safe_contacts,
+)
 from push_controller.planning.stalls import StallDetector
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.geometry.contacts import Contacts
 from push_core.pose import Array, Point, motion_between
 from push_core.push import pushes_into_frame
@@ -35,7 +42,8 @@ class PushPlanner:
 
     `model` is a shipped model's name, a weights file or any `Dynamics`; by default the preset's. A goal or
     an object that cannot be served raises `PushError` here, before anything moves. `max_pushes` is by
-    default 100, and more for a path.
+    default 100, and more for a path. `experience` is an earlier planner's. It is dropped if the object is
+    another, lies elsewhere, or does not move as that experience predicts.
     """
 
     def __init__(
@@ -47,6 +55,7 @@ class PushPlanner:
         model: str | Path | Dynamics | None = None,
         costs: Sequence[Cost] = (),
         max_pushes: int | None = None,
+        experience: Experience | None = None,
     ) -> None:
         settings = preset_named(preset) if isinstance(preset, str) else preset
         goal.check(scene)
@@ -64,6 +73,8 @@ class PushPlanner:
         self.pushes = 0
         self.history = History()
         self.plan: Plan | None = None
+        self._earlier = experience
+        self._own_history = History()
         self._last_pose: Pose2D | None = None
         self._route: Route | None = None
         self._plans_routes = settings.routes
@@ -78,9 +89,14 @@ class PushPlanner:
         self._aim: Aim | None = None
         self._tip: Point | None = None
         self._goal_is_checked = True
-        self._disc_yaw = 0.0
+        self._disc_yaw = experience.pose.yaw if experience else 0.0
         self._rejected: list[Push] = []
         self._rejection = ""
+
+    @property
+    def experience(self) -> Experience | None:
+        """What is known of the object by now, for the planner of the next goal."""
+        return Experience(self.scene, self.history, self._last_pose) if self._last_pose else self._earlier
 
     def errors(self, pose: Pose2D) -> tuple[float, float]:
         """The distance in metres and the angle in radians that separate a pose from the goal."""
@@ -102,9 +118,11 @@ class PushPlanner:
             # No tracker sees a disc's yaw, so the model's own prediction stands in for it.
             self._disc_yaw = self.plan.predicted.yaw if self.plan else self._disc_yaw
             seen = replace(seen, pose=seen.pose._replace(yaw=self._disc_yaw))
+        if self._last_pose is None and self._earlier and self._earlier.holds_for(self.scene, seen):
+            self.history = self._earlier.history
         made = self.plan.push if executed is None and self.plan else executed
         if made is not None and self._last_pose:
-            self._learn(self._last_pose, made if isinstance(made, Push) else Push.of(made), seen.pose)
+            self._learn(self._last_pose, made if isinstance(made, Push) else Push.of(made), seen)
         self._last_pose = seen.pose
         self._check_goal()
         self._aim = aim = self.goal.aim(self.scene, seen.pose, self._aim)
@@ -197,21 +215,26 @@ class PushPlanner:
                 raise PushError(ErrorCode.UNREACHABLE, f"there is no route: {route.obstruction(pose)}")
         return route
 
-    def _learn(self, before: Pose2D, made: Push, pose: Pose2D) -> None:
+    def _learn(self, before: Pose2D, made: Push, seen: Estimate) -> None:
         if not np.isfinite(made.array).all():
             raise PushError(ErrorCode.ARM_FAULT, "the executed push is not finite")
-        push, motion = pushes_into_frame(before, made.array), motion_between(before, pose)
+        push, motion = pushes_into_frame(before, made.array), motion_between(before, seen.pose)
+        footprint, radius_m = self._contacts.footprint, self._contacts.pusher_radius_m
         if self.plan and made == self.plan.push:
-            expected = motion_between(before, self.plan.predicted)
+            expected, stds = motion_between(before, self.plan.predicted), self.plan.predicted_std
         else:
-            query = Query(
-                self._contacts.footprint, self._contacts.pusher_radius_m, self.history, push[None, None]
-            )
-            expected = self.model.rollout(query).motions[0, 0]
-        if is_plausible(self._contacts.footprint, self._contacts.pusher_radius_m, push, motion, expected):
+            prediction = self.model.rollout(Query(footprint, radius_m, self.history, push[None, None]))
+            expected, stds = prediction.motions[0, 0], prediction.stds[0, 0]
+        is_explained = is_plausible(footprint, radius_m, push, motion, expected, footprint.lever_m * stds[2])
+        if not (
+            is_explained and is_as_predicted(motion - expected, stds, seen.covariance)
+        ):  # The object may no longer be the one of earlier goals.
+            self.history = self._own_history
+        if is_explained:
             self.history = self.history.after(push, motion)
+            self._own_history = self._own_history.after(push, motion)
         else:
-            self._stalls.note_surprise(before, pose)
+            self._stalls.note_surprise(before, seen.pose)
         self.pushes += 1
         self.plan, self._tip, self._rejected = None, made.end, []
 

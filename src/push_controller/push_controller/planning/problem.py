@@ -48,9 +48,7 @@ class Problem:
         """Roll out (K, H, 4) pushes, given in the object's frame, in one call to the model."""
         footprint, radius_m = self.contacts.footprint, self.contacts.pusher_radius_m
         prediction = self.model.rollout(Query(footprint, radius_m, self.history, pushes, along or self.along))
-        if not all(
-            np.isfinite(part).all() for part in (prediction.motions, prediction.stds, prediction.along)
-        ):
+        if not all(np.isfinite(part).all() for part in vars(prediction).values()):
             raise PushError(ErrorCode.DYNAMICS_UNAVAILABLE, "the model's prediction is not finite")
         return self.rollout(pushes, prediction)
 

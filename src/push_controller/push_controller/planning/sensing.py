@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from push_controller.goals.goal import Aim, outline_margin_m, sensing_margins
 from push_core import ErrorCode, Estimate, Footprint, Pose2D, PushError, Scene
 from push_core.geometry.contacts import Contacts
-from push_core.pose import Array, from_frame, into_frame
+from push_core.pose import Array, from_frame, into_frame, wrap
 
 _MAX_OUTLINE_MARGIN_M = 0.025
 _SENSING_M = 0.005
 _MODEL_SHARE = 0.6
+_SURPRISING_SIGMAS = 1.5  # The stated spread covers rare errors, so few pushes miss by this much.
 _LEAST_ROOM = 1.2  # A tolerance needs this multiple of the sensing margin to leave something to aim at.
 
 
@@ -62,16 +63,31 @@ def check_confirmable(aim: Aim, covariance: Array, code: ErrorCode = ErrorCode.I
 
 
 def is_plausible(
-    footprint: Footprint, pusher_radius_m: float, push: Array, motion: Array, expected: Array
+    footprint: Footprint,
+    pusher_radius_m: float,
+    push: Array,
+    motion: Array,
+    expected: Array,
+    spread_m: float = 0.0,
 ) -> bool:
     """Whether a push alone could have caused a motion. All three are in the object's frame before it.
 
     Whatever the friction, the tip cannot end inside the object, the object cannot run ahead of the tip
     that pushed it, and it cannot turn far from what was expected. Smaller knocks are left to the model.
+    `spread_m` is the spread of the expected outline, which is large while the object is unknown.
     """
     engaged_m = float(footprint.contact_travels(push, pusher_radius_m))
     gap_m, expected_gap_m = footprint.distances(into_frame([motion, expected], push[2:])) - pusher_radius_m
-    if gap_m < -_SENSING_M or gap_m > 2 * max(expected_gap_m, 0.0) + _SENSING_M + 0.05 * engaged_m:
+    if gap_m < -_SENSING_M or gap_m > 2 * max(expected_gap_m, 0.0) + _SENSING_M + 0.05 * engaged_m + spread_m:
         return False
     seen, foreseen = from_frame(np.array([motion, expected])[:, None], footprint.outline)
-    return bool(np.linalg.norm(seen - foreseen, axis=1).mean() < _MODEL_SHARE * engaged_m + _SENSING_M)
+    return bool(
+        np.linalg.norm(seen - foreseen, axis=1).mean() < _MODEL_SHARE * engaged_m + _SENSING_M + spread_m
+    )
+
+
+def is_as_predicted(error: Array, stds: Array, covariance: Array) -> bool:
+    """Whether the error of a predicted motion is within the model's spread and that of the two sightings."""
+    position_m, yaw_rad = math.sqrt(2) * np.array(sensing_margins(covariance))
+    margins = np.hypot(_SURPRISING_SIGMAS * stds, [position_m, position_m, yaw_rad])
+    return bool((np.abs([*error[:2], wrap(error[2])]) <= margins).all())

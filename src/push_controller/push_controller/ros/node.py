@@ -71,6 +71,7 @@ class PushServer(PushNode[ServerParameters]):
         timeouts = Timeouts(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
         arm_timeouts_s = settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s
         succession = Succession(settings.push_timeout_s)
+        self._planner: PushPlanner | None = None  # The latest, which knows the object best.
         self._runner = GoalRunner(
             self._scene.live,
             partial(StreamObserver, self._stream, self._fuser, timeouts),
@@ -148,7 +149,11 @@ class PushServer(PushNode[ServerParameters]):
             if isinstance(goal, PushError):
                 raise goal
             limit = sent.max_pushes or None
-            return PushPlanner(scene, goal, settings.preset, settings.seed, model, self._costs, limit)
+            experience = self._planner.experience if self._planner else None
+            self._planner = PushPlanner(
+                scene, goal, settings.preset, settings.seed, model, self._costs, limit, experience
+            )
+            return self._planner
 
         def announce(event: Event) -> None:
             message = conversions.event_message(

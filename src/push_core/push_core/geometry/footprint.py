@@ -92,12 +92,17 @@ class Footprint:
         return 0.0 if self.is_disc else self.outer_radius_m
 
     @cached_property
-    def gyration_radius_m(self) -> float:
-        """The root mean square distance of the area from its centroid."""
+    def second_moment_m2(self) -> Array:
+        """The mean of r r' over the area, (2, 2), where r is measured from the centroid."""
         a = self.outline - self.centroid
         b = np.roll(a, -1, axis=0)
         areas = a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
-        return math.sqrt(areas @ (a * a + a * b + b * b).sum(axis=1) / (6 * areas.sum()))
+        return sum((areas * r.T) @ r for r in (a, b, a + b)) / (12 * areas.sum())
+
+    @cached_property
+    def gyration_radius_m(self) -> float:
+        """The root mean square distance of the area from its centroid."""
+        return math.sqrt(np.trace(self.second_moment_m2))
 
     @cached_property
     def sides_m(self) -> tuple[float, float]:

@@ -259,7 +259,8 @@ class Scene(_Section):
         if self.pusher.height is not None:
             return self.pusher.height
         stable = min(_USUAL_TIP_HEIGHT_M, self.object.height / 2, 0.5 * self.tipping_arm_m)
-        return max(stable, self.pusher.radius + TABLE_CLEARANCE_M)
+        is_tall = self.object.height > 2 * self.tipping_arm_m
+        return max(0.0 if is_tall else stable, self.pusher.radius + TABLE_CLEARANCE_M)
 
     @property
     def contact_radius_m(self) -> float:

@@ -5,16 +5,45 @@ So a prediction cannot depend on the object's frame, its handedness or its headi
 """
 
 import math
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from push_core import Footprint
+from push_core.geometry.kernels import nearest
 from push_core.pose import Array, Point
 from push_dynamics.adaptive.identify import Belief
-from push_dynamics.analytic.limit_surface import CENTRE, LOG_FRICTION, LOG_RADIUS, STRETCH, Slides
+from push_dynamics.analytic.limit_surface import LOG_FRICTION, LOG_RADIUS, Slides
 
-FEATURES = 37
+FEATURES = 47
+_BESIDE = 0.3  # How far to each side of the tip the outline is probed, for corners and notches.
+
+
+class _Shape(NamedTuple):
+    """An outline about its centroid, in radii of gyration."""
+
+    vertices: Array
+    rounding: float
+    corner_moment: Array  # (2, 2), of the hull's corners, on which a rigid object rests.
+    corner_radius: float
+    is_rectangle: float
+    convexity: float
+
+
+@lru_cache(maxsize=16)
+def _shape_of(footprint: Footprint) -> _Shape:
+    scale, area_m2 = footprint.gyration_radius_m, footprint.shape.area
+    corners = ((footprint.outline if footprint.is_disc else footprint.hull) - footprint.centroid) / scale
+    return _Shape(
+        vertices=(footprint.vertices - footprint.centroid) / scale,
+        rounding=footprint.radius_m / scale,
+        corner_moment=corners.T @ corners / (corners**2).sum(),
+        corner_radius=np.linalg.norm(corners, axis=1).mean(),
+        is_rectangle=float(area_m2 > 0.98 * math.prod(footprint.sides_m)),
+        convexity=area_m2 / footprint.shape.convex_hull.area,
+    )
 
 
 def describe_pushes(
@@ -25,14 +54,8 @@ def describe_pushes(
     The axes are motions of the centroid: a turn about the last contact, a slide along the face there, and
     a move along its normal. Errors along them are nearly independent, and the last is nearly zero.
     """
-    scale = footprint.gyration_radius_m
-    corners = ((footprint.outline if footprint.is_disc else footprint.hull) - footprint.centroid) / scale
-    of_object = [
-        math.log(scale),
-        pusher_radius_m / scale,
-        np.linalg.norm(corners, axis=1).mean(),
-        footprint.is_box,
-    ]
+    shape, scale = _shape_of(footprint), footprint.gyration_radius_m
+    of_object = [math.log(scale), pusher_radius_m / scale, shape.corner_radius, shape.is_rectangle]
     fitted = [LOG_RADIUS, LOG_FRICTION]
     scalars = np.column_stack(
         [
@@ -41,53 +64,72 @@ def describe_pushes(
             1 / (1 + belief.count),
             np.log(belief.noise * scale),
             belief.misfit,
-            np.tile(of_object, (len(belief.count), 1)),
+            np.tile([*of_object, shape.convexity], (len(belief.count), 1)),
+            belief.lopsided,
         ]
     )
-    (along_axes, between_axes), tensors = belief.parameters[:, STRETCH].T, np.empty((len(scalars), 3, 2, 2))
-    tensors[:, 0] = np.transpose([[along_axes, between_axes], [between_axes, -along_axes]])
-    tensors[:, 1] = corners.T @ corners / (corners**2).sum()
-    tensors[:, 2] = belief.covariance[:, CENTRE, CENTRE]
-    centres = np.ascontiguousarray(belief.parameters[:, CENTRE])
-    return _describe(scalars, centres, tensors, fit, pushes[:, 2:] - pushes[:, :2], slides)
+    strokes = pushes[:, 2:] - pushes[:, :2]
+    estimates = belief.parameters, belief.covariance, belief.doubt
+    return _describe(shape, pusher_radius_m / scale, scalars, estimates, fit, strokes, slides)
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _project(vector: Array, u: Point, v: Point) -> Point:
-    return vector[0] * u[0] + vector[1] * u[1], vector[0] * v[0] + vector[1] * v[1]
+def _dot(a: Point, b: Point) -> float:
+    return a[0] * b[0] + a[1] * b[1]
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _form(tensor: Array, u: Point, v: Point) -> float:
-    """u' T v."""
-    return u[0] * (tensor[0, 0] * v[0] + tensor[0, 1] * v[1]) + u[1] * (
-        tensor[1, 0] * v[0] + tensor[1, 1] * v[1]
-    )
+def _cross(a: Point, b: Point) -> float:
+    return a[0] * b[1] - a[1] * b[0]
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _form(tensor: tuple[float, float, float], u: Point, v: Point) -> float:
+    """u' T v, for a symmetric T given as xx, xy and yy."""
+    return u[0] * _dot((tensor[0], tensor[1]), v) + u[1] * _dot((tensor[1], tensor[2]), v)
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _gap_beside(vertices: Array, point: Point, normal: Point, back: float, aside: float) -> float:
+    """The distance to the outline from `back` behind a contact and `aside` along its face."""
+    x, y = point[0] - back * normal[0], point[1] - back * normal[1]
+    return nearest(vertices, x - aside * normal[1], y + aside * normal[0])[0]
 
 
 @njit(cache=True, fastmath=True)
 def _describe(
-    scalars: Array, centres: Array, tensors: Array, fit: Array, strokes: Array, slides: Slides
+    shape: _Shape,
+    tip_radius: float,
+    scalars: Array,
+    estimates: tuple[Array, Array, Array],
+    fit: Array,
+    strokes: Array,
+    slides: Slides,
 ) -> tuple[Array, Array]:
     """The order of the features is part of the weights' format. A new one goes at the end."""
     features, axes = np.zeros((len(strokes), FEATURES), np.float32), np.zeros((len(strokes), 3, 3))
+    (parameters, covariances, doubts), contacts, motions = estimates, slides.contacts, slides.motions
+    corners = (shape.corner_moment[0, 0], shape.corner_moment[0, 1], shape.corner_moment[1, 1])
+    vertices, reach = shape.vertices, shape.rounding + tip_radius
     for i in range(len(strokes)):
-        engaged, turn, b = slides.engaged[i], slides.motions[i, 2], fit[i]
+        engaged, shift, turn, b = slides.engaged[i], (motions[i, 0], motions[i, 1]), motions[i, 2], fit[i]
         if engaged <= 0:
             continue
-        first, last, centre = slides.contacts[i, 0], slides.contacts[i, 1], centres[b]
-        stretch, corners, centre_covariance = tensors[b, 0], tensors[b, 1], tensors[b, 2]
+        first, first_normal = (contacts[i, 0, 0], contacts[i, 0, 1]), (contacts[i, 0, 2], contacts[i, 0, 3])
+        last, last_normal = (contacts[i, 1, 0], contacts[i, 1, 1]), (contacts[i, 1, 2], contacts[i, 1, 3])
+        centre = (parameters[b, 0], parameters[b, 1])
+        stretch = (parameters[b, 4], parameters[b, 5], -parameters[b, 4])
+        covariance = (covariances[b, 0, 0], covariances[b, 0, 1], covariances[b, 1, 1])
+        doubt = (doubts[b, 0, 0], doubts[b, 0, 1], doubts[b, 1, 1])
         side, length = 1.0 if turn >= 0 else -1.0, math.sqrt(strokes[i, 0] ** 2 + strokes[i, 1] ** 2)
         u = (strokes[i, 0] / length, strokes[i, 1] / length)
         v = (-side * u[1], side * u[0])
-        ahead, aside = _project(slides.motions[i], u, v)
+
+        for k, vector in enumerate((first, first_normal, last, last_normal)):
+            features[i, 2 * k], features[i, 2 * k + 1] = _dot(vector, u), _dot(vector, v)
         of_push = (
-            *_project(first[:2], u, v),
-            *_project(first[2:], u, v),
-            *_project(last[:2], u, v),
-            *_project(last[2:], u, v),
-            ahead / engaged,
-            aside / engaged,
+            _dot(shift, u) / engaged,
+            _dot(shift, v) / engaged,
             abs(turn) / engaged,
             abs(turn),
             engaged,
@@ -95,24 +137,36 @@ def _describe(
             engaged / slides.travel[i],
             side * slides.slip[i] / engaged,
             min(slides.sticking[i] / engaged, 1.0),
-            *_project(centre, u, v),
+            _dot(centre, u),
+            _dot(centre, v),
             _form(stretch, u, u),
             _form(stretch, u, v),
             _form(corners, u, u),
             _form(corners, u, v),
-            math.sqrt(_form(centre_covariance, v, v)),
-            side * (first[0] * first[3] - first[1] * first[2]),
-            side * (last[0] * last[3] - last[1] * last[2]),
+            math.sqrt(_form(covariance, v, v)),
+            side * _cross(first, first_normal),
+            side * _cross(last, last_normal),
         )
         for k in range(len(of_push)):
-            features[i, k] = of_push[k]
+            features[i, 8 + k] = of_push[k]
+        column = 8 + len(of_push)
         for k in range(scalars.shape[1]):
-            features[i, len(of_push) + k] = scalars[b, k]
+            features[i, column + k] = scalars[b, k]
+        column += scalars.shape[1]
+        first_face, last_face = (-first_normal[1], first_normal[0]), (-last_normal[1], last_normal[0])
+        for k, direction in enumerate((u, v, first_face, last_face)):
+            features[i, column + k] = math.log(_form(doubt, direction, direction) + 1e-4)
+        column += 4
+        for point, normal in ((first, first_normal), (last, last_normal)):
+            on_outline = (point[0] + centre[0], point[1] + centre[1])
+            for aside in (side * _BESIDE, -side * _BESIDE):
+                features[i, column] = _gap_beside(vertices, on_outline, normal, tip_radius, aside) - reach
+                column += 1
 
         cos, sin = math.cos(turn), math.sin(turn)
         px, py = last[0] + centre[0], last[1] + centre[1]
         px, py = cos * px - sin * py, sin * px + cos * py
-        nx, ny = cos * last[2] - sin * last[3], sin * last[2] + cos * last[3]
+        nx, ny = cos * last_normal[0] - sin * last_normal[1], sin * last_normal[0] + cos * last_normal[1]
         axes[i, 0, 0], axes[i, 0, 1], axes[i, 0, 2] = side * py, -side * px, side
         axes[i, 1, 0], axes[i, 1, 1] = -side * ny, side * nx
         axes[i, 2, 0], axes[i, 2, 1] = nx, ny

@@ -10,31 +10,46 @@ from push_dynamics.adaptive.identify import FITTED, Belief, Prior, identify
 from push_dynamics.analytic import limit_surface
 from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction, Query
 from push_dynamics.layers import Standardise, one_thread, perceptron
-from push_dynamics.storage import Card
+from push_dynamics.storage import WEIGHTS_VERSION, Card
 
 _WIDTH = 64
 _CORRECTION_PER_TRAVEL = 0.1
 _LEAST_TRAVEL = 0.05
 _STD_PER_MEAN_ERROR = 1.25
 _FEATURE_LIMIT = 5.0
+_FEATURES_OF_VERSION_1 = 37
 
 
 class Corrector(nn.Module):
-    """A network that predicts the limit surface's error along three axes. It also holds the prior."""
+    """A network that predicts the limit surface's error along three axes. It also holds the prior.
+
+    `lopsided` is the prior's share of lopsided objects, and `std_per_tail` turns the predicted tail of the
+    error into a calibrated spread. Weights of version 1 have neither, and no tail but the mean error.
+    """
 
     prior: Tensor
+    lopsided: Tensor
+    std_per_tail: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, version: int = WEIGHTS_VERSION) -> None:
         super().__init__()
+        self.has_tails = has_tails = version > 1
+        self._inputs = FEATURES if has_tails else _FEATURES_OF_VERSION_1
         self.register_buffer("prior", torch.zeros(2, FITTED, dtype=torch.float64))
-        self.standardise = Standardise(FEATURES)
-        self.layers = perceptron([FEATURES, _WIDTH, _WIDTH, _WIDTH, 6], nn.SiLU)
+        self.register_buffer("lopsided", torch.tensor(0.0), persistent=has_tails)
+        self.register_buffer("std_per_tail", torch.tensor(_STD_PER_MEAN_ERROR), persistent=has_tails)
+        self.standardise = Standardise(self._inputs)
+        self.layers = perceptron([self._inputs, _WIDTH, _WIDTH, _WIDTH, 9 if has_tails else 6], nn.SiLU)
 
-    def forward(self, features: Tensor, engaged: Tensor) -> tuple[Tensor, Tensor]:
-        """The median error and the mean distance from it, each (M, 3). `engaged` is (M, 1)."""
-        out = self.layers(self.standardise(features).clamp(-_FEATURE_LIMIT, _FEATURE_LIMIT))
-        spread = (engaged + _LEAST_TRAVEL) * out[:, 3:].clamp(-7, 3).exp()
-        return _CORRECTION_PER_TRAVEL * engaged * out[:, :3], _CORRECTION_PER_TRAVEL * spread
+    def forward(self, features: Tensor, engaged: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The median error, the mean distance from it and that distance's tail, each (M, 3).
+
+        `engaged` is (M, 1).
+        """
+        inputs = self.standardise(features[:, : self._inputs])
+        out = self.layers(inputs.clamp(-_FEATURE_LIMIT, _FEATURE_LIMIT))
+        spreads = _CORRECTION_PER_TRAVEL * (engaged + _LEAST_TRAVEL) * out[:, 3:].clamp(-7, 4).exp()
+        return _CORRECTION_PER_TRAVEL * engaged * out[:, :3], spreads[:, :3], spreads[:, -3:]
 
 
 class AdaptiveModel:
@@ -43,7 +58,7 @@ class AdaptiveModel:
         self.card = card
         self.network = network
         mean, std = network.prior.numpy()
-        self.prior = Prior(mean, std, card.tuned_offset_m, card.tuned_count)
+        self.prior = Prior(mean, std, float(network.lopsided), card.tuned_offset_m, card.tuned_count)
         self._last_belief: tuple[object, Belief] | None = None
 
     def describe(self) -> ModelInfo:
@@ -60,17 +75,21 @@ class AdaptiveModel:
         )
         with one_thread(), torch.inference_mode():
             engaged = torch.from_numpy(slides.engaged[:, None].astype(np.float32))
-            errors, spreads = (part.numpy() for part in self.network(torch.from_numpy(features), engaged))
+            outputs = self.network(torch.from_numpy(features), engaged)
+        errors, mean_errors, tails = (part.numpy() for part in outputs)
         correction = np.einsum("mi,mij->mj", errors, axes)
         motions = slides.motions + correction
-        paths = (
-            slides.along
-            + correction[:, None] * (np.arange(1, query.along + 1) / max(query.along, 1))[:, None]
-        )
+        paths = slides.along + correction[:, None] * query.shares[:, None]
 
-        lever = rotate(footprint.centroid, motions[:, 2] + np.pi / 2)
-        axes[..., :2] = axes[..., :2] * footprint.gyration_radius_m - axes[..., 2:] * lever[:, None]
-        stds = _STD_PER_MEAN_ERROR * np.sqrt(np.einsum("mi,mij->mj", spreads**2, axes**2))
+        typical_variances = (_STD_PER_MEAN_ERROR * mean_errors) ** 2
+        variances = np.maximum((float(self.network.std_per_tail) * tails) ** 2, typical_variances)
+        axes[..., :2] *= footprint.gyration_radius_m
+        centroid_stds = np.sqrt(np.einsum("mi,mi->m", variances, axes[..., 0] ** 2 + axes[..., 1] ** 2))
+        if footprint.centroid.any():  # From here on the axes are motions of the frame's origin.
+            axes[..., :2] -= axes[..., 2:] * rotate(footprint.centroid, motions[:, 2] + np.pi / 2)[:, None]
+        stds, typical_stds = (
+            np.sqrt(np.einsum("mi,mij->mj", v, axes**2)) for v in (variances, typical_variances)
+        )
 
         def scattered(values: Array) -> Array:
             full = np.zeros((len(everything), *values.shape[1:]))
@@ -79,7 +98,7 @@ class AdaptiveModel:
 
         motions = limit_surface.from_centroid(footprint, motions)
         paths = limit_surface.from_centroid(footprint, paths)
-        return Prediction(scattered(motions), scattered(stds), scattered(paths))
+        return Prediction(*map(scattered, (motions, stds, paths, typical_stds, centroid_stds)))
 
     def _belief(self, query: Query) -> Belief:
         """Every call of one plan has the same history, so the last fit is kept."""

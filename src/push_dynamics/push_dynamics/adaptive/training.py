@@ -18,8 +18,12 @@ from push_dynamics.analytic import limit_surface
 from push_dynamics.fitting import Settings, Splits, fit
 from push_dynamics.interface import MAX_HISTORY, History
 
-VAGUE_PRIOR = np.array([[0.0, 0.0, 0.0, -1.0, 0.0, 0.0], [0.3, 0.3, 0.6, 0.8, 0.1, 0.1]])
-_PRIOR_EPISODES = 300
+_VAGUE_PRIOR = Prior(np.array([0.0, 0.0, 0.0, -1.0, 0.0, 0.0]), np.array([0.3, 0.3, 0.6, 0.8, 0.1, 0.1]), 0.5)
+_PRIOR_EPISODES = 400
+USUAL_CENTRE = 0.4  # In radii of gyration; an object with its centre of friction farther out is lopsided.
+_LOPSIDED_WEIGHT = 0.15  # They are rarer in use than in the data, which needs many for the tails.
+_TAIL_QUANTILE = 0.97
+_WITHIN_3_STDS = 0.994
 _HISTORY_LENGTHS = (0, 1, 1, 2, 2, 3, 4, 7, 14)  # Most goals take only a few pushes.
 _TARGETS_PER_HISTORY = 8
 _VARIANTS = 3
@@ -31,41 +35,71 @@ def train_adaptive(splits: Splits, settings: Settings) -> Corrector:
     rng = np.random.default_rng(settings.seed)
     network = Corrector()
     prior = _learn_prior(splits.train[:_PRIOR_EPISODES])
-    network.prior.copy_(torch.from_numpy(prior))
+    network.prior.copy_(torch.from_numpy(np.array([prior.mean, prior.std])))
+    network.lopsided.fill_(prior.lopsided)
 
     def samples(episodes: Sequence[Episode], description: str) -> list[Tensor]:
-        numbers = settings.progress(range(len(episodes)), description)
-        return stacked([samples_of(_as_sensed(episodes[i], rng), Prior(*prior), rng) for i in numbers])
+        parts = []
+        for i in settings.progress(range(len(episodes)), description):
+            is_lopsided = _off_centre(_fit_whole(episodes[i])) > USUAL_CENTRE
+            weight = _LOPSIDED_WEIGHT if is_lopsided else 1.0
+            parts += [samples_of(_as_sensed(episodes[i], rng), prior, rng, weight) for _ in range(_VARIANTS)]
+        return stacked(parts)
 
-    train = samples(splits.train * _VARIANTS, "Fitting histories")
+    train = samples(splits.train, "Fitting histories")
     network.standardise.calibrate(train[0])
     validation = samples(splits.validation, "Validation")
-    fit(network, partial(laplace_loss, network), train, validation, settings, "Correction", batch_size=512)
+    fit(network, partial(error_loss, network), train, validation, settings, "Correction", batch_size=512)
+    _calibrate(network, *validation[:3])
     return network
 
 
-def laplace_loss(network: Corrector, features: Tensor, engaged: Tensor, errors: Tensor) -> Tensor:
-    median, spread = network(features, engaged)
-    return ((errors - median).abs() / spread + spread.log()).mean()
+def error_loss(
+    network: Corrector, features: Tensor, engaged: Tensor, errors: Tensor, weights: Tensor
+) -> Tensor:
+    """The errors' weighted Laplace likelihood, plus the quantile loss of their tail on a log scale."""
+    median, spread, tail = network(features, engaged)
+    distance = (errors - median).abs()
+    excess = ((distance.detach() + 1e-9) / tail).log()
+    quantile_loss = excess.clamp(min=0) - (1 - _TAIL_QUANTILE) * excess
+    return (weights * (distance / spread + spread.log()) + 3 * quantile_loss * network.has_tails).mean()
 
 
-def stacked(parts: Sequence[tuple[Array, Array, Array]]) -> list[Tensor]:
+def _calibrate(network: Corrector, features: Tensor, engaged: Tensor, errors: Tensor) -> None:
+    """Scale the spread so that nearly all held-out pushes stay within three of it, on all axes at once."""
+    with torch.no_grad():
+        median, _, tail = network(features, engaged)
+        worst = ((errors - median).abs() / tail).amax(dim=1)
+    network.std_per_tail.fill_(float(np.quantile(worst.numpy(), _WITHIN_3_STDS)) / 3)
+
+
+def stacked(parts: Sequence[tuple[Array, ...]]) -> list[Tensor]:
     return [torch.from_numpy(np.concatenate(column)).float() for column in zip(*parts, strict=True)]
 
 
-def _learn_prior(episodes: Sequence[Episode]) -> Array:
-    """The mean and spread of the parameters that whole episodes fit, made even in direction."""
-    fitted = []
-    for episode in episodes:
-        history = History(episode.pushes[:MAX_HISTORY], episode.motions[:MAX_HISTORY])
-        uses = np.ones((1, len(history.pushes)), bool)
-        belief = identify(episode.footprint, episode.pusher_radius_m, history, uses, Prior(*VAGUE_PRIOR))
-        fitted.append(belief.parameters[0, :FITTED])
-    prior = np.array([np.median(fitted, axis=0), np.std(fitted, axis=0)])
+def _fit_whole(episode: Episode) -> Array:
+    """The parameters that a whole episode fits."""
+    history = History(episode.pushes[:MAX_HISTORY], episode.motions[:MAX_HISTORY])
+    uses = np.ones((1, len(history.pushes)), bool)
+    return identify(episode.footprint, episode.pusher_radius_m, history, uses, _VAGUE_PRIOR).parameters[
+        0, :FITTED
+    ]
+
+
+def _off_centre(parameters: Array) -> Array:
+    return np.linalg.norm(parameters[..., limit_surface.CENTRE], axis=-1)
+
+
+def _learn_prior(episodes: Sequence[Episode]) -> Prior:
+    """The mean and spread of the usual objects' parameters, made even in direction."""
+    fitted = np.array([_fit_whole(episode) for episode in episodes])
+    off_centre = _off_centre(fitted)
+    is_usual = off_centre <= max(USUAL_CENTRE, np.median(off_centre))
+    mean, std = np.median(fitted[is_usual], axis=0), np.std(fitted[is_usual], axis=0)
     for pair in (limit_surface.CENTRE, limit_surface.STRETCH):
-        prior[0, pair], prior[1, pair] = 0.0, prior[1, pair].mean()
-    prior[1] = np.maximum(prior[1], VAGUE_PRIOR[1] / 4)
-    return prior
+        mean[pair], std[pair] = 0.0, std[pair].mean()
+    lopsided = np.average(~is_usual, weights=np.where(is_usual, 1.0, _LOPSIDED_WEIGHT))
+    return Prior(mean, np.maximum(std, _VAGUE_PRIOR.std / 4), float(lopsided))
 
 
 def _as_sensed(episode: Episode, rng: np.random.Generator) -> Episode:
@@ -78,8 +112,10 @@ def _as_sensed(episode: Episode, rng: np.random.Generator) -> Episode:
     return replace(episode, rows=rows, pusher_radius_m=episode.pusher_radius_m + rng.normal(0, noise_m))
 
 
-def samples_of(episode: Episode, prior: Prior, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """Predict pushes from others of the episode, and give their features, travel in contact and error.
+def samples_of(
+    episode: Episode, prior: Prior, rng: np.random.Generator, weight: float = 1.0
+) -> tuple[Array, ...]:
+    """Predict pushes from others of the episode, and give their features, travel, error and weight.
 
     An object does not change between pushes, so any of them can serve as the history of any other.
     """
@@ -97,4 +133,4 @@ def samples_of(episode: Episode, prior: Prior, rng: np.random.Generator) -> tupl
     errors = limit_surface.to_centroid(footprint, motions[rows]) - slides.motions
     moved = slides.engaged > 0
     along_axes = np.linalg.solve(axes[moved].transpose(0, 2, 1), errors[moved, :, None])[..., 0]
-    return features[moved], slides.engaged[moved, None], along_axes
+    return features[moved], slides.engaged[moved, None], along_axes, np.full((len(along_axes), 1), weight)

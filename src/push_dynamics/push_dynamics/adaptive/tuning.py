@@ -14,7 +14,7 @@ from push_core.data.episodes import Episode
 from push_core.pose import Array
 from push_dynamics.adaptive.identify import FITTED, Prior, identify
 from push_dynamics.adaptive.model import AdaptiveModel
-from push_dynamics.adaptive.training import laplace_loss, samples_of, stacked
+from push_dynamics.adaptive.training import USUAL_CENTRE, error_loss, samples_of, stacked
 from push_dynamics.analytic.limit_surface import CENTRE, OFFSET, STRETCH
 from push_dynamics.evaluation import one_step_errors
 from push_dynamics.fitting import Settings, fit
@@ -77,6 +77,7 @@ def tune(base: Dynamics, episode: Episode, seed: int) -> AdaptiveModel:
         raise InputError("only models of the adaptive architecture, such as the default, can be tuned")
     prior, network = _fitted_prior(episode, base.prior), copy.deepcopy(base.network)
     network.prior.copy_(torch.from_numpy(np.array([prior.mean, prior.std])))
+    network.lopsided.fill_(prior.lopsided)
     if len(episode.rows) >= _LEAST_PUSHES_FOR_NETWORK:
         rng = np.random.default_rng(seed)
 
@@ -87,7 +88,7 @@ def tune(base: Dynamics, episode: Episode, seed: int) -> AdaptiveModel:
         watched = np.arange(len(episode.rows)) % 5 == 0
         train, validation = samples(episode.rows[~watched], _SAMPLE_ROUNDS), samples(episode.rows[watched], 8)
         settings = Settings(epochs=25, seed=seed, learning_rate=1e-3, device="cpu")
-        fit(network, partial(laplace_loss, network), train, validation, settings, "Tuning")
+        fit(network, partial(error_loss, network), train, validation, settings, "Tuning")
 
     length_m, width_m = (
         (side * (1 - _SIZE_SLACK), side * (1 + _SIZE_SLACK)) for side in episode.footprint.sides_m
@@ -115,5 +116,9 @@ def _fitted_prior(episode: Episode, base: Prior) -> Prior:
     if footprint.is_disc:  # Its heading is unknown, so nothing that has a direction carries over.
         for directed in (CENTRE, STRETCH):
             search.mean[directed], std[directed] = base.mean[directed], base.std[directed]
+    # An outline with twins may be met the other way round, so a lopsided one must be learned anew.
+    has_twins = footprint.is_disc or footprint.symmetry > 1
+    is_lopsided = np.hypot(*belief.parameters[0, CENTRE]) > USUAL_CENTRE
+    lopsided = base.lopsided if has_twins and is_lopsided else 0.0
     offset_m = float(belief.parameters[0, OFFSET] * footprint.gyration_radius_m)
-    return Prior(search.mean, std, offset_m, min(count // 3, _WORTH_PUSHES))
+    return Prior(search.mean, std, lopsided, offset_m, min(count // 3, _WORTH_PUSHES))

@@ -38,9 +38,10 @@ class LimitSurface:
         parameters[limit_surface.LOG_FRICTION] = math.log(_PUSHER_FRICTION)
         pushes = query.pushes.reshape(-1, 4)
         slides = limit_surface.slide(footprint, query.pusher_radius_m, parameters, pushes, query.along)
+        stds = _RELATIVE_ERROR * slides.engaged.reshape(shape)
         units = np.array([footprint.gyration_radius_m, footprint.gyration_radius_m, 1.0])
         return Prediction(
             limit_surface.from_centroid(footprint, slides.motions).reshape(*shape, 3),
-            (_RELATIVE_ERROR * slides.engaged[:, None] * units).reshape(*shape, 3),
+            stds[..., None] * units,
             limit_surface.from_centroid(footprint, slides.along).reshape(*shape, query.along, 3),
         )

@@ -40,6 +40,8 @@ def prediction_message(prediction: Prediction) -> Rollout.Response:
         motions=floats_message(prediction.motions),
         stds=floats_message(prediction.stds),
         along=floats_message(prediction.along),
+        typical_stds=floats_message(prediction.typical_stds),
+        centroid_stds=floats_message(prediction.centroid_stds),
     )
 
 
@@ -49,4 +51,6 @@ def prediction_from(response: Rollout.Response, query: Query) -> Prediction:
         floats_from(response.motions, *batch, 3),
         floats_from(response.stds, *batch, 3),
         floats_from(response.along, *batch, query.along, 3),
+        floats_from(response.typical_stds, -1),
+        floats_from(response.centroid_stds, -1),
     )

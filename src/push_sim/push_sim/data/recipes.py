@@ -14,6 +14,8 @@ from push_core.scene.schema import TABLE_CLEARANCE_M, Prism
 from push_sim.bodies import feet_of
 from push_sim.physics import Physics
 
+_LOPSIDED_SHARE = 0.45  # Of the draws. Many of these would topple and are drawn again.
+
 
 class Recipe(Protocol):
     def world(self, rng: np.random.Generator) -> tuple[Scene, Physics]:
@@ -83,18 +85,34 @@ class WideRecipe:
 
 
 def random_footprint(rng: np.random.Generator) -> Footprint:
-    """A box, a disc, or a convex or concave polygon, 4.5 to 27 cm across."""
+    """A box, a disc, bars joined at right angles, or a convex or concave polygon, 4.5 to 27 cm across."""
     across_m, kind = _log_uniform(rng, 0.045, 0.27), rng.uniform()
     aspect = 1 - 0.88 * rng.uniform() ** 2
-    if kind < 0.35:
+    if kind < 0.32:
         return Footprint.box(across_m, max(across_m * aspect, 0.012))
-    if kind < 0.43:
+    if kind < 0.38:
         return Footprint.disc(across_m / 2)
-    corners = rng.integers(3, 8) if kind < 0.65 else rng.integers(6, 13)
-    angles = (np.arange(corners) + rng.uniform(-0.3, 0.3, corners)) * math.tau / corners
-    radii = rng.uniform(0.8 if kind < 0.65 else 0.3, 1.0, corners)
-    points = rotate([1.0, 0.0], angles + rng.uniform(0, math.tau)) * radii[:, None] * [1.0, max(aspect, 0.4)]
+    points = _joined_bars(rng) if kind < 0.62 else _star(rng, is_concave=kind > 0.8) * [1.0, max(aspect, 0.4)]
     return Footprint.polygon(points * across_m / Footprint.polygon(points).sides_m[0])
+
+
+def _star(rng: np.random.Generator, is_concave: bool) -> Array:
+    corners = rng.integers(6, 13) if is_concave else rng.integers(3, 9)
+    angles = (np.arange(corners) + rng.uniform(-0.3, 0.3, corners)) * math.tau / corners
+    radii = rng.uniform(0.3 if is_concave else 0.8, 1.0, (corners, 1))
+    return radii * rotate([1.0, 0.0], angles + rng.uniform(0, math.tau))
+
+
+def _joined_bars(rng: np.random.Generator) -> Array:
+    """A bar of length 1 with one or two others across it: an L, T, U, Z, H or cross."""
+    width = rng.uniform(0.18, 0.4)
+    bars = [shapely.box(0.0, 0.0, 1.0, width)]
+    for _ in range(rng.choice([1, 2], p=[0.65, 0.35])):
+        x = np.clip(rng.uniform(-0.3, 1.3), 0.0, 1.0) * (1 - width)
+        length = rng.uniform(width + 0.2, 1.1)
+        y = np.clip(rng.uniform(-1.0, 2.0), 0.0, 1.0) * (width - length)
+        bars.append(shapely.box(x, y, x + width, y + length))
+    return shapely.get_coordinates(shapely.union_all(bars, grid_size=0.02).exterior)
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -104,13 +122,15 @@ def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 def _random_physics(footprint: Footprint, rng: np.random.Generator) -> Physics:
     """Feet drawn in from the outline stand for pressure that is spread out or lies near the middle."""
     offset = rng.normal(0, rng.choice([0.02, 0.1, 0.22]) * footprint.gyration_radius_m, 2)
-    feet = np.zeros((0, 2))
-    if rng.uniform() < 0.5:
+    feet, hull = np.zeros((0, 2)), footprint.shape.convex_hull.exterior
+    is_lopsided = rng.uniform() < _LOPSIDED_SHARE
+    if is_lopsided:
+        edge = shapely.get_coordinates(hull.interpolate(rng.uniform(), normalized=True))[0]
+        offset = rng.uniform(0.25, 0.9) * (edge - footprint.centroid)
+    if rng.uniform() < (0.2 if is_lopsided else 0.5):
         count = rng.integers(3, 9)
         shares = (np.arange(count) + rng.uniform(-0.25, 0.25, count)) / count + rng.uniform()
-        rim = shapely.line_interpolate_point(
-            footprint.shape.convex_hull.exterior, shares % 1, normalized=True
-        )
+        rim = shapely.line_interpolate_point(hull, shares % 1, normalized=True)
         scales = rng.uniform(0.35, 0.95) * rng.uniform(0.75, 1.0, (count, 1))
         feet = footprint.centroid + scales * (shapely.get_coordinates(rim) - footprint.centroid)
     return Physics(
