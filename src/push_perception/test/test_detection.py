@@ -80,9 +80,11 @@ def test_a_small_rippled_desk_is_not_taken_for_a_bumped_camera(render, lens):
     )
     depth = with_surface(lens, render(desk, pose, endless=False), (-0.06, 0.0), 0.075, bowl)
     depth += 0.0015 * np.sin(np.arange(480) / 15)[:, None]
+    depth[:60, 200:] = render(desk, None)[:60, 200:] - 0.004  # Another desk, at almost the same level.
     depth[depth > 1.3] = 0  # The floor is out of range.
     frame = Frame(lens.points(depth)[depth > 0], lens, depth)
     found = detect(frame.points)
+    assert found.camera.position[2] == pytest.approx(SCENE.camera.position[2], abs=0.004)
     assert found.tracking_problem(found.best_tracked(frame), frame) is None
 
 

@@ -18,11 +18,12 @@ _MIN_AREA_M2 = 0.04
 _MIN_SHARE = 0.05
 _MAX_NOISE_M = 0.008
 _FLOOR_BELOW_M = 0.4
+_MAX_SHADOW_M = 0.25
 _SHRINK_M = 0.005
 _OUTLINE_POINTS = 20_000
 
 
-def blobs(points: Array, cell_m: float) -> Array:
+def _blobs(points: Array, cell_m: float) -> Array:
     """A number for each of (N, 2) points, the same for those in touching cells."""
     cells = ((points - points.min(axis=0)) / cell_m).astype(int)
     grid = np.zeros(cells.max(axis=0) + 1, bool)
@@ -46,9 +47,7 @@ def find_table(points: Array) -> tuple[Array, Array, float]:
         on_table = np.abs(local[:, 2]) < band_m
         if on_table.mean() < _MIN_SHARE:
             raise InputError("no table is in view: no plane holds a twentieth of the points")
-        numbers = blobs(local[on_table, :2], _CELL_M)
-        sizes = np.bincount(numbers)
-        on_table[on_table] = sizes[numbers] > sizes.max() / 5  # An object's shadow may cut it in two.
+        on_table[on_table] = _one_table(local[on_table, :2])
         noise_m = robust_deviation(local[on_table, 2])
         band_m = float(np.clip(3 * noise_m, 0.002, 2 * _MAX_NOISE_M))
         # Depth errs along the rays, so fit inverse depth, which is linear in their directions.
@@ -76,6 +75,18 @@ def find_table(points: Array) -> tuple[Array, Array, float]:
     table_from_camera[:3, :3] = np.vstack([rotate(axes[:2].T, -angle_rad).T, normal])
     table_from_camera[:3, 3] = (*(-(low + high) / 2), distance_m)
     return table_from_camera, high - low, noise_m
+
+
+def _one_table(points: Array) -> Array:
+    """Which (N, 2) points of a plane are the largest patch, or pieces that shadows have cut off it."""
+    numbers = _blobs(points, _CELL_M)
+    sizes = np.bincount(numbers)
+    hulls = {
+        number: shapely.multipoints(points[numbers == number][:: sizes[number] // 500 + 1]).convex_hull
+        for number in np.flatnonzero(sizes > sizes.max() / 5)
+    }
+    near = [number for number, hull in hulls.items() if hull.distance(hulls[sizes.argmax()]) < _MAX_SHADOW_M]
+    return np.isin(numbers, near)
 
 
 def _empty_rays(points: Array) -> Array:

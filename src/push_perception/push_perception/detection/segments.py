@@ -140,16 +140,18 @@ def _is_top(level_m: float, patch: Array, grid: _Grid, camera: Array, band_m: fl
     slope = np.median(grid.slopes(level_m, 1.5 * band_m)[inner])
     if is_covered or goes_on or slope > _MAX_SLOPE * math.sqrt(band_m / 0.005):
         return False
-    centre = grid.centres(patch).mean(axis=0)
-    ring = _grown(filled, 4) & ~_grown(filled, 3)
+    ring, centres = _grown(filled, 4) & ~_grown(filled, 3), grid.centres(patch)
+    around_m, centre = grid.heights_m[ring], centres.mean(axis=0)
+    patch_m2, hull_m2 = patch.sum() * grid.cell_m**2, shapely.linestrings(centres).convex_hull.area
+    is_hollow, is_narrow = patch_m2 < hull_m2, inner.sum() < 0.55 * patch.sum()
+    if np.mean(around_m > level_m + band_m) > 0.45 or filled.sum() > 2 * patch.sum():
+        return False  # It is the floor of a bowl, or the rim of a mug.
+    if patch_m2 > _LARGE_TOP_M2 and not is_narrow:
+        return True
+    if is_hollow or ndimage.distance_transform_edt(patch).max() < 3:  # As an arc of a rim is.
+        return bool(np.mean(around_m > 0) < 0.03 and level_m > 2.2 * band_m)
     in_front = (grid.centres(ring) - centre) @ (camera[:2] - centre) >= 0
-    stands_free = np.mean(grid.heights_m[ring][in_front] > 0) < 0.5
-    patch_m2, hull_m2 = (
-        patch.sum() * grid.cell_m**2,
-        shapely.linestrings(grid.centres(patch)).convex_hull.area,
-    )
-    is_rim = patch_m2 < 0.9 * hull_m2 and inner.sum() < 0.5 * patch.sum()
-    return bool(not is_rim and (patch_m2 > _LARGE_TOP_M2 or stands_free))
+    return bool(np.mean(around_m[in_front] > 0) < 0.5)
 
 
 def _lumps(points: Array, cell_m: float) -> list[Array]:

@@ -32,7 +32,8 @@ _MAX_DEVIATION_RAD = math.radians(1.2)
 def _rejection(template: Template, fit: Fit, reachable: bool) -> str | None:
     """Why a fit is not surely the object, or None. Less need show if it is `reachable` from the last pose."""
     match = fit.match
-    if abs(fit.height_m - template.height_m) > min(_MAX_HEIGHT_ERROR_M, 0.3 * template.height_m):
+    allowed_m = np.clip(_MAX_HEIGHT_ERROR_M, 0.03 * template.height_m, 0.3 * template.height_m)
+    if abs(fit.height_m - template.height_m) > allowed_m:
         return f"is {fit.height_m * 1000:.0f} mm high, not {template.height_m * 1000:.0f} mm"
     errors_m, deviations_m = fit.seen_size.mean_m, np.minimum(fit.seen_size.deviations_m, 0.003)
     if np.any(np.abs(errors_m) > _MAX_SIZE_ERROR_M + deviations_m / 2):

@@ -46,10 +46,11 @@ _IF_ROUNDED = np.array([0, 0, 0, 0, 0, 0, 0.4, 0.4, 0, 0, 1.5, 0, 0])
 """What each pixel of a flaw that the frame shows adds to the priors, in quadrature."""
 _EROSIONS_PX, _FILLED_EROSION_PX = np.array([0.0, 0.55, 0.55]), 0.35
 """How much of its silhouette an object is expected to lose to soft edges, and to the filling of holes."""
-_UNMODELLED_M = np.array([[0.00015, 0.00042, 0.0012], [0.00008, 0.0002, 0.0014]])
+_UNMODELLED_M = np.array([[0.00015, 0.00042], [0.00008, 0.0002]])
+_UNMODELLED_PER_WANDER = 0.38
 _UNMODELLED_PER_SIZE = {True: np.array([0.06, 0.02]), False: np.array([0.3, 0.1])}
 """Errors that no unknown describes, as a shift and as a turn of the farthest point: for any object, for an
-imperfect one, for each pixel by which edges wander, and for each metre of error in the size. Length and
+imperfect one, for each metre by which edges wander, and for each metre of error in the size. Length and
 width say all about the size of a box or a disc (True), but not about that of another polygon."""
 _TUKEY_WIDTH = 4.5
 _BLOCK = 8
@@ -58,6 +59,8 @@ _MIN_SCALES = (0.35, 0.0004)
 """The least scatter of edges, in pixels, and of one pixel of wall, in metres."""
 _MIN_LENGTHS = (1.5, 1.0)
 """The least correlation length of each group: neighbouring scans across an edge share pixels."""
+_WANDER_INFLATIONS = np.array([4.0, 6.0])
+"""A sensor whose edges wander also errs over longer stretches than the residuals of one fit can show."""
 _NOISY_EDGES_PX = 0.55
 _PIXELS_PER_GRAIN = 30
 _CHANCE_WANDER_PX = 0.3
@@ -76,12 +79,16 @@ class Measurements:
 
 @dataclass(frozen=True)
 class Top:
-    """The top's outer radius, and how far its middle is seen to swell. A box or a disc `is_simple`."""
+    """The top's outer radius, and how far its middle is seen to swell.
+
+    A box or a disc `is_simple`. `pixel_m` is the size of a pixel on the top.
+    """
 
     radius_m: float
     bulge_m: float
     bulge_variance: float
     is_simple: bool
+    pixel_m: float
 
 
 @dataclass(frozen=True)
@@ -138,7 +145,9 @@ def posterior(
     """
     residuals_m: Array = measured.offsets_m - measured.jacobian @ unknowns
     scatter_px, wander_px, ragged_px = _edge_noise_px(measured, residuals_m, weights)
-    weights = _decorrelated(measured, residuals_m, weights)
+    weights = _decorrelated(measured, residuals_m, weights) / (
+        1 + _WANDER_INFLATIONS[measured.groups] * wander_px**2
+    )
     # A real sensor has holes at edges. If noisy edges have none, the driver has filled them, to one side.
     filled = gapless and scatter_px > _NOISY_EDGES_PX
     rounded_px = max(-unknowns[SHOULDER] - 0.5, 0)
@@ -171,9 +180,11 @@ def posterior(
     spreads = (means - mean)[:, POSE]
     covariance = np.tensordot(shares, covariances[:, POSE, POSE], 1) + (spreads.T * shares) @ spreads
     resized_m2 = np.maximum(mean[SIZE] ** 2 - 1 / size.precision, 0).sum()  # Beyond chance.
-    shift, turn = _UNMODELLED_M**2 @ (1, 1 - shares[0], wander_px**2) + _UNMODELLED_PER_SIZE[
-        top.is_simple
-    ] ** 2 * (resized_m2)
+    shift, turn = (
+        _UNMODELLED_M**2 @ (1, 1 - shares[0])
+        + (_UNMODELLED_PER_WANDER * wander_px * top.pixel_m) ** 2
+        + _UNMODELLED_PER_SIZE[top.is_simple] ** 2 * resized_m2
+    )
     covariance += np.diag([shift, shift, turn / top.radius_m**2])
     return Posterior(mean, covariance, seen_size, size, ragged_px)
 

@@ -82,7 +82,7 @@ def fit_pose(
         if settled and moved_m < _SETTLED_M:
             break
 
-    top = _top(template, on_top, tops_m[on_top])
+    top = _top(template, on_top, tops_m[on_top], pixel_m)
     found = estimator.posterior(measured, unknowns, weights, top, height_map.gapless, size)
     pose += found.unknowns[POSE]
     scans[:, OFFSET] -= of_edges @ found.unknowns
@@ -110,7 +110,7 @@ def _erosion_px(scans: Array) -> float:
     return min(float(fringes[len(fringes) // 4]) / 2, _MAX_EROSION_PX)
 
 
-def _top(template: Template, seen: Array, heights_m: Array) -> estimator.Top:
+def _top(template: Template, seen: Array, heights_m: Array, pixel_m: float) -> estimator.Top:
     """A tilted paraboloid through the heights at the `seen` points of the top."""
     footprint = template.footprint
     points = template.top[seen] / footprint.outer_radius_m
@@ -119,7 +119,7 @@ def _top(template: Template, seen: Array, heights_m: Array) -> estimator.Top:
     coefficients = inverse @ (terms.T @ heights_m)
     variance = inverse[0, 0] * np.var(heights_m - terms @ coefficients) + _FLAT_M**2
     is_simple = footprint.is_disc or footprint.shape.area > 0.99 * math.prod(footprint.sides_m)
-    return estimator.Top(footprint.outer_radius_m, coefficients[0], variance, is_simple)
+    return estimator.Top(footprint.outer_radius_m, coefficients[0], variance, is_simple, pixel_m)
 
 
 def _jacobians(
