@@ -76,3 +76,10 @@ def test_a_covered_camera_passes(render, lens, value):
     assert tracker.problem.code is ErrorCode.CAMERA_FAULT
     assert "covered" in tracker.problem.message
     assert tracker.update(render(SCENE, POSE))
+
+
+def test_a_shadow_that_was_filled_with_the_floor_is_not_the_tables_edge(render, lens):
+    scene = SCENE.replace(table={"size": (0.6, 0.4)})
+    depth = render(scene, POSE, endless=False)
+    depth[: depth.shape[0] // 2 - 40, 200:400] = 2.0
+    assert Tracker(scene, lens).update(depth).pose[:2] == pytest.approx(POSE[:2], abs=0.001)

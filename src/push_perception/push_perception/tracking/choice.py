@@ -24,6 +24,7 @@ _MIN_CONFIRMED_ON_ONE_SIDE = 0.42
 _MIN_TOP_SEEN = 0.3
 _MAX_MISSING = 0.05
 _MAX_DISAGREEMENT = 0.33
+_CLEAN_DISAGREEMENT = 0.04
 _MAX_TOP_EMPTY = 0.08
 _MAX_DEVIATION_M = 0.003
 _MAX_DEVIATION_RAD = math.radians(1.2)
@@ -80,7 +81,9 @@ def choose(template: Template, fits: Sequence[Fit], last: Fit | None) -> Fit:
     accepted = [fit for fit in accepted if _is_reachable(template, fit, last)] or accepted
     unmoved = [fit for fit in accepted if last and _gap_m(template, fit, last) < _STILL_M]
     best = (unmoved or accepted)[0]
-    for fit in accepted:
+    # A thing that matches poorly is no surer than a rejected one that matches better.
+    doubtful = best.match.disagreement > _CLEAN_DISAGREEMENT and not _is_reachable(template, best, last)
+    for fit in accepted + [fit for fit in fits if doubtful and fit.match.score > best.match.score]:
         if not unmoved and _apart(template, fit, best):
             raise _lost(
                 f"two things look like the object, at {_place(best)} and {_place(fit)}; "

@@ -29,7 +29,7 @@ across and down the image; and the offsets of edges over visible walls, of walls
 UNKNOWNS = 13
 MIN_MEASUREMENTS = 16
 
-_HYPOTHESES = np.array([0.4, 0.58, 0.02])
+_HYPOTHESES = np.array([0.35, 0.63, 0.02])
 _PRIORS = np.array(
     [
         [0.05, 0.05, 1.0, 0.0001, 0.0001, 0.0001, 0.35, 0.4, 0.15, 0.15, 0.05, 0.02, 0.04],
@@ -46,12 +46,11 @@ _IF_ROUNDED = np.array([0, 0, 0, 0, 0, 0, 0.4, 0.4, 0, 0, 1.5, 0, 0])
 """What each pixel of a flaw that the frame shows adds to the priors, in quadrature."""
 _EROSIONS_PX, _FILLED_EROSION_PX = np.array([0.0, 0.55, 0.55]), 0.35
 """How much of its silhouette an object is expected to lose to soft edges, and to the filling of holes."""
-_UNMODELLED_M = np.array([[0.00015, 0.00042], [0.00008, 0.0002]])
-_UNMODELLED_PER_WANDER = 0.38
-_UNMODELLED_PER_SIZE = {True: np.array([0.06, 0.02]), False: np.array([0.3, 0.1])}
-"""Errors that no unknown describes, as a shift and as a turn of the farthest point: for any object, for an
-imperfect one, for each metre by which edges wander, and for each metre of error in the size. Length and
-width say all about the size of a box or a disc (True), but not about that of another polygon."""
+_UNMODELLED_IF_SIMPLE = np.array([[0.00015, 0.00047, 0.38, 0.06], [0.00008, 0.00023, 0.38, 0.02]])
+_UNMODELLED_IF_POLYGON = np.array([[0.00015, 0.00068, 0.38, 0.3], [0.00008, 0.00036, 0.38, 0.12]])
+"""Errors that no unknown describes, in metres, as a shift and as a turn of the farthest point: for any
+object, for an imperfect one, for each metre by which edges wander, and for each metre of error in the size.
+Length and width say all about the size of a box or a disc, but not about that of another polygon."""
 _TUKEY_WIDTH = 4.5
 _BLOCK = 8
 """Neighbouring rim points, whose errors may be alike."""
@@ -180,11 +179,8 @@ def posterior(
     spreads = (means - mean)[:, POSE]
     covariance = np.tensordot(shares, covariances[:, POSE, POSE], 1) + (spreads.T * shares) @ spreads
     resized_m2 = np.maximum(mean[SIZE] ** 2 - 1 / size.precision, 0).sum()  # Beyond chance.
-    shift, turn = (
-        _UNMODELLED_M**2 @ (1, 1 - shares[0])
-        + (_UNMODELLED_PER_WANDER * wander_px * top.pixel_m) ** 2
-        + _UNMODELLED_PER_SIZE[top.is_simple] ** 2 * resized_m2
-    )
+    unmodelled = _UNMODELLED_IF_SIMPLE if top.is_simple else _UNMODELLED_IF_POLYGON
+    shift, turn = unmodelled**2 @ (1, 1 - shares[0], (wander_px * top.pixel_m) ** 2, resized_m2)
     covariance += np.diag([shift, shift, turn / top.radius_m**2])
     return Posterior(mean, covariance, seen_size, size, ragged_px)
 

@@ -19,6 +19,7 @@ _SAMPLES = 8000
 _MIN_SAMPLES = 50
 _MIN_SHARE_SEEN = 0.15
 _ON_TABLE_M = 0.012
+_SHADOW_REACH_M = 0.02
 _COVER_HEIGHT_M = 0.15
 _MIN_NOISE_M = 0.0003
 _KINECT_NO_DISPARITY = 2047
@@ -129,8 +130,11 @@ class ExpectedTable:
             points = np.outer(along, self._half_m)
             points[:, axis] = sign * (self._half_m[axis] - EDGE_MARGIN_M * (1.5 if height_map.gapless else 1))
             heights_m = look_up(height_map.heights_m, self._view, points, 0.0)
-            past = np.count_nonzero(heights_m < -2 * _ON_TABLE_M)
-            if past >= max(10, 0.4 * np.count_nonzero(heights_m < _ON_TABLE_M)):
+            past, seen = heights_m < -2 * _ON_TABLE_M, np.count_nonzero(heights_m < _ON_TABLE_M)
+            if height_map.gapless and past.sum() < 0.8 * seen:  # A shadow may be filled with the floor.
+                points[:, axis] -= sign * _SHADOW_REACH_M
+                past &= ~(look_up(height_map.heights_m, self._view, points, 0.0) < -2 * _ON_TABLE_M)
+            if past.sum() >= max(10, 0.4 * seen):
                 short.append("-+"[sign > 0] + "xy"[axis])
         if short:
             raise _fault(
