@@ -7,6 +7,7 @@ from push_perception import Tracker
 from push_perception.detection.frame_files import Frame, read_frame
 from push_perception.detection.measure import measure
 from push_perception.detection.objects import detect
+from push_perception.detection.plane import find_table
 
 SCENE = Scene.example()
 POSE = (0.03, -0.02, 0.4)
@@ -80,12 +81,19 @@ def test_a_small_rippled_desk_is_not_taken_for_a_bumped_camera(render, lens):
     )
     depth = with_surface(lens, render(desk, pose, endless=False), (-0.06, 0.0), 0.075, bowl)
     depth += 0.0015 * np.sin(np.arange(480) / 15)[:, None]
-    depth[:60, 200:] = render(desk, None)[:60, 200:] - 0.004  # Another desk, at almost the same level.
     depth[depth > 1.3] = 0  # The floor is out of range.
     frame = Frame(lens.points(depth)[depth > 0], lens, depth)
     found = detect(frame.points)
-    assert found.camera.position[2] == pytest.approx(SCENE.camera.position[2], abs=0.004)
     assert found.tracking_problem(found.best_tracked(frame), frame) is None
+
+
+def test_another_desk_at_almost_the_same_level_does_not_tilt_the_table():
+    rng = np.random.default_rng(0)
+    near = rng.uniform((-0.15, -0.1, 0.799), (0.15, 0.1, 0.801), (20_000, 3))
+    far = rng.uniform((0.5, -0.1, 0.803), (0.7, 0.1, 0.805), (8000, 3))
+    table_from_camera, size_m, _ = find_table(np.vstack([near, far]))
+    assert np.hypot(*table_from_camera[2, :2]) < 0.001
+    assert sorted(size_m) == pytest.approx((0.2, 0.3), abs=0.01)
 
 
 def test_any_ragged_patch_gets_a_valid_outline():

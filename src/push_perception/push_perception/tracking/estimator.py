@@ -29,7 +29,7 @@ across and down the image; and the offsets of edges over visible walls, of walls
 UNKNOWNS = 13
 MIN_MEASUREMENTS = 16
 
-_HYPOTHESES = np.array([0.35, 0.63, 0.02])
+_HYPOTHESES = np.array([0.4, 0.58, 0.02])
 _PRIORS = np.array(
     [
         [0.05, 0.05, 1.0, 0.0001, 0.0001, 0.0001, 0.35, 0.4, 0.15, 0.15, 0.05, 0.02, 0.04],
@@ -46,11 +46,11 @@ _IF_ROUNDED = np.array([0, 0, 0, 0, 0, 0, 0.4, 0.4, 0, 0, 1.5, 0, 0])
 """What each pixel of a flaw that the frame shows adds to the priors, in quadrature."""
 _EROSIONS_PX, _FILLED_EROSION_PX = np.array([0.0, 0.55, 0.55]), 0.35
 """How much of its silhouette an object is expected to lose to soft edges, and to the filling of holes."""
-_UNMODELLED_IF_SIMPLE = np.array([[0.00015, 0.00047, 0.38, 0.06], [0.00008, 0.00023, 0.38, 0.02]])
+_UNMODELLED_IF_SIMPLE = np.array([[0.00015, 0.00045, 0.38, 0.06], [0.00008, 0.0002, 0.38, 0.02]])
 _UNMODELLED_IF_POLYGON = np.array([[0.00015, 0.00068, 0.38, 0.3], [0.00008, 0.00036, 0.38, 0.12]])
 """Errors that no unknown describes, in metres, as a shift and as a turn of the farthest point: for any
 object, for an imperfect one, for each metre by which edges wander, and for each metre of error in the size.
-Length and width say all about the size of a box or a disc, but not about that of another polygon."""
+Length and width say all about the size of a box or a disc, but not about that of a large polygon."""
 _TUKEY_WIDTH = 4.5
 _BLOCK = 8
 """Neighbouring rim points, whose errors may be alike."""
@@ -80,7 +80,7 @@ class Measurements:
 class Top:
     """The top's outer radius, and how far its middle is seen to swell.
 
-    A box or a disc `is_simple`. `pixel_m` is the size of a pixel on the top.
+    A box, a disc or a small polygon `is_simple`. `pixel_m` is the size of a pixel on the top.
     """
 
     radius_m: float

@@ -20,6 +20,7 @@ _START_ERROR_M = 0.006
 _SETTLED_M = 0.0003
 _MAX_EROSION_PX = 0.8
 _FLAT_M = 0.00004
+_SMALL_RADIUS_M = 0.042
 _MISMATCH_M = 0.003
 
 
@@ -119,6 +120,7 @@ def _top(template: Template, seen: Array, heights_m: Array, pixel_m: float) -> e
     coefficients = inverse @ (terms.T @ heights_m)
     variance = inverse[0, 0] * np.var(heights_m - terms @ coefficients) + _FLAT_M**2
     is_simple = footprint.is_disc or footprint.shape.area > 0.99 * math.prod(footprint.sides_m)
+    is_simple |= footprint.outer_radius_m < _SMALL_RADIUS_M
     return estimator.Top(footprint.outer_radius_m, coefficients[0], variance, is_simple, pixel_m)
 
 
