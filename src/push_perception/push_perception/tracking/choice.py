@@ -31,7 +31,7 @@ _MAX_DEVIATION_RAD = math.radians(1.2)
 
 
 def _rejection(template: Template, fit: Fit, reachable: bool) -> str | None:
-    """Why a fit is not surely the object, or None. Less need show if it is `reachable` from the last pose."""
+    """Why a fit is not surely the object, or None. A `reachable` fit may show less of its outline."""
     match = fit.match
     allowed_m = np.clip(_MAX_HEIGHT_ERROR_M, 0.03 * template.height_m, 0.3 * template.height_m)
     if abs(fit.height_m - template.height_m) > allowed_m:
@@ -123,7 +123,7 @@ def _beats(template: Template, a: Fit, b: Fit) -> bool:
 
 
 def _clear_lead(fit: Fit) -> float:
-    """By how much a score must beat another reading: more, the less of the rim backs it."""
+    """The lead in score that makes a fit clearly the better. It is larger if little of the rim is seen."""
     return 0.01 + 0.11 * (1 - fit.match.confirmed)
 
 
