@@ -89,7 +89,7 @@ def _rival(cases: Sequence[Case], budget_ms: float, model: str | None) -> tuple[
     """pytorch_mppi with as many samples as fit in the budget."""
     samples = 500
     for _ in range(4):
-        preset = replace(PRESETS["default"], strategy=partial(PytorchMppi, samples), patience=50)
+        preset = replace(PRESETS["default"], strategy=partial(PytorchMppi, samples), stall_pushes=50)
         taken_ms = _median_ms([run_case(case, preset, model) for case in cases])
         samples = max(round(samples * budget_ms / taken_ms), 10)
     return replace(preset, strategy=partial(PytorchMppi, samples)), samples

@@ -78,7 +78,7 @@ def _merged(poses: Array, scale: Array, radius_m: float) -> Array:
 
 
 def distances_to_polyline(points: Array, vertices: Array) -> Array:
-    """From (..., D) points to the nearest of the segments that join (N, D) vertices."""
+    """The distance from (..., D) points to the nearest of the segments that join (N, D) vertices."""
     edges, offsets = np.diff(vertices, axis=0), points[..., None, :] - vertices[:-1]
     shares = np.einsum("...nd,nd->...n", offsets, edges) / ((edges * edges).sum(axis=1) + 1e-18)
     offsets -= np.clip(shares, 0.0, 1.0)[..., None] * edges

@@ -111,7 +111,7 @@ class ExpectedPushes:
         return min(float(np.quantile(rates, 0.25)), _MOST_SURCHARGE) if far.any() else 0.0
 
     def made_and_left(self, rollout: Rollout) -> tuple[Array, Array]:
-        """For each sequence, its own pushes with their risk, and those expected after it."""
+        """Each sequence's own pushes with their risk, and the pushes expected after it."""
         aim, covariance, ends = self.cost_to_go.aim, rollout.start.covariance, rollout.poses[:, -1]
         counts, variances = (
             rollout.active.sum(axis=1),

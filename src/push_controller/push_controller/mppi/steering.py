@@ -22,7 +22,7 @@ _PASSES = 3
 
 
 def misses(poses: Array, aim: Aim) -> Array:
-    """By how many tolerances (..., 3) poses miss the aim along x, y and yaw."""
+    """The offsets of (..., 3) poses from the aim along x, y and yaw, in tolerances."""
     offsets = poses - np.array(aim.target)
     offsets[..., 2] = wrap(offsets[..., 2])
     return offsets * _weights(aim)

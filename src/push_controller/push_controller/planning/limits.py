@@ -16,7 +16,6 @@ from push_core.push import APPROACH_GAP_M
 
 OBSTACLE = "an obstacle"
 _LEEWAY_M = 0.002
-_LATER_STDS_PER_TYPICAL = 1.2
 _MOST_STRAYING_PER_TRAVEL = 1.5
 _MOST_SHIFT_PER_TRAVEL = 1.3  # Of the circle round the object.
 _YAWS_TRIED = 36
@@ -63,9 +62,9 @@ class Limits:
 
         No turn about the centroid, however large, costs more room than the outer radius less the inner.
         """
-        sigmas, lever_m = _sigmas(rollout), self._scene.object.footprint.lever_m
-        sliding_m = sigmas * rollout.prediction.centroid_stds
-        turning_m = sigmas * rollout.prediction.stds[..., 2] * lever_m
+        lever_m = self._scene.object.footprint.lever_m
+        sliding_m = CONFIDENCE_SIGMAS * rollout.prediction.centroid_stds
+        turning_m = CONFIDENCE_SIGMAS * rollout.prediction.stds[..., 2] * lever_m
         straying_m = np.minimum(np.sqrt(sliding_m**2 + turning_m**2), sliding_m + self._swing_m)
         # The spread of a very short push is mostly the sensor's noise, which moves nothing.
         travel_m = np.maximum(rollout.strokes_m - APPROACH_GAP_M, 0.0)
@@ -91,7 +90,7 @@ class Limits:
         return self._tip_obstacles.gaps_to_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
 
     def shortfalls(self, rollout: Rollout, rejected: Sequence[Push]) -> dict[str, Array]:
-        """By how many metres each of (K, H) pushes breaks each limit; zero where it keeps it."""
+        """The metres by which each of (K, H) pushes breaks each limit; zero where it keeps it."""
         footprint, covariance = self._scene.object.footprint, rollout.start.covariance
         sensing_m = outline_margin_m(footprint, rollout.start)
         along = rollout.sweep.shape[2]
@@ -118,7 +117,7 @@ class Limits:
             shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)
         if footprint.symmetry > 1 and covariance.any():
             most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
-            doubts_rad = np.maximum(_sigmas(rollout) * rollout.prediction.stds[..., 2], 0.1 * most_rad)
+            doubts_rad = np.maximum(CONFIDENCE_SIGMAS * rollout.prediction.stds[..., 2], 0.1 * most_rad)
             turns_rad = np.abs(rollout.prediction.motions[..., 2]) + doubts_rad
             shortfalls["the turn that a tracker can follow"] = (turns_rad - most_rad) * footprint.lever_m
         if rejected:
@@ -126,17 +125,6 @@ class Limits:
             shortfalls["the arm"] = near = np.zeros(rollout.active.shape)
             near[:, 0] = _REJECTED_RADIUS_M - np.linalg.norm(offsets, axis=-1).min(axis=1)
         return {name: np.maximum(values, 0.0) * rollout.active for name, values in shortfalls.items()}
-
-
-def _sigmas(rollout: Rollout) -> Array:
-    """How many standard deviations to allow for in each of (K, H) pushes.
-
-    Those after the first will be planned again, with the object better known, so their tails are cut.
-    """
-    typical_shares = rollout.prediction.typical_stds[..., 2] / (rollout.prediction.stds[..., 2] + 1e-12)
-    shares = np.minimum(_LATER_STDS_PER_TYPICAL * typical_shares, 1.0)
-    shares[:, 0] = 1.0
-    return CONFIDENCE_SIGMAS * shares
 
 
 def check_destinations(scene: Scene, poses: Array, any_yaw: bool) -> None:

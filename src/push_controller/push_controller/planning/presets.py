@@ -19,13 +19,13 @@ class Preset:
 
     strategy: Callable[[], Strategy]
     model: str
-    patience: int = 50
+    stall_pushes: int = 50
     routes: bool = False
     boxes_only: bool = True
 
 
 PRESETS = {
-    "default": Preset(SequenceMppi, "default", patience=12, routes=True, boxes_only=False),
+    "default": Preset(SequenceMppi, "default", stall_pushes=12, routes=True, boxes_only=False),
     "paper-basic": Preset(Basic, "paper-basic"),
     "paper-basic-eq7": Preset(partial(Basic, robot_travel=True), "paper-basic"),
     "paper-improved": Preset(Improved, "paper-improved"),

@@ -56,7 +56,7 @@ class Problem:
         return Rollout(self.scene, self.start, self.tip, pushes, prediction)
 
     def shortfall_m(self, rollout: Rollout) -> Array:
-        """By how much each of (K, H) pushes breaks the limits. A first push needs zero."""
+        """The metres by which each of (K, H) pushes breaks the limits. A first push needs zero."""
         shortfalls = self.limits.shortfalls(rollout, self.rejected)
         self.blocked.update({name: np.count_nonzero(values[:, 0]) for name, values in shortfalls.items()})
         return np.sum(list(shortfalls.values()), axis=0)

@@ -116,7 +116,7 @@ class Route:
     def _edges(
         self, contacts: Contacts, motions_of: Callable[[Array], Array], layers: int
     ) -> tuple[Array, Array]:
-        """By yaw layer and push: the change of cell (T, P, 3), and the stroke about the centroid."""
+        """The change of cell (T, P, 3) and the stroke about the centroid, by yaw layer and push."""
         places = (np.arange(_PLACES) + 0.5) * contacts.perimeter_m / _PLACES
         actions = np.array(
             [[place, angle, _STEP_CELLS * self._cell[0]] for place in places for angle in _ANGLES_RAD]

@@ -17,10 +17,10 @@ _MAX_FRESH_STARTS = 3
 
 
 class StallDetector:
-    """A goal has stalled after `patience` pushes with no new best distance, or a few that moved nothing."""
+    """A goal has stalled after `stall_pushes` with no new best distance, or a few that moved nothing."""
 
-    def __init__(self, patience: int, footprint: Footprint) -> None:
-        self.patience = patience
+    def __init__(self, stall_pushes: int, footprint: Footprint) -> None:
+        self.stall_pushes = stall_pushes
         self._footprint = footprint
         self._best_m = math.inf
         self._best_at = 0
@@ -34,7 +34,7 @@ class StallDetector:
     @property
     def futile_pushes(self) -> int:
         """The number of pushes that did not help."""
-        return _STUCK_PUSHES if self.is_stuck else self.patience
+        return _STUCK_PUSHES if self.is_stuck else self.stall_pushes
 
     def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
         """A push did not do what pushes do: the object stayed put, or was moved by hand."""
@@ -51,7 +51,7 @@ class StallDetector:
             left_m = 0.2 * left_m + _ROUTE_M_PER_PUSH * float(route.pushes(np.array(pose)))
         if left_m < self._best_m - min(_LEAST_GAIN_SHARE * left_m, _ENOUGH_GAIN_M):
             self._best_m, self._best_at, self._unmoved = left_m, pushes, 0
-        return self.is_stuck or pushes - self._best_at >= self.patience
+        return self.is_stuck or pushes - self._best_at >= self.stall_pushes
 
     def start_afresh(self) -> None:
         """Forget the best so far, since the way to the goal has changed."""

@@ -83,7 +83,7 @@ class Footprint:
 
     @cached_property
     def outer_radius_m(self) -> float:
-        """From the centroid to the farthest point."""
+        """The distance from the centroid to the farthest point."""
         return float(np.linalg.norm(self.vertices - self.centroid, axis=1).max() + self.radius_m)
 
     @property

@@ -23,7 +23,7 @@ def _vertex(outline: Array, index: int) -> Point:
 
 @njit(cache=True, inline="always", error_model="numpy")
 def _squared_distance(point: Point, a: Point, b: Point) -> float:
-    """From a point to the segment between a and b."""
+    """The squared distance from a point to the segment between a and b."""
     ex, ey, px, py = b[0] - a[0], b[1] - a[1], point[0] - a[0], point[1] - a[1]
     share = min(max((px * ex + py * ey) / (ex * ex + ey * ey + 1e-30), 0.0), 1.0)
     return (px - share * ex) ** 2 + (py - share * ey) ** 2

@@ -16,6 +16,9 @@ _WIDTH = 64
 _CORRECTION_PER_TRAVEL = 0.1
 _LEAST_TRAVEL = 0.05
 _STD_PER_MEAN_ERROR = 1.25
+# The misses of the first pushes all fall on lopsided objects, so the spread is calibrated for those.
+# Once an object is known, misses fall on all alike, and a share of that spread keeps them as rare.
+_UNKNOWN_PUSHES, _KNOWN_PUSHES, _KNOWN_SHARE = 3, 7, 0.6
 _FEATURE_LIMIT = 5.0
 _FEATURES_OF_VERSION_1 = 37
 
@@ -82,7 +85,10 @@ class AdaptiveModel:
         paths = slides.along + correction[:, None] * query.shares[:, None]
 
         typical_variances = (_STD_PER_MEAN_ERROR * mean_errors) ** 2
-        variances = np.maximum((float(self.network.std_per_tail) * tails) ** 2, typical_variances)
+        std_per_tail = float(self.network.std_per_tail)
+        if self.network.has_tails:
+            std_per_tail *= np.interp(belief.count[0], (_UNKNOWN_PUSHES, _KNOWN_PUSHES), (1.0, _KNOWN_SHARE))
+        variances = np.maximum((std_per_tail * tails) ** 2, typical_variances)
         axes[..., :2] *= footprint.gyration_radius_m
         centroid_stds = np.sqrt(np.einsum("mi,mi->m", variances, axes[..., 0] ** 2 + axes[..., 1] ** 2))
         if footprint.centroid.any():  # From here on the axes are motions of the frame's origin.
