@@ -74,7 +74,7 @@ class Arm(Protocol[Planned]):
         """Make one planned move, or raise `PushError`: `CANCELED` after `stop`, else `ARM_FAULT`."""
 
     def stop(self) -> None:
-        """From any thread: halt, and execute nothing that was planned before."""
+        """Halt, and execute nothing that was planned before. Any thread may call this."""
 
     def tip(self) -> Position:
         """Where the tip's centre is measured to be."""

@@ -24,7 +24,7 @@ _REFLEX_SHARE = 1.5  # Our own stop comes first, since it is gentler and leaves 
 
 
 class Mode(IntEnum):
-    """As in `franka_msgs/FrankaRobotState`."""
+    """The robot's mode, numbered as in `franka_msgs/FrankaRobotState`."""
 
     OTHER = 0
     IDLE = 1

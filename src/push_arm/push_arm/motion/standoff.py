@@ -87,7 +87,7 @@ def _within_reach(robot: Robot, places: Array) -> Array:
 
 
 def _hidden(robot: Robot, camera: Camera, tips: Array, marks: Array) -> Array:
-    """For each of (N, 3) tips, the share of the (M, 3) marks that the arm hides.
+    """The share of the (M, 3) marks that the arm hides, for each of (N, 3) places of its tip.
 
     The arm is taken for a row of balls, up the hand and on to the elbow.
     """

@@ -29,7 +29,7 @@ class Backend:
             self._world.release()
 
     def update_joint_positions(self, _: Sequence[float]) -> None:
-        """Only ever asked for the angles that the arm has, to end a motion."""
+        """The server calls this only to end a motion, with the angles that the arm already has."""
         self._world.hold()
 
     def update_torques(self, torques_nm: Sequence[float]) -> None:

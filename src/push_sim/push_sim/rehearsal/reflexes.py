@@ -14,7 +14,7 @@ JOINT_REFLEX, CARTESIAN_REFLEX, LOST_COMMUNICATION = 6, 7, 25
 
 @dataclass(frozen=True)
 class Thresholds:
-    """For each joint, and for each force and torque at the tool. The defaults are lax guesses."""
+    """The limits for each joint, and for each force and torque at the tool. The defaults are lax guesses."""
 
     joint_contact: ArrayLike = 50.0
     joint_collision: ArrayLike = 50.0

@@ -40,7 +40,7 @@ class DriverLink:
         return self._problems
 
     def health(self) -> dict[str, Health]:
-        """Without the driver, nothing is known of the rest."""
+        """The health of each part of the robot. Mode and controller are unknown while the driver is."""
         problems, unknown = self.problems(), "unknown until the driver is heard"
         parts = {
             "driver": (problems.driver, "connected to the robot"),
@@ -66,7 +66,7 @@ class DriverLink:
         self._has_engaged = True
 
     def wind_down(self, is_at_rest: bool) -> bool:
-        """On the spinning thread: let go of the arm once it is at rest, and say whether that is done."""
+        """Let go of the arm once it is at rest, and say whether that is done. It never blocks."""
         self._closing = True
         if is_at_rest and self._has_engaged and self._release is None and self._engage.service_is_ready():
             self._release = self._engage.call_async(SetBool.Request(data=False))
