@@ -66,6 +66,9 @@ def follow_guide(options: Options) -> Report:
                 operator.set_physics(box)
                 for _ in progress(range(options.count or _GOALS), f"goals with {box.mass_kg:g} kg"):
                     goals.append({"mass (kg)": box.mass_kg, **_attempt(operator, next(targets))})
+                    notes.print(goals[-1])  # A later failure must not take the score with it.
+                    if goals[-1]["outcome"].startswith(ErrorCode.ARM_FAULT.name):
+                        operator.run("recover")
             operator.run("home")
         operator.remove_object()
         operator.set_physics(_BOXES[0])
