@@ -30,7 +30,7 @@ _MAX_TABLE_POINTS = 2000
 _MAX_SCALE_ERROR = 0.15
 _ROUGH_VIEW_M, _USUAL_VIEW_M, _BEST_VIEW_M = 0.002, 0.0003, 0.0001
 _BALL_DEPTH_M = 0.001
-_TABLE_M = 0.0002
+_TABLE_M, _DOUBTED_TABLE_M = 0.0001, 0.0005
 """The standard deviation of the whole table's heights. Its depths share their errors, so it counts once."""
 _PRIORS = np.array([0.05, 0.05, 0.015, 0.015, 0.1, 0.15, 0.01])
 """Standard deviations of the two scales, the principal point, k1, k2, and a bias of the ball's depths."""
@@ -144,7 +144,9 @@ def fit_camera(rough: Array, tips: Array, centres: Array, table: Array, region: 
             "that camera, table and stick are firm and the stick straight, and that the camera is named "
             "rectified only if it is"
         )
-    _check_level(camera.in_table(table), float(np.mean(camera.in_table(centres)[:, 2] - tips[:, 2])))
+    # A fit that trusts the table would bend the lens to hide a wrong touch.
+    wary = _estimate(rough, _solve(rough, tips, centres, table, view_m, _DOUBTED_TABLE_M).x)
+    _check_level(wary.in_table(table), float(np.mean(wary.in_table(centres)[:, 2] - tips[:, 2])))
     return fit
 
 
@@ -157,7 +159,9 @@ def _estimate(start: Array, unknowns: Array) -> CameraEstimate:
     return CameraEstimate(nudged(start, unknowns[:6]), lens)
 
 
-def _solve(start: Array, tips: Array, centres: Array, table: Array, view_m: float) -> OptimizeResult:
+def _solve(
+    start: Array, tips: Array, centres: Array, table: Array, view_m: float, table_m: float = _TABLE_M
+) -> OptimizeResult:
     """Least squares of the views' misses, the ball's depths, the table's heights and the priors.
 
     The ball's directions from two levels give the pose and the lens, whatever the depths say. The table
@@ -173,7 +177,7 @@ def _solve(start: Array, tips: Array, centres: Array, table: Array, view_m: floa
             [
                 camera.misses_m(tips, centres).ravel() / view_m,
                 (camera.lens.depth_scale * centres[:, 2] - depths_m - unknowns[-1]) / depth_m,
-                camera.in_table(table)[:, 2] / (_TABLE_M * math.sqrt(len(table))),
+                camera.in_table(table)[:, 2] / (table_m * math.sqrt(len(table))),
                 unknowns[6:] / _PRIORS,
             ]
         )

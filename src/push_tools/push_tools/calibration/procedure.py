@@ -44,7 +44,7 @@ SAMPLE_CHANGES = {
 }
 """An example of the keys that every calibration writes."""
 _SEARCH_VIEWS, _SEARCH_FRAMES = 16, 3
-_VIEWS, _VIEW_FRAMES = 32, 8
+_VIEWS, _VIEW_FRAMES = 40, 8
 _STRIDE = 3
 _PLANE_COLUMNS = 100
 _MAX_MOTION_M = 0.0003
