@@ -33,13 +33,17 @@ class Job:
 
 
 class Cell:
-    """The arm stays in transit until `go` is set, and then makes each push or raises `fault`."""
+    """The arm stays in transit until `go` is set, and then makes each push. `fault` ends any push."""
 
     def __init__(self, table, threads):
         self.table, self.threads, self.live = table, threads, LiveScene(SCENE)
         self.go, self.moving, self.fault, self.planned_among = threading.Event(), threading.Event(), None, []
-        self.succession = Succession(HUNG_S)
-        self.runner = GoalRunner(self.live, self.observer, self, self.succession)
+        self.succession, self.jobs = Succession(HUNG_S), []
+        self.runner = GoalRunner(self.live, self.observer, self, self.succession, self.stop_all)
+
+    def stop_all(self, fault):
+        for job in self.jobs:
+            job.stop(ErrorCode.ARM_FAULT, fault)
 
     def observer(self, interrupt):
         def look(*_):
@@ -55,13 +59,17 @@ class Cell:
             assert wait_until(self.go.is_set, HUNG_S, lambda: monitor(Stage.TRANSIT, 0.0))
         finally:
             self.moving.clear()
-        if self.fault:
-            raise self.fault
+            if self.fault:
+                raise self.fault
         self.table.push(push)
         return Execution(push, 0.0)
 
-    def send(self, x, before_planning=lambda: None):
-        job = Job()
+    def arrive(self):
+        self.jobs.append(job := Job())
+        return job
+
+    def send(self, x, before_planning=lambda: None, job=None):
+        job = job or self.arrive()
 
         def new_planner(scene):
             before_planning()
@@ -85,7 +93,7 @@ class Cell:
 def cell(tabletop):
     with ThreadPoolExecutor(64) as threads:
         yield (cell := Cell(tabletop(SCENE), threads))
-        cell.succession.stop_all(ErrorCode.CANCELED, "the test is over")
+        cell.stop_all("the test is over")
 
 
 def test_a_valid_goal_takes_over_once_the_arm_has_stopped(cell):
@@ -134,6 +142,36 @@ def test_the_same_goal_sent_again_continues_the_running_one_and_shares_its_end(c
     cell.cancel(again) if code else cell.go.set()
     assert [job.outcome.result(HUNG_S) for job in (first, again)] == [code, code]
     assert again.events == []
+
+
+def test_a_cancel_does_not_claim_a_stop_that_the_arm_has_not_confirmed(cell):
+    planning = threading.Event()
+    first = cell.start(0.1)
+    second = cell.send(-0.05, lambda: planning.set() or first.outcome.result(HUNG_S))
+    assert planning.wait(HUNG_S)
+    cell.fault = PushError(ErrorCode.ARM_FAULT, "the arm has not confirmed a stop")
+    second.stop(ErrorCode.CANCELED, "cancelled")
+    cell.succession.note_cancel(second)
+    assert [job.outcome.result(HUNG_S) for job in (first, second)] == [ErrorCode.ARM_FAULT] * 2
+
+
+def test_a_fault_also_ends_a_goal_whose_frame_is_still_being_looked_up(cell):
+    first, slow = cell.start(0.1), cell.arrive()
+    cell.fault = PushError(ErrorCode.ARM_FAULT, "a reflex")
+    cell.go.set()
+    assert first.outcome.result(HUNG_S) is ErrorCode.ARM_FAULT
+    assert cell.send(-0.05, job=slow).outcome.result(HUNG_S) is ErrorCode.ARM_FAULT
+    assert len(cell.planned_among) == 1
+
+
+def test_a_slow_goal_does_not_preempt_a_newer_one_that_has_joined_the_running_one(cell):
+    first, slow, again = cell.start(0.05), cell.arrive(), cell.send(0.05)
+    assert wait_until(lambda: again.progress, HUNG_S)
+    cell.send(-0.05, job=slow)
+    assert wait_until(lambda: slow.events, HUNG_S)
+    cell.go.set()
+    codes = [job.outcome.result(HUNG_S) for job in (first, slow, again)]
+    assert codes == [ErrorCode.NONE, ErrorCode.PREEMPTED, ErrorCode.NONE]
 
 
 def test_a_goal_that_was_preempted_is_not_continued_but_started_afresh(cell):

@@ -1,66 +1,112 @@
 """Fusing poses from a source of the user's own, such as motion capture, whose noise has to be measured."""
 
 from collections import deque
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.signal import correlate
 from scipy.special import ndtr, stdtrit
 
 from push_core import Estimate, Pose2D
 from push_core.pose import Array, wrap
 
-_EXACT = np.array([2e-5, 2e-5, 2e-4])  # Poses that differ by less, in x, y and yaw, have no noise.
+_EXACT = np.array([2e-5, 2e-5, 2e-4])  # Poses that differ by less, in x, y and yaw, are the same.
 _EXACT_POSES = 3
 _FINE = np.array([1.5e-4, 1.5e-4, 1.5e-3])  # A standard error that is not worth waiting to improve.
 _LEAST_POSES = 15
 _LEAST_INDEPENDENT = 8
+_SHORTEST_S = 1.5
 _LONGEST_S = 3.0
 _DRIFT_SIGMAS = 3.0
+_BLOCKS = 6
+_MOST_WANDER = 4 * _FINE  # Beyond this, it is the object that is taken to move.
+
+
+@dataclass
+class OutsideSource:
+    """What the looks so far have shown of a source. `scatter` is the covariance of one of its poses."""
+
+    is_exact: bool = False
+    scatter: Array = field(default_factory=lambda: np.zeros((3, 3)))
+
+    def look(self) -> "OutsidePoses":
+        return OutsidePoses(self)
 
 
 class OutsidePoses:
-    """Averages the poses of an object at rest for up to 3 s, or until the mean is fine enough.
+    """Averages the poses of an object at rest for 1.5 s, and for up to 3 s until the mean is fine enough.
 
-    For n poses of variance s² and lag-one autocorrelation r, the mean's variance is s² / m, where
-    m = n (1 - r) / (1 + r) counts the independent poses. Student's t widens that, so that three sigma keep
+    For n poses of variance s² and autocorrelations r_k, the mean's variance is s² / m, where
+    m = n / (1 + 2 sum r_k) counts the independent poses. Student's t widens that, so that three sigma keep
     their meaning. Of a stated covariance, the part that does not show as scatter is kept as a bias.
+
+    A noisy source may repeat its last pose, between two measurements or while it sees nothing. So a source
+    counts as exact only once a pose has stood for 1.5 s, and never after it has shown noise.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, source: OutsideSource) -> None:
+        self._source = source
         self._window: deque[Estimate] = deque()
 
     def add(self, estimate: Estimate) -> Estimate | None:
         """The object's pose once the estimates so far show it at rest."""
-        window = self._window
+        window, source = self._window, self._source
         window.append(estimate)
-        is_full = estimate.stamp_s - window[0].stamp_s >= _LONGEST_S
         while len(window) > _LEAST_POSES and estimate.stamp_s - window[1].stamp_s >= _LONGEST_S:
             window.popleft()
+        ages_s = estimate.stamp_s - np.array([each.stamp_s for each in window])
         offsets = np.array([each.pose for each in window]) - estimate.pose
         offsets[:, 2] = wrap(offsets[:, 2])
-        if len(window) >= _EXACT_POSES and (np.ptp(offsets[-_EXACT_POSES:], axis=0) < _EXACT).all():
-            return estimate
-        if len(window) < _LEAST_POSES:
-            return None
 
-        is_noisy = np.ptp(offsets, axis=0) >= _EXACT
-        scatter, independent = offsets.var(axis=0, ddof=1), _independent_count(offsets)
-        early, late = np.array_split(offsets, 2)
-        drift_std = 2 * np.sqrt(scatter / independent)
-        drifts = np.abs(late.mean(axis=0) - early.mean(axis=0)) > _DRIFT_SIGMAS * drift_std
-        if (is_noisy & (drifts | (independent < _LEAST_INDEPENDENT))).any():
+        same = int(np.cumprod((np.abs(offsets[::-1]) < _EXACT).all(axis=1)).sum())
+        if same >= _EXACT_POSES and (
+            ages_s[-same] >= _SHORTEST_S or (source.is_exact and same == len(window))
+        ):
+            source.is_exact = not source.scatter.any()
+            return replace(estimate, covariance=estimate.covariance + source.scatter)
+        if len(window) < _LEAST_POSES or ages_s[0] < _SHORTEST_S or same > len(window) / 2:
             return None
-        widening = stdtrit(np.maximum(independent, _LEAST_INDEPENDENT) - 1, ndtr(3.0)) / 3.0
-        variance = widening**2 * scatter / independent
-        if not (is_full or (variance < _FINE**2).all()):
+        covariance = _covariance_of_mean(offsets)
+        if covariance is None or not (ages_s[0] >= _LONGEST_S or (covariance.diagonal() < _FINE**2).all()):
             return None
-        bias = np.maximum(estimate.covariance.diagonal() - scatter, 0.0)
+        source.is_exact, source.scatter = False, np.cov(offsets.T)
         x, y, yaw = offsets.mean(axis=0) + estimate.pose
-        return Estimate(Pose2D.of([x, y, wrap(yaw)]), np.diag(variance + bias), estimate.stamp_s)
+        covariance += _bias(estimate.covariance, source.scatter)
+        return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, estimate.stamp_s)
 
 
-def _independent_count(offsets: Array) -> Array:
-    """For each axis of (N, 3) offsets. The autocorrelation is corrected for its bias in short series."""
-    centred, count = offsets - offsets.mean(axis=0), len(offsets)
-    correlation = (centred[1:] * centred[:-1]).sum(axis=0) / np.maximum((centred**2).sum(axis=0), 1e-30)
-    correlation = np.clip(correlation + (1 + 4 * correlation) / count, 0.0, 0.999)
-    return count * (1 - correlation) / (1 + correlation)
+def _covariance_of_mean(offsets: Array) -> Array | None:
+    """The covariance of the mean of (N, 3) offsets, or None if the object moves.
+
+    An axis that drifts, or has few independent poses, cannot be averaged. Its error is taken as twice the
+    spread of the means of six blocks, since a short look sees only part of a slow wander.
+    """
+    scatter, independent = np.cov(offsets.T), np.array([_independent_count(axis) for axis in offsets.T])
+    std = np.sqrt(scatter.diagonal())
+    early, late = np.array_split(offsets, 2)
+    drifts = np.abs(late.mean(axis=0) - early.mean(axis=0)) > _DRIFT_SIGMAS * 2 * std / np.sqrt(independent)
+    wanders = drifts | (independent < _LEAST_INDEPENDENT)
+    wander = 2 * np.std([block.mean(axis=0) for block in np.array_split(offsets, _BLOCKS)], axis=0, ddof=1)
+    if (wanders & (wander > _MOST_WANDER)).any():
+        return None
+    widening = stdtrit(np.maximum(independent, _LEAST_INDEPENDENT) - 1, ndtr(3.0)) / 3.0
+    scale = np.maximum(widening / np.sqrt(independent), wanders * wander / np.maximum(std, 1e-30))
+    return scatter * np.outer(scale, scale)
+
+
+def _independent_count(values: Array) -> float:
+    """The autocorrelations are summed up to the first that is negative, since the rest is mostly noise.
+
+    The first is corrected for its bias in short series, and sets a floor: the sum for r_k = r_1^k.
+    """
+    centred, count = values - values.mean(), len(values)
+    correlations = correlate(centred, centred)[count:] / max(centred @ centred, 1e-30)
+    first = np.clip(correlations[0] + (1 + 4 * correlations[0]) / count, 0.0, 0.999)
+    summed = correlations @ np.cumprod(correlations > 0)
+    return float(count / (1 + 2 * max(summed, first / (1 - first))))
+
+
+def _bias(stated: Array, scatter: Array) -> Array:
+    """The part of a stated covariance that does not show as scatter."""
+    share = np.maximum(stated.diagonal() - scatter.diagonal(), 0.0) / np.maximum(stated.diagonal(), 1e-30)
+    return stated * np.sqrt(np.outer(share, share))

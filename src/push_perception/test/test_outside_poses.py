@@ -3,13 +3,13 @@ import pytest
 from scipy.signal import lfilter
 
 from push_core import Estimate, Pose2D
-from push_perception.outside_poses import OutsidePoses
+from push_perception.outside_poses import OutsideSource
 
 TRUE = np.array([0.1, -0.05, 3.141])
 
 
-def fuse(offsets, rate_hz=30, stated=0.0):
-    fuser = OutsidePoses()
+def fuse(offsets, rate_hz=30, stated=0.0, source=None):
+    fuser = (source or OutsideSource()).look()
     estimates = (
         Estimate(Pose2D.of(TRUE + each), stated * np.eye(3), i / rate_hz) for i, each in enumerate(offsets)
     )
@@ -37,6 +37,43 @@ def test_noise_that_nobody_stated_is_measured(noise_m, smoothing):
 def test_an_object_that_creeps_is_not_at_rest(noise_m):
     noise = np.random.default_rng(0).normal(0, noise_m, (300, 3))
     assert fuse(noise + np.outer(np.arange(300) / 30, [0.005, 0, 0])) is None
+
+
+def test_a_source_that_has_proved_exact_needs_only_three_poses():
+    source, at_rest = OutsideSource(), np.zeros((99, 3))
+    assert fuse([(0.005, 0, 0), *at_rest], source=source).stamp_s > 1.5
+    fused = fuse(at_rest, source=source)
+    assert (fused.stamp_s, fused.covariance.any()) == (2 / 30, False)
+
+
+@pytest.mark.parametrize("repeats", [3, 6])
+def test_noisy_poses_that_are_repeated_are_not_taken_for_exact(repeats):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        fused = fuse(np.repeat(rng.normal(0, 0.001, (200, 3)), repeats, axis=0), rate_hz=60)
+        assert (np.abs(fused.pose[:2] - TRUE[:2]) < 3.5 * np.sqrt(fused.covariance.diagonal()[:2])).all()
+
+
+def test_a_noisy_source_that_holds_its_last_pose_keeps_its_noise():
+    source, noise = OutsideSource(), np.random.default_rng(0).normal(0, 0.001, (300, 3))
+    fuse(noise, source=source)
+    assert np.sqrt(fuse([noise[-1]] * 300, source=source).covariance[0, 0]) == pytest.approx(0.001, rel=0.2)
+
+
+def test_a_fast_source_is_watched_for_long_enough_to_see_a_creep():
+    noise = np.random.default_rng(0).normal(0, 0.0002, (1000, 3))
+    assert fuse(noise + np.outer(np.arange(1000) / 240, [0.002, 0, 0]), rate_hz=240) is None
+
+
+def test_a_fine_source_that_drifts_a_little_is_at_rest_with_that_error():
+    noise = np.random.default_rng(0).normal(0, 0.00002, (300, 3))
+    fused = fuse(noise + np.outer(np.arange(300) / 30, [0.0001, 0, 0]))
+    assert abs(fused.pose.x - TRUE[0]) < 3 * np.sqrt(fused.covariance[0, 0]) < 0.001
+
+
+def test_noise_along_a_diagonal_keeps_its_direction():
+    fused = fuse(np.outer(np.random.default_rng(0).normal(0, 0.001, 300), [1, 1, 0]))
+    assert fused.covariance[0, 1] == pytest.approx(fused.covariance[0, 0], rel=0.01)
 
 
 def test_a_stated_error_that_does_not_show_as_scatter_is_kept():

@@ -15,7 +15,7 @@ class Confirmation:
         self._waiting: threading.Event | None = None
 
     def give(self) -> bool:
-        """From any thread. Whether a push was waiting."""
+        """Whether a push was waiting. Any thread may call this."""
         if (waiting := self._waiting) is None or waiting.is_set():
             return False
         waiting.set()

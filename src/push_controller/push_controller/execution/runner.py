@@ -1,7 +1,6 @@
 """Running the goals that clients send, one at a time, on a table that may change."""
 
 import logging
-import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -15,7 +14,7 @@ from push_controller.execution.loop import Event, Phase, run_goal
 from push_controller.execution.succession import Claimant, Succession
 from push_controller.planning.planner import PushPlanner
 from push_core import ErrorCode, Estimate, PushError, Scene
-from push_core.waiting import Interrupt, wait_until
+from push_core.waiting import Interrupt
 from push_perception.observer import StreamObserver
 
 
@@ -33,12 +32,20 @@ class Request:
     on_event: Callable[[Event], None]
     on_progress: Callable[[Event], None] = lambda event: None
     latest: Event = field(default_factory=lambda: Event(Phase.OBSERVING))
+    joined: list["Request"] = field(default_factory=list)
+    ended: threading.Event = field(default_factory=threading.Event)
 
     def announce(self, event: Event) -> None:
         self.latest = event
         self.on_event(event)
         if event.phase is not Phase.DONE:
-            self.on_progress(event)
+            for each in (self, *self.joined):
+                each.on_progress(event)
+
+    @property
+    def last_order(self) -> int:
+        """When this goal was last asked for."""
+        return max(each.claimant.order for each in (self, *self.joined))
 
     def repeats(self, other: "Request") -> bool:
         return self.is_live and self.claimant.order > other.claimant.order and self.content == other.content
@@ -53,7 +60,10 @@ class Request:
 
 
 class GoalRunner:
-    """All of `push_server` but its messages. `new_observer` makes a goal's observer from its interrupt."""
+    """All of `push_server` but its messages. `new_observer` makes a goal's observer from its interrupt.
+
+    `on_arm_fault` must stop every goal that has arrived, and is called before another can have the arm.
+    """
 
     def __init__(
         self,
@@ -61,12 +71,15 @@ class GoalRunner:
         new_observer: Callable[[Interrupt], StreamObserver],
         executor: Executor,
         succession: Succession,
+        on_arm_fault: Callable[[str], None],
         confirmation: Confirmation | None = None,
     ) -> None:
         self._live = live
         self._new_observer = new_observer
         self._executor = executor
         self._succession = succession
+        self._on_arm_fault = on_arm_fault
+        self._last_fault: PushError | None = None
         self._confirmation = confirmation
         self._last_look: Estimate | None = None
         self._requests: list[Request] = []
@@ -74,21 +87,37 @@ class GoalRunner:
 
     def run(self, request: Request) -> Event:
         """The `DONE` event. Each request needs a thread. One that repeats the newest shares its result."""
-        with self._arriving:
-            self._requests = [each for each in self._requests if each.is_live]
-            newest = max(self._requests, key=lambda each: each.claimant.order, default=None)
-            if not (newest and request.repeats(newest)):
-                self._requests.append(newest := request)
-        if newest is not request:
-            return _join(request, newest)
+        fault_before = self._last_fault
+        if (leader := self._admit(request)) is not request:
+            if (event := leader.latest).phase is not Phase.DONE:
+                request.on_progress(event)
+            leader.ended.wait()  # Whatever stops this request stops the older one too.
+            return leader.latest
         try:
             self._run_in_charge(request)
         except Exception as error:  # Even a bug must leave a last event, and no errors that read as zero.
             cause = error if isinstance(error, PushError) else _internal(error)
+            if cause.code is ErrorCode.CANCELED and self._last_fault is not fault_before:
+                cause = self._last_fault or cause  # The stop of an older goal has failed.
             request.announce(
                 replace(request.latest, phase=Phase.DONE, error_code=cause.code, error_msg=cause.message)
             )
+        finally:
+            request.ended.set()
         return request.latest
+
+    def _admit(self, request: Request) -> Request:
+        """The request that `request` joins, or itself. Requests may come here out of their order."""
+        with self._arriving:
+            self._requests = [each for each in self._requests if each.is_live]
+            newest = max(self._requests, key=lambda each: each.last_order, default=None)
+            if newest and request.repeats(newest):
+                newest.joined.append(request)
+                return newest
+            if newest and newest.claimant.order < request.claimant.order < newest.last_order:
+                request.claimant.stop(ErrorCode.PREEMPTED, "a newer goal took over")
+            self._requests.append(request)
+            return request
 
     def _run_in_charge(self, request: Request) -> None:
         check, scene = request.claimant.check, self._live.scene
@@ -101,8 +130,9 @@ class GoalRunner:
 
         def note(event: Event) -> None:
             self._last_look = event.estimate or self._last_look
-            if event.error_code is ErrorCode.ARM_FAULT:  # Whoever waits for the arm has not heard of this.
-                self._succession.stop_all(event.error_code, event.error_msg)
+            if event.error_code is ErrorCode.ARM_FAULT:
+                self._last_fault = PushError(event.error_code, event.error_msg)
+                self._on_arm_fault(event.error_msg)
             request.announce(event)
 
         observer = self._new_observer(check)
@@ -110,20 +140,6 @@ class GoalRunner:
             guarded = GuardedExecutor(self._executor, self._live, observer)
             confirm = partial(self._confirmation.wait, interrupt=check) if self._confirmation else None
             run_goal(request.new_planner(scene), observer, guarded, note, confirm, self._live.obstacles)
-
-
-def _join(request: Request, running: Request) -> Event:
-    """Whatever stops `request` stops the older goal too, so its result comes once the arm is at rest."""
-
-    def has_ended() -> bool:
-        if (event := running.latest) is not request.latest:
-            request.latest = event
-            if event.phase is not Phase.DONE:
-                request.on_progress(event)
-        return event.phase is Phase.DONE
-
-    wait_until(has_ended, math.inf)
-    return request.latest
 
 
 def _internal(error: Exception) -> PushError:

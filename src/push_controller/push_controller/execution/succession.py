@@ -15,7 +15,7 @@ class Claimant(Protocol):
     order: int
 
     def stop(self, code: ErrorCode, message: str) -> None:
-        """From any thread. The first reason stands."""
+        """Any thread may call this. The first reason stands."""
 
     def check(self) -> None:
         """Raise the reason to stop, if there is one."""
@@ -36,10 +36,6 @@ class Succession:
     @property
     def is_busy(self) -> bool:
         return self._arm.locked()
-
-    def stop_all(self, code: ErrorCode, message: str) -> None:
-        for each in self._claimants.copy():
-            each.stop(code, message)
 
     def note_cancel(self, goal: Claimant) -> None:
         """Whoever cancels a goal wants the tip to stop, also while an older goal still has the arm."""

@@ -29,7 +29,7 @@ from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
 from push_perception.fusion import Fusion
 from push_perception.observer import Fuser, PoseStream, StreamObserver, Timeouts
-from push_perception.outside_poses import OutsidePoses
+from push_perception.outside_poses import OutsideSource
 
 
 class ServerParameters(SceneParameters):
@@ -65,6 +65,7 @@ class PushServer(PushNode[ServerParameters]):
         scene = settings.load_scene()
         is_tracked = settings.use_camera and scene.camera and not scene.object.footprint.is_disc
         self._stream = PoseStream(self.now_s, scene.object.footprint.symmetry if is_tracked else 1)
+        self._outside = OutsideSource()
         self._displays = Displays(self, self._stream)
         self._scene = SceneTopics(self, scene, self._displays)
         self._confirmation = Confirmation(settings.confirm_timeout_s)
@@ -77,6 +78,7 @@ class PushServer(PushNode[ServerParameters]):
             partial(StreamObserver, self._stream, self._fuser, timeouts),
             RemoteExecutor(self, *arm_timeouts_s, self._scene.copy.is_settled),
             succession,
+            self._stop_goals,
             self._confirmation if settings.confirm else None,
         )
 
@@ -123,15 +125,18 @@ class PushServer(PushNode[ServerParameters]):
             self._stream.report(PushError(code, status.error_msg))
 
     def _hear_arm(self, status: ArmStatus) -> None:
-        """Even a goal that waits to take over was sent by someone who has not heard of the fault."""
         self._arm_fault = status.fault
         if status.fault:
-            for server in self._servers:
-                server.stop_all(ErrorCode.ARM_FAULT, status.fault)
+            self._stop_goals(status.fault)
+
+    def _stop_goals(self, fault: str) -> None:
+        """Even a goal that waits to take over was sent by someone who has not heard of the fault."""
+        for server in self._servers:
+            server.stop_all(ErrorCode.ARM_FAULT, fault)
 
     def _fuser(self, after_s: float) -> Fuser:
         scene = self._scene.live.scene
-        return Fusion(scene, after_s) if self.settings.use_camera and scene.camera else OutsidePoses()
+        return Fusion(scene, after_s) if self.settings.use_camera and scene.camera else self._outside.look()
 
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request
