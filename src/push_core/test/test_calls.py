@@ -1,5 +1,6 @@
 """A `Call` whose messages are lost on the way. Server and client share one node."""
 
+import math
 import threading
 from types import SimpleNamespace
 
@@ -69,6 +70,37 @@ def test_a_cancel_stops_the_goal_though_the_acceptance_and_the_first_cancel_are_
     call.cancel()
     assert call.ended.wait(DEADLINE_S)
     assert call.result.error_code == ErrorCode.CANCELED
+
+
+def test_feedback_is_heard_though_the_server_at_first_denies_the_goal(link, monkeypatch):
+    monkeypatch.setattr(actions, "_MAX_DENIALS", math.inf)
+    handle, held, heard = link.client._client_handle, [], []
+
+    class SlowGoals:
+        def __getattr__(self, name):
+            return getattr(handle, name)
+
+        def __enter__(self):
+            return handle.__enter__()
+
+        def __exit__(self, *error):
+            return handle.__exit__(*error)
+
+        def send_goal_request(self, request):
+            held.append(request)
+            return -1
+
+        def take_result_response(self, kind):
+            while held:
+                handle.send_goal_request(held.pop())
+            return handle.take_result_response(kind)
+
+    link.client._client_handle = SlowGoals()
+    call = Call(link.node, link.client, Home.Goal(), heard.append)
+    assert wait_until(lambda: link.jobs, DEADLINE_S)
+    assert wait_until(lambda: link.jobs[0].publish_feedback(Home.Feedback()) or heard, DEADLINE_S)
+    link.finish.set()
+    assert call.ended.wait(DEADLINE_S)
 
 
 def test_a_goal_that_never_arrives_ends_with_no_result_and_is_not_sent_again(link):

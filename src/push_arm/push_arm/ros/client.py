@@ -80,7 +80,7 @@ class RemoteExecutor:
             self._follow(call, silence, lambda: monitor(*reported))
         except Exception as error:
             call.cancel()
-            if not wait_until(call.ended.is_set, self._answer_s):
+            if not wait_until(call.ended.is_set, self._answer_s) or (call.accepted and call.result is None):
                 reason = error.message if isinstance(error, PushError) else str(error)
                 raise _fault(f"{reason}, and the arm has not confirmed a stop; check it") from None
             if call.result and call.result.error_code == ErrorCode.ARM_FAULT:

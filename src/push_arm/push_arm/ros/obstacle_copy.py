@@ -36,7 +36,7 @@ class ObstacleCopy:
 
     def is_settled(self) -> bool:
         """Whether the copy has been heard, or nobody keeps one."""
-        return self._is_heard or not self._node.count_publishers(_FROM_ARM)
+        return self._is_heard or not self._node.count_publishers(self._node.resolve_topic_name(_FROM_ARM))
 
     def _hear(self, message: String) -> None:
         if not self._is_heard:

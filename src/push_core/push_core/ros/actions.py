@@ -240,6 +240,8 @@ class Call:
         if self._denials >= _MAX_DENIALS:
             self._handle.cancel_goal_async()
             self._end()
+        else:  # rclpy drops a goal's feedback after any result, and has no public way to ask for it again.
+            self._client._feedback_callbacks[bytes(self.goal_id.uuid)] = self._hear_feedback
 
     def _end(self) -> None:
         if not self.ended.is_set():

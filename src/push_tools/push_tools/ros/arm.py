@@ -8,6 +8,7 @@ from std_srvs.srv import Trigger
 
 from push_core import ErrorCode, InputError, PushError
 from push_core.ros.actions import defer
+from push_core.ros.heartbeat import Heartbeats
 from push_core.ros.services import ask
 from push_core.waiting import remedy_for_silence, wait_until
 from push_tools.ros.action_link import ActionLink
@@ -27,14 +28,14 @@ def go_home(node: Node) -> None:
 
 def clear_fault(node: Node) -> str:
     """What the arm's node says of the fault that it has cleared."""
-    response = _trigger(node, "recover", "moveit_arm", _RECOVERY_S)
+    response = _trigger(node, "recover", "moveit_arm", "move_tip", _RECOVERY_S)
     if not response.success:
         raise PushError(ErrorCode.ARM_FAULT, response.message)
     return response.message
 
 
 def confirm_push(node: Node) -> str:
-    response = _trigger(node, "confirm", "push_server", _ANSWER_S)
+    response = _trigger(node, "confirm", "push_server", "push_to_pose", _ANSWER_S)
     if not response.success:
         raise InputError(f"{response.message}; a confirmation is not kept for a later one")
     return response.message
@@ -46,9 +47,14 @@ def confirmer(node: Node) -> Callable[[], None]:
     return lambda: defer(node, client.call_async, Trigger.Request())
 
 
-def _trigger(node: Node, service: str, server: str, timeout_s: float) -> Trigger.Response:
-    client = node.create_client(Trigger, service)
-    if not wait_until(client.service_is_ready, _ANSWER_S):
+def _trigger(node: Node, service: str, server: str, action: str, timeout_s: float) -> Trigger.Response:
+    """Ask once, since asking again could allow the next push or clear a new fault.
+
+    DDS drops a reply to a client that the server has not yet discovered. The server discovers readers in
+    the order of their making, so the request waits for a heartbeat of its `action`, whose reader is younger.
+    """
+    client, heartbeats = node.create_client(Trigger, service), Heartbeats(node, action)
+    if not wait_until(lambda: client.service_is_ready() and heartbeats.live_servers() > 0, _ANSWER_S):
         name = node.resolve_service_name(service)
         raise TimeoutError(f"nothing serves {name}; {remedy_for_silence(_remedy(server))}")
     return ask(node, client, Trigger.Request(), timeout_s)
