@@ -1,6 +1,7 @@
 """Both actions, from the outside."""
 
 import math
+from contextlib import contextmanager
 
 import pytest
 import shapely
@@ -14,21 +15,41 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from push_msgs.action import FollowPath, PushToPose
 from push_msgs.msg import ObstacleArray
+from rclpy.qos import qos_profile_sensor_data
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
 
 from push_core.ros.conversions import header_message, obstacle_message, pose_from, stamped_message
 
 TARGET = (0.15, 0.05, 0.5)
+CRAWL = 0.02
+"""A speed at which the tip moves, but no goal can end before the deadline of a wait."""
 
 
 @pytest.fixture(scope="module")
 def graph(start_shared):
-    return start_shared(speed=10)
+    return start_shared(speed=CRAWL)
 
 
 @pytest.fixture
 def client(graph):
+    fast_forward(graph, True)
     graph.reset()
     return graph
+
+
+def fast_forward(client, flat_out):
+    assert client.call(SetBool, "sim_bridge/fast_forward", data=flat_out).success
+
+
+@contextmanager
+def crawling(client, goal):
+    """A goal that stays in its first push until the block ends."""
+    fast_forward(client, False)
+    handle = client.send(goal)
+    client.until_the_tip_moves()
+    yield handle
+    fast_forward(client, True)
 
 
 def path_goal(waypoints, **fields):
@@ -78,19 +99,18 @@ def test_a_bad_goal_says_why_moves_nothing_and_leaves_a_running_goal_alone(clien
     send_all()
     assert set(client.next_tips(5)) == {parked}
 
-    running = client.send(client.goal(*TARGET))
-    client.until_the_tip_moves()
-    send_all()
+    with crawling(client, client.goal(*TARGET)) as running:
+        send_all()
     client.assert_reached(client.outcome(running)[1], TARGET)
 
 
 def test_a_new_goal_of_either_action_preempts_the_running_one_and_a_push_limit_holds(client):
-    running = client.send(client.goal(-0.25, 0.1, -1.0))
-    for goal in (path_goal([(0, 0), (-0.2, 0), (0.2, 0.1)]), client.goal(*TARGET)):
-        client.until_the_tip_moves()
-        older, running = running, client.send(goal)
-        status, result = client.outcome(older)
-        assert (status, result.error_code) == (GoalStatus.STATUS_ABORTED, ErrorCode.PREEMPTED)
+    with crawling(client, client.goal(-0.25, 0.1, -1.0)) as running:
+        for goal in (path_goal([(0, 0), (-0.2, 0), (0.2, 0.1)]), client.goal(*TARGET)):
+            older, running = running, client.send(goal)
+            status, result = client.outcome(older)
+            assert (status, result.error_code) == (GoalStatus.STATUS_ABORTED, ErrorCode.PREEMPTED)
+            client.until_the_tip_moves()
     client.assert_reached(client.outcome(running)[1], TARGET)
 
     for goal in (client.goal(-0.2, 0.0, 0.0, max_pushes=1), path_goal([(-0.2, 0)], max_pushes=1)):
@@ -128,10 +148,9 @@ def test_orientations_count_as_the_goal_says(client, yaw, orientations, followed
 def test_a_goal_goes_round_an_obstacle_that_comes_while_it_runs(client):
     client.place(-0.25, 0.0, 0.0)
     target, post = (0.22, 0.0, 0.0), wall(0.05, 0.0, 0.04)
-    running = client.send(client.goal(*target))
-    client.until_the_tip_moves()
-    client.truths.clear()
-    client.set_obstacles(post)
+    with crawling(client, client.goal(*target)) as running:
+        client.truths.clear()
+        client.set_obstacles(post)
     client.assert_reached(client.outcome(running)[1], target)
     footprint, placed = Scene.example().object.footprint, post.footprint.placed(post.pose)
     assert min(footprint.placed(pose_from(each.pose)).distance(placed) for each in client.truths) > 0.005
@@ -141,13 +160,11 @@ def test_a_goal_goes_round_an_obstacle_that_comes_while_it_runs(client):
 def test_a_goal_with_no_route_leaves_a_running_goal_alone_and_an_obstacle_on_its_target_ends_it(client):
     fence = wall(0.15, 0.0, 0.6)
     client.set_obstacles(fence)
-    to_and_fro = client.send(path_goal([(0.0, 0.0), (-0.2, 0.0)] * 20))
-    client.until_the_tip_moves()
-    result = client.result(client.goal(0.3, 0.0, 0.0))
-    assert (result.error_code, "no route" in result.error_msg) == (ErrorCode.UNREACHABLE, True)
-
-    client.set_obstacles(fence, wall(-0.25, 0.0, 0.04))
-    result = client.outcome(to_and_fro)[1]
+    with crawling(client, path_goal([(0.0, 0.0), (-0.2, 0.0)])) as running:
+        result = client.result(client.goal(0.3, 0.0, 0.0))
+        assert (result.error_code, "no route" in result.error_msg) == (ErrorCode.UNREACHABLE, True)
+        client.set_obstacles(fence, wall(-0.25, 0.0, 0.04))
+    result = client.outcome(running)[1]
     assert (result.error_code, "an obstacle" in result.error_msg) == (ErrorCode.UNREACHABLE, True)
 
 
@@ -188,12 +205,12 @@ def test_a_pose_from_rviz_is_a_goal(client):
 def test_the_same_pose_published_again_and_again_is_reached_as_one_goal(client):
     goals = client.node.create_publisher(PoseStamped, "goal_pose", 1)
     client.until(goals.get_subscription_count)
-    running = client.send(client.goal(*TARGET))
-    result = running.get_result_async()
-    while not result.done():
-        goals.publish(client.goal(*TARGET).target)
-        client.next_tips(5)
-    client.assert_reached(result.result().result, TARGET)
+    beats = client.listen(String, "push_to_pose/heartbeat", qos_profile_sensor_data)
+    with crawling(client, client.goal(*TARGET)) as running:
+        for count in range(2, 6):
+            goals.publish(client.goal(*TARGET).target)
+            client.until(lambda count=count: beats and len(beats[-1].data.split()[1:]) == count)
+    client.assert_reached(client.outcome(running)[1], TARGET)
 
 
 def test_every_goal_of_a_burst_is_answered_and_the_last_is_reached(client):
