@@ -163,8 +163,8 @@ def test_every_missing_argument_is_named_at_once():
 def test_the_camera_leaves_the_table_when_a_lab_places_it_on_the_robot(start, namespace):
     client = start(only=[])
     fixed = client.listen(TFMessage, "tf_static", LATCHED)
-    infos = client.node.create_publisher(CameraInfo, "depth/camera_info", 1)
-    client.node.create_timer(0.1, lambda: infos.publish(CameraInfo(header=Header(frame_id="optical"))))
+    infos = client.node.create_publisher(CameraInfo, "depth/camera_info", LATCHED)
+    infos.publish(CameraInfo(header=Header(frame_id="optical")))  # Once, and before the node starts.
 
     def publish(parent, child):
         edge = TransformStamped(header=Header(frame_id=parent), child_frame_id=child)

@@ -5,13 +5,13 @@ from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion, Transform, 
 from pydantic import Field
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from push_bringup.frame_tree import Edge, camera_edge
 from push_core.ros.conversions import TABLE_FRAME, header_message
 from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
+from push_perception.ros.camera_info import CameraInfoListener
 
 OBJECT_FRAME = "object"
 _QUEUE = 100
@@ -26,7 +26,6 @@ class Frames(PushNode[FramesParameters]):
     def __init__(self) -> None:
         super().__init__("frames", FramesParameters)
         self._camera = self.settings.load_scene().camera
-        self._optical = ""
         self._edges: dict[str, Edge] = {}
         self._wanted: tuple[str, str] | None = None
         self._published: tuple[str, str] | None = None
@@ -35,16 +34,12 @@ class Frames(PushNode[FramesParameters]):
         self._moving = self.create_publisher(TFMessage, "/tf", _QUEUE)
         qos = qos_profile_sensor_data
         self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._place_object, qos)
-        self._infos = self.create_subscription(CameraInfo, "depth/camera_info", self._hear_camera, qos)
+        self._infos = CameraInfoListener(self)
         if self.settings.has_robot:
             latched = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             self.create_subscription(TFMessage, "/tf_static", self._hear_edges, latched)
             self.create_subscription(TFMessage, "/tf", self._hear_edges, _QUEUE)
         self.create_timer(_PERIOD_S, self._place_camera)
-
-    def _hear_camera(self, info: CameraInfo) -> None:
-        self.destroy_subscription(self._infos)
-        self._optical = info.header.frame_id
 
     def _hear_edges(self, message: TFMessage) -> None:
         """Only the first transform of an edge is read, since those that matter here are fixed."""
@@ -65,11 +60,12 @@ class Frames(PushNode[FramesParameters]):
             self._fixed.publish(TFMessage(transforms=[_message(edge, self.now_s())] if edge else []))
 
     def _camera_edge(self) -> Edge | None:
-        if not self._camera or self._optical in ("", TABLE_FRAME):
+        optical = self._infos.frame()
+        if not self._camera or optical in ("", TABLE_FRAME):
             return None
         if self.settings.has_robot:
-            return camera_edge(self._edges, self._optical, self._camera.matrix)
-        return Edge(self._optical, TABLE_FRAME, np.linalg.inv(self._camera.matrix))
+            return camera_edge(self._edges, optical, self._camera.matrix)
+        return Edge(optical, TABLE_FRAME, np.linalg.inv(self._camera.matrix))
 
     def _place_object(self, message: PoseWithCovarianceStamped) -> None:
         header, pose = Header(stamp=message.header.stamp, frame_id=TABLE_FRAME), message.pose.pose

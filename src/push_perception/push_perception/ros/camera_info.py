@@ -77,6 +77,10 @@ class CameraInfoListener:
             self._node.create_subscription(CameraInfo, INFO_TOPIC, self._keep, qos)
         return self._info is not None
 
+    def frame(self) -> str:
+        """The camera's optical frame; empty while nothing has come."""
+        return self._info.header.frame_id if self.has_heard() and self._info else ""
+
     def intrinsics(self, image: Image) -> Intrinsics:
         """The lens that took `image`, or `ValueError`."""
         if not self.has_heard() or self._info is None:
