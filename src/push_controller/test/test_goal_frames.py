@@ -1,16 +1,19 @@
 """Goals in other frames than `table`."""
 
 import math
+import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
-from push_core import PushError
+from push_core import ErrorCode, PushError
 
 pytest.importorskip("push_msgs.action")
 
 from geometry_msgs.msg import PoseStamped, Quaternion, Transform, TransformStamped, Vector3
 from push_msgs.action import FollowPath, PushToPose
+from rclpy.executors import SingleThreadedExecutor
 
 from push_controller.ros import frames, requests
 from push_core.ros.spinning import spinning_node
@@ -56,6 +59,18 @@ def test_a_path_with_no_orientations_gains_none_and_has_one_frame():
     request.path.poses[1].header.frame_id = "camera"
     with pytest.raises(PushError, match="use one frame"):
         goal_of(request)
+
+
+def test_a_goal_that_is_cancelled_before_tf_is_heard_leaves_the_node_spinning(namespace, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tf2_ros", tf2_ros := Mock())
+    cancelled = Mock(side_effect=PushError(ErrorCode.CANCELED, "the goal was cancelled"))
+    with spinning_node(namespace):
+        executor = SingleThreadedExecutor()
+        with pytest.raises(PushError, match="cancelled"):
+            frames.look_up(Mock(executor=executor), cancelled, "base")
+        for _ in range(5):
+            executor.spin_once(0)
+    tf2_ros.TransformListener.return_value.unregister.assert_called_once()
 
 
 def test_frames_come_from_tf(namespace, monkeypatch):

@@ -26,8 +26,8 @@ def look_up(node: Node, interrupt: Interrupt, frame: str) -> Transform:
         from tf2_ros import Buffer, TransformListener
     except ImportError:
         raise _unknown(frame, "looking it up needs tf2_ros, which comes with a full ROS 2") from None
-    buffer, listeners = Buffer(), list[Any]()
-    defer(node, lambda: listeners.append(TransformListener(buffer, node)))
+    buffer = Buffer()
+    listener: Any = defer(node, TransformListener, buffer, node)
     try:
         if not wait_until(
             lambda: bool(buffer.can_transform(TABLE_FRAME, frame, Time())), _LOOK_UP_S, interrupt
@@ -35,7 +35,7 @@ def look_up(node: Node, interrupt: Interrupt, frame: str) -> Transform:
             raise _unknown(frame, f"TF has not connected it to {TABLE_FRAME!r} within {_LOOK_UP_S:g} s")
         return buffer.lookup_transform(TABLE_FRAME, frame, Time()).transform
     finally:
-        defer(node, lambda: listeners.pop().unregister())
+        listener.add_done_callback(lambda made: made.result().unregister())
 
 
 def move_to_table_frame(request: Request, locate: Callable[[str], Transform]) -> None:

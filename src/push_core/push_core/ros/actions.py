@@ -34,11 +34,11 @@ _MAX_DENIALS = 10  # Answers in a row from a server that it does not know a goal
 _ORDERS = itertools.count()
 
 
-def defer(node: Node, function: Callable[..., Any], *arguments: Any) -> None:
-    """Have the thread that spins the node call a function."""
+def defer(node: Node, function: Callable[..., Any], *arguments: Any) -> Future:
+    """Have the thread that spins the node call a function. Two such calls may run in either order."""
     if node.executor is None:
         raise RuntimeError(f"nothing spins {node.get_name()}")
-    node.executor.create_task(function, *arguments)
+    return node.executor.create_task(function, *arguments)
 
 
 def internal_fault(node: Node, error: Exception) -> PushError:
@@ -240,7 +240,12 @@ class Call:
         if self._denials >= _MAX_DENIALS:
             self._handle.cancel_goal_async()
             self._end()
-        else:  # rclpy drops a goal's feedback after any result, and has no public way to ask for it again.
+        else:  # Deferred, since rclpy's own callback for this result may not have run yet.
+            defer(self._node, self._listen_again)
+
+    def _listen_again(self) -> None:
+        """rclpy drops a goal's feedback after any result, and has no public way to ask for it again."""
+        if not self.ended.is_set():
             self._client._feedback_callbacks[bytes(self.goal_id.uuid)] = self._hear_feedback
 
     def _end(self) -> None:

@@ -41,7 +41,7 @@ def confirm_push(node: Node) -> str:
     return response.message
 
 
-def confirmer(node: Node) -> Callable[[], None]:
+def confirmer(node: Node) -> Callable[[], object]:
     """Confirms without waiting, from any thread. The goal's own events show what came of it."""
     client = node.create_client(Trigger, "confirm")
     return lambda: defer(node, client.call_async, Trigger.Request())
