@@ -26,13 +26,13 @@ def end_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(SIGTERM))
 
 
-def stop_session(leader: int, has_exited: Callable[[], bool], signal: int, patience_s: float) -> bool:
+def stop_session(leader: int, has_exited: Callable[[], bool], signal: int, timeout_s: float) -> bool:
     """Signal a session's leader, then kill what is left of its group. Says whether it exited in time."""
     with suppress(ProcessLookupError):
         os.kill(leader, signal)
         os.kill(leader, SIGCONT)
     try:
-        return wait_until(has_exited, patience_s)
+        return wait_until(has_exited, timeout_s)
     finally:
         with suppress(ProcessLookupError):
             os.killpg(leader, SIGKILL)
@@ -66,8 +66,8 @@ class Child(subprocess.Popen[bytes]):
         flags = os.WEXITED | os.WNOHANG | os.WNOWAIT
         return self.returncode is not None or bool(os.waitid(os.P_PID, self.pid, flags))
 
-    def stop(self, patience_s: float) -> None:
+    def stop(self, timeout_s: float) -> None:
         """End the program and all that it started."""
         if self.returncode is None:
-            stop_session(self.pid, self.has_exited, self._signal, patience_s)
+            stop_session(self.pid, self.has_exited, self._signal, timeout_s)
             self.wait()

@@ -44,17 +44,18 @@ class Silence:
 class Deadline:
     """A time-out for a loop that polls. It leaves out the time for which this process was frozen."""
 
-    def __init__(self, timeout_s: float) -> None:
+    def __init__(self, timeout_s: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._timeout_s = timeout_s
+        self._clock = clock
         self.restart()
 
     def restart(self) -> None:
         """Begin the time-out afresh. Any thread may call."""
-        self._polled_s = time.monotonic()
+        self._polled_s = self._clock()
         self._due_s = self._polled_s + self._timeout_s
 
     def has_passed(self) -> bool:
-        before_s, self._polled_s = self._polled_s, time.monotonic()
+        before_s, self._polled_s = self._polled_s, self._clock()
         if (stall_s := self._polled_s - before_s - STALL_S) > 0:
             self._due_s += stall_s
         return self._polled_s > self._due_s

@@ -87,7 +87,8 @@ class AdaptiveModel:
         typical_variances = (_STD_PER_MEAN_ERROR * mean_errors) ** 2
         std_per_tail = float(self.network.std_per_tail)
         if self.network.has_tails:
-            std_per_tail *= np.interp(belief.count[0], (_UNKNOWN_PUSHES, _KNOWN_PUSHES), (1.0, _KNOWN_SHARE))
+            share = np.interp(belief.count[0], (_UNKNOWN_PUSHES, _KNOWN_PUSHES), (1.0, _KNOWN_SHARE))
+            std_per_tail *= float(share)
         variances = np.maximum((std_per_tail * tails) ** 2, typical_variances)
         axes[..., :2] *= footprint.gyration_radius_m
         centroid_stds = np.sqrt(np.einsum("mi,mi->m", variances, axes[..., 0] ** 2 + axes[..., 1] ** 2))
