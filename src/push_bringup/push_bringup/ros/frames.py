@@ -1,9 +1,12 @@
 """`frames`: the camera and the tracked object in TF, for viewers and for goals in other frames."""
 
+import itertools
+
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion, Transform, TransformStamped, Vector3
 from pydantic import Field
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.subscription import Subscription
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -16,6 +19,7 @@ from push_perception.ros.camera_info import CameraInfoListener
 OBJECT_FRAME = "object"
 _QUEUE = 100
 _PERIOD_S = 1.0
+_LISTEN_EVERY = 10
 
 
 class FramesParameters(SceneParameters):
@@ -38,8 +42,21 @@ class Frames(PushNode[FramesParameters]):
         if self.settings.has_robot:
             latched = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             self.create_subscription(TFMessage, "/tf_static", self._hear_edges, latched)
-            self.create_subscription(TFMessage, "/tf", self._hear_edges, _QUEUE)
+            self._periods = itertools.count()
+            self._moving_edges: Subscription | None = None
+            self.create_timer(_PERIOD_S, self._listen_now_and_then)
+            self._listen_now_and_then()
         self.create_timer(_PERIOD_S, self._place_camera)
+
+    def _listen_now_and_then(self) -> None:
+        """`/tf` is busy, so after the first periods it is heard only for one period in every few."""
+        period = next(self._periods)
+        is_due = period < _LISTEN_EVERY or period % _LISTEN_EVERY == 0 or self._wanted != self._published
+        if is_due and self._moving_edges is None:
+            self._moving_edges = self.create_subscription(TFMessage, "/tf", self._hear_edges, _QUEUE)
+        elif not is_due and self._moving_edges is not None:
+            self.destroy_subscription(self._moving_edges)
+            self._moving_edges = None
 
     def _hear_edges(self, message: TFMessage) -> None:
         """Only the first transform of an edge is read, since those that matter here are fixed."""

@@ -21,6 +21,7 @@ from push_sim.kinect.raycast import draw_ball, draw_prism, draw_soft_prism
 WIDTH, HEIGHT = 640, 480
 FRAME_PERIOD_S = 1 / 30
 _PRINCIPAL_POINT = (317.4, 234.3)
+_AT_REST_M = 1e-5
 _FAR_M = 10.0
 _FLOOR_M = -0.75
 _TABLE_THICKNESS_M = 0.04
@@ -96,6 +97,7 @@ class Kinect:
         self._flaws = flaws
         self._noise = (StereoNoise if flaws.stereo else DepthNoise)(pinhole, rng)
         self._drawn: Scene | None = None
+        self._soft_pose: Pose2D | None = None
         self._warp_m = flaws.warp_m * self._unit_warp(rng) if flaws.warp_m else None
 
     def set_clutter(self, clutter: Sequence[Obstacle]) -> None:
@@ -122,15 +124,15 @@ class Kinect:
         """
         scene, view = self.scene, self._view
         if scene is not self._drawn:
-            self._background_m, self._drawn = self._bare_table(), scene
+            self._background_m, self._drawn, self._soft_pose = self._bare_table(), scene, None
             for prism in (*scene.obstacles, *self._clutter):
                 draw_prism(self._background_m, view, prism.footprint, prism.pose, 0.0, prism.height)
-        depth_m = self._background_m.copy()
-        rounding_m, bulge_m = self._flaws.rounding_m, self._flaws.bulge_m
-        if object_pose is not None and (rounding_m or bulge_m):
-            draw_soft_prism(depth_m, view, scene.object, object_pose, rounding_m, bulge_m)
-        elif object_pose is not None:
-            draw_prism(depth_m, view, scene.object.footprint, object_pose, 0.0, scene.object.height)
+        if object_pose is not None and (self._flaws.rounding_m or self._flaws.bulge_m):
+            depth_m = self._with_soft_object(object_pose).copy()
+        else:
+            depth_m = self._background_m.copy()
+            if object_pose is not None:
+                draw_prism(depth_m, view, scene.object.footprint, object_pose, 0.0, scene.object.height)
         if tip is not None:
             x, y, z = tip
             stick = scene.robot.stick if scene.robot else Stick()
@@ -142,6 +144,14 @@ class Kinect:
         if extra_m is not None:
             np.minimum(depth_m, extra_m, out=depth_m, where=extra_m > 0)
         return depth_m
+
+    def _with_soft_object(self, pose: Pose2D) -> Array:
+        """A soft object takes far longer to draw than all else, so its image is kept while it rests."""
+        prism, flaws = self.scene.object, self._flaws
+        if self._soft_pose is None or prism.footprint.shift_m(self._soft_pose, pose) > _AT_REST_M:
+            self._soft_m, self._soft_pose = self._background_m.copy(), pose
+            draw_soft_prism(self._soft_m, self._view, prism, pose, flaws.rounding_m, flaws.bulge_m)
+        return self._soft_m
 
     def _bare_table(self) -> Array:
         view = self._view
