@@ -37,7 +37,7 @@ _CAMERA_SPREAD = (0.03, math.radians(2))
 
 
 @dataclass(frozen=True)
-class Conditions:
+class Imperfections:
     """`slip_m` is as for `HandGuidedCell`, and `warp_m` as for `Flaws`. `lens` changes the true camera."""
 
     slip_m: tuple[float, float] = (PLACEMENT_ERROR_M, 0.0001)
@@ -46,15 +46,15 @@ class Conditions:
 
 
 CONDITIONS = {
-    "against stops": Conditions(),
+    "against stops": Imperfections(),
     **{
-        f"distorted, focal length {focal:+.0%}, depth {depth:+.0%}": Conditions(
+        f"distorted, focal length {focal:+.0%}, depth {depth:+.0%}": Imperfections(
             lens={**LAB_LENS, "focal_scale": 1 / (1 + focal), "depth_scale": 1 / (1 + depth)}
         )
         for focal, depth in [(0.02, 0.02), (0.02, -0.02), (-0.02, 0.02), (-0.02, -0.02), (0.0, -0.04)]
     },
-    "depth warped by 3 mm": Conditions(warp_m=0.003),
-    "by eye, to 1 mm": Conditions((0.001, 0.0001)),
+    "depth warped by 3 mm": Imperfections(warp_m=0.003),
+    "by eye, to 1 mm": Imperfections((0.001, 0.0001)),
 }
 _FIGURES = ("camera (mm)", "arm (mm)", "camera to arm (mm)", "camera.error (mm)", "goal (mm)", "goal (°)")
 
@@ -73,7 +73,7 @@ def cells(options: Options) -> Report:
     )
 
 
-def run_cell(case: Case, conditions: Conditions, model: str | None = None) -> dict[str, Any]:
+def run_cell(case: Case, conditions: Imperfections, model: str | None = None) -> dict[str, Any]:
     """The world is the true one throughout. Arm, tracker and planner know only the calibrated scene."""
     rng, flaws = np.random.default_rng(case.seed), Flaws(warp_m=conditions.warp_m)
     placed = displaced(case.scene, rng, _BASE_SPREAD, _CAMERA_SPREAD)

@@ -13,7 +13,7 @@ from push_core.scene.schema import Camera, Prism, Table
 from push_perception.detection.frame_files import Frame
 from push_perception.detection.measure import bounding_box, measure
 from push_perception.detection.plane import area_m2, find_table
-from push_perception.detection.segments import MIN_POINTS, Segment, segments
+from push_perception.detection.segments import MIN_POINTS, Cluster, segments
 from push_perception.tracking.tracker import Tracker
 
 MAX_RANGE_M = 6.0
@@ -119,8 +119,8 @@ def detect(points: Array) -> Detection:
     return Detection(camera, Table(size=tuple(size_m.round(3))), objects, points)
 
 
-def _measured(segment: Segment, camera: Array, band_m: float) -> Found:
-    points, top, height_m = segment.points, segment.top, segment.height_m
+def _measured(cluster: Cluster, camera: Array, band_m: float) -> Found:
+    points, top, height_m = cluster.points, cluster.top, cluster.height_m
     if top is None:
         return Found(bounding_box(points[:, :2], height_m), flat_top=False)
     # Sliding points along their rays to the top's level takes out the noise of their depth.

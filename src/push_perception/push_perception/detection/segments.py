@@ -29,7 +29,7 @@ _SQUARE = np.ones((3, 3), bool)
 
 
 @dataclass(frozen=True)
-class Segment:
+class Cluster:
     """The (N, 3) points of one thing, and those of its `top` if that is flat."""
 
     points: Array
@@ -72,7 +72,7 @@ class _Grid:
         return self._origin + (np.argwhere(mask) + 0.5) * self.cell_m
 
 
-def segments(points: Array, camera: Array, cell_m: float, band_m: float) -> list[Segment]:
+def segments(points: Array, camera: Array, cell_m: float, band_m: float) -> list[Cluster]:
     """The things among (N, 3) points seen from `camera`. A top's points lie within `band_m` of its level."""
     if len(points) < MIN_POINTS or len(points := points[~_is_smear(points, camera)]) < MIN_POINTS:
         return []
@@ -88,9 +88,9 @@ def segments(points: Array, camera: Array, cell_m: float, band_m: float) -> list
         if _is_top(level_m, patch, grid, camera, band_m):
             outline = _grown(ndimage.binary_fill_holes(grid.mask(on_top)), 2)
             under = free & (outline & clear)[grid.cells]
-            prisms.append(Segment(points[under], points[on_top]))
+            prisms.append(Cluster(points[under], points[on_top]))
             free &= ~under
-    lumps = [Segment(lump) for lump in _lumps(points[free], cell_m)] if free.any() else []
+    lumps = [Cluster(lump) for lump in _lumps(points[free], cell_m)] if free.any() else []
     return [
         thing
         for thing in _joined(prisms + lumps, cell_m)
@@ -191,20 +191,20 @@ def _watershed(values: Array, share: float, least: float) -> Array:
     return np.array([owner(number) for number in range(len(owners))])[numbers]
 
 
-def _joined(parts: list[Segment], cell_m: float) -> list[Segment]:
+def _joined(parts: list[Cluster], cell_m: float) -> list[Cluster]:
     """Merge the parts of one thing: the two sides of a bowl, a mug and its handle, a box and its fringe."""
     parts = sorted(parts, key=lambda part: -len(part.points))
-    things: list[Segment] = []
+    things: list[Cluster] = []
     for part in parts:
         owner = next((i for i, thing in enumerate(things) if _belongs(part, thing, cell_m)), None)
         if owner is None:
             things.append(part)
         elif things[owner].top is None or part.height_m > things[owner].height_m + 2 * cell_m:
-            things[owner] = Segment(np.vstack([things[owner].points, part.points]))
+            things[owner] = Cluster(np.vstack([things[owner].points, part.points]))
     return things if len(things) == len(parts) else _joined(things, cell_m)
 
 
-def _belongs(part: Segment, larger: Segment, cell_m: float) -> bool:
+def _belongs(part: Cluster, larger: Cluster, cell_m: float) -> bool:
     if not shapely.dwithin(part.hull, larger.hull, 2 * cell_m) or (
         part.top is not None and larger.top is not None
     ):
