@@ -61,6 +61,17 @@ def test_a_bowl_a_mug_and_a_dome_are_each_listed_once(render, lens):
     np.testing.assert_allclose(places, [POSE[:2], (-0.2, 0.0), (0.2, 0.1), (0.25, -0.15)], atol=0.015)
 
 
+def test_a_thing_with_a_waist_is_listed_once(render, lens):
+    depth = render(SCENE, POSE, endless=False)
+    for x, radius_m in [(-0.27, 0.05), *((x, 0.018) for x in np.arange(-0.23, -0.16, 0.005)), (-0.13, 0.05)]:
+        depth = with_surface(
+            lens, depth, (x, 0.0), radius_m, lambda out_m, r=radius_m: 0.05 - 0.025 * (out_m / r) ** 2
+        )
+    found = detect(lens.points(depth).reshape(-1, 3)).objects
+    assert [each.flat_top for each in found] == [True, False]
+    assert found[1].prism.box[0] == pytest.approx(0.24, abs=0.02)
+
+
 def test_a_box_in_clutter_is_listed_and_tracked(render, lens):
     clutter = [
         Obstacle(disc=0.03, height=0.12, pose=(0.094, 0.02, 0.0)),

@@ -25,6 +25,7 @@ _SCRAP_SHARE, _SCRAP_M2 = 0.15, 0.002
 _NEIGHBOURS = 12
 _MIN_COSINE = 0.25
 _VALLEY_SHARE, _NECK_SHARE, _MIN_BODY_M = 0.65, 0.5, 0.014
+_BRIDGE_SHARE, _MIN_BRIDGE_M = 0.6, 0.025
 _SQUARE = np.ones((3, 3), bool)
 
 
@@ -224,4 +225,15 @@ def _belongs(part: Cluster, larger: Cluster, cell_m: float) -> bool:
         return larger.top is None or part.height_m < larger.height_m
     if larger.top is not None:  # Its hull may reach round a neighbour.
         return bool(np.mean(gaps_m < 2 * cell_m) > 0.7)
-    return part.hull.intersection(larger.hull).area > 0.3 * min(part.hull.area, larger.hull.area)
+    overlap_m2 = part.hull.intersection(larger.hull).area
+    return overlap_m2 > 0.3 * min(part.hull.area, larger.hull.area) or _is_bridged(part, larger, cell_m)
+
+
+def _is_bridged(part: Cluster, larger: Cluster, cell_m: float) -> bool:
+    """Whether two lumps meet broadly and high up, as a mug and its handle or the two ends of a drill do."""
+    gaps_m = KDTree(larger.points).query(part.points, distance_upper_bound=2 * cell_m)[0]
+    bridge = part.points[np.isfinite(gaps_m)]
+    if part.top is not None or not len(bridge):
+        return False
+    is_high = np.median(bridge[:, 2]) > _BRIDGE_SHARE * max(part.height_m, larger.height_m)
+    return bool(is_high and math.hypot(*np.ptp(bridge[:, :2], axis=0)) > _MIN_BRIDGE_M)
