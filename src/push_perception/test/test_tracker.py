@@ -115,9 +115,11 @@ def test_a_size_that_is_slightly_wrong_is_in_the_covariance(render, lens, box):
 @pytest.mark.parametrize("box", [(0.123, 0.103), (0.117, 0.097)])
 def test_refines_and_names_a_size_that_is_wrong(render, lens, box):
     tracker = Tracker(SCENE, lens)
-    assert tracker.update(render(SCENE, POSE))
-    assert tracker.size_warning is None
-    assert_at(tracker.update(render(SCENE, None, [Obstacle(box=box, height=0.07, pose=POSE)])), POSE)
+    assert all(tracker.update(render(SCENE, POSE, seed=seed)) for seed in range(2))
+    depth = render(SCENE, None, [Obstacle(box=box, height=0.07, pose=POSE)])
+    assert_at(tracker.update(depth), POSE)
+    assert tracker.size_warning is None  # One frame against two proves nothing.
+    assert all(tracker.update(depth) for _ in range(2))
     sides_mm = [int(word) for word in tracker.size_warning.split() if word.isdigit()]
     assert sides_mm == pytest.approx([1000 * box[0], 1000 * box[1], 120, 100], abs=1.01)
 

@@ -138,3 +138,19 @@ def test_flawed_frames_are_tracked_within_the_covariance(flaws, box):
     other = Obstacle(box=(0.134, 0.10), height=0.07, pose=pose)
     kinect.set_clutter([other])
     assert tracker.update(kinect.render(None, None) * 0.001) is None
+
+
+def test_a_soft_box_of_the_right_size_draws_no_warning():
+    kinect = Kinect(SCENE, flaws=Flaws(rounding_m=0.003, bulge_m=0.0005), hand="flange")
+    tracker = Tracker(SCENE, kinect.intrinsics)
+    for x in np.linspace(-0.2, 0.2, 20):
+        assert tracker.update(kinect.render(Pose2D(x, 0.05, x), (x - 0.07, 0.05, 0.03)) * 0.001)
+        assert tracker.size_warning is None
+
+
+def test_a_grainy_table_widens_the_covariance_of_a_small_object():
+    scene = SCENE.replace(object={"box": (0.06, 0.05), "height": 0.03})
+    kinect = Kinect(scene, flaws=Flaws(stereo=True))
+    for x in np.linspace(-0.2, 0.2, 8):
+        estimate = Tracker(scene, kinect.intrinsics).update(kinect.render(Pose2D(x, 0.0, 0.3), None) * 0.001)
+        assert estimate.covariance.diagonal()[:2].min() > 0.0005**2

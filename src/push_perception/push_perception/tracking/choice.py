@@ -21,18 +21,21 @@ _MAX_HEIGHT_ERROR_M = 0.005
 _MAX_SIZE_ERROR_M = 0.0055
 _MIN_CONFIRMED = 0.22
 _MIN_CONFIRMED_ON_ONE_SIDE = 0.42
+_MIN_CONFIRMED_WITH_NO_SIZE = 0.55
+_UNSEEN_SIZE_M = 0.008
 _MIN_TOP_SEEN = 0.3
 _MAX_MISSING = 0.05
 _MAX_DISAGREEMENT = 0.33
 _CLEAN_DISAGREEMENT = 0.04
+_FINE_GRAIN_M = 0.0007
 _MAX_TOP_EMPTY = 0.08
 _MAX_DEVIATION_M = 0.003
 _MAX_DEVIATION_RAD = math.radians(1.2)
 
 
-def _rejection(template: Template, fit: Fit, reachable: bool) -> str | None:
-    """Why a fit is not surely the object, or None. A `reachable` fit may show less of its outline."""
-    match = fit.match
+def _rejection(template: Template, fit: Fit, last: Fit | None) -> str | None:
+    """Why a fit is not surely the object, or None. One near the `last` may show less of its outline."""
+    match, reachable = fit.match, _is_reachable(template, fit, last)
     allowed_m = np.clip(_MAX_HEIGHT_ERROR_M, 0.03 * template.height_m, 0.3 * template.height_m)
     if abs(fit.height_m - template.height_m) > allowed_m:
         return f"is {fit.height_m * 1000:.0f} mm high, not {template.height_m * 1000:.0f} mm"
@@ -45,6 +48,9 @@ def _rejection(template: Template, fit: Fit, reachable: bool) -> str | None:
         return "is of another size, or touches something of its height"
     # One corner could be anything's; two opposite sides give a size.
     least = _MIN_CONFIRMED if reachable or match.opposite_sides else _MIN_CONFIRMED_ON_ONE_SIDE
+    # The tip of something large gives no size either, and may well stand within reach.
+    if fit.seen_size.deviations_m.min() > _UNSEEN_SIZE_M and (last is None or _apart(template, fit, last)):
+        least = _MIN_CONFIRMED_WITH_NO_SIZE
     if match.confirmed < least + 1.5 * match.disagreement + match.occluded + match.leeway:
         return f"matches only {match.confirmed:.0%} of the outline"
     if match.top_seen < _MIN_TOP_SEEN and not reachable:
@@ -60,7 +66,7 @@ def continues(template: Template, fit: Fit, last: Fit) -> bool:
     """Whether the object has hardly moved and matches as well as it did, so that no search is needed."""
     return (
         not last.ambiguous
-        and _rejection(template, fit, reachable=True) is None
+        and _rejection(template, fit, last) is None
         and fit.match.disagreement < last.match.disagreement + 0.08
         and fit.match.misfit_m < 1.5 * last.match.misfit_m + 0.0002
         and _gap_m(template, fit, last) < _STILL_M
@@ -70,7 +76,7 @@ def continues(template: Template, fit: Fit, last: Fit) -> bool:
 def choose(template: Template, fits: Sequence[Fit], last: Fit | None) -> Fit:
     """The one fit that is the object, which was last seen as `last`. Raises `OBJECT_LOST` otherwise."""
     fits = sorted(fits, key=lambda fit: -fit.match.score)
-    reasons = [_rejection(template, fit, _is_reachable(template, fit, last)) for fit in fits]
+    reasons = [_rejection(template, fit, last) for fit in fits]
     accepted = [fit for fit, reason in zip(fits, reasons, strict=True) if reason is None]
     unbeaten = [fit for fit in accepted if not any(_beats(template, other, fit) for other in accepted)]
     accepted = unbeaten or accepted[:1]
@@ -92,7 +98,9 @@ def choose(template: Template, fits: Sequence[Fit], last: Fit | None) -> Fit:
 
     spread, spread_m, radius_m = np.zeros(3), 0.0, template.footprint.outer_radius_m
     for rival in fits:
-        if rival.match.score < best.match.score - _clear_lead(best) or _apart(template, rival, best):
+        if rival.match.score < best.match.score - _clear_lead(template, best) or _apart(
+            template, rival, best
+        ):
             continue
         offset = _offset(rival.pose, best.pose, template.footprint.symmetry)
         travel_m = math.hypot(*offset[:2], offset[2] * radius_m)
@@ -119,12 +127,16 @@ def _beats(template: Template, a: Fit, b: Fit) -> bool:
     """Whether `a` is clearly the better reading of the same thing, or the better of two things."""
     if _apart(template, a, b):
         return b.match.misfit_m > 2 * a.match.misfit_m and b.match.disagreement > a.match.disagreement + 0.1
-    return a.match.score > b.match.score + _clear_lead(a)
+    return a.match.score > b.match.score + _clear_lead(template, a)
 
 
-def _clear_lead(fit: Fit) -> float:
-    """The lead in score that makes a fit clearly the better. It is larger if little of the rim is seen."""
-    return 0.01 + 0.11 * (1 - fit.match.confirmed)
+def _clear_lead(template: Template, fit: Fit) -> float:
+    """The lead in score that makes a fit clearly the better.
+
+    It is larger if little of the rim is seen, or if the sensor's grain can reshape so small an outline.
+    """
+    grain_m = max(fit.grain_m - _FINE_GRAIN_M, 0)
+    return 0.01 + 0.11 * (1 - fit.match.confirmed) + 4.5 * grain_m / template.footprint.outer_radius_m
 
 
 def _offset(pose: Array, origin: Array, symmetry: int) -> Array:

@@ -20,7 +20,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from push_core.pose import Array
-from push_perception.tracking.height_map import robust_deviation
+from push_perception.tracking.height_map import HeightMap, robust_deviation
 
 POSE, SIZE, BULGE = slice(0, 3), slice(3, 5), 5
 SILHOUETTE, GRAZING_EDGE, ACROSS, DOWN, SHOULDER, WALL, GRAZING_WALL = range(6, 13)
@@ -44,10 +44,10 @@ _IF_WANDERING = np.array([0, 0, 0, 0, 0, 0, 0.7, 0.4, 0.45, 0.45, 0.4, 0.15, 0.2
 _IF_FILLED = np.array([0, 0, 0, 0, 0, 0, 0.3, 0.4, 0.3, 0.3, 0.2, 0.1, 0.8])
 _IF_ROUNDED = np.array([0, 0, 0, 0, 0, 0, 0.4, 0.4, 0, 0, 1.5, 0, 0])
 """What each pixel of a flaw that the frame shows adds to the priors, in quadrature."""
-_EROSIONS_PX, _FILLED_EROSION_PX = np.array([0.0, 0.55, 0.55]), 0.35
-"""How much of its silhouette an object is expected to lose to soft edges, and to the filling of holes."""
+_EROSIONS_PX, _FILLED_EROSION_PX = np.array([0.1, 0.55, 0.55]), 0.35
+"""How much of its silhouette an object is expected to lose under each hypothesis, and to filled holes."""
 _UNMODELLED_IF_SIMPLE = np.array([[0.00015, 0.00045, 0.38, 0.06], [0.00008, 0.0002, 0.38, 0.02]])
-_UNMODELLED_IF_POLYGON = np.array([[0.00015, 0.00068, 0.38, 0.3], [0.00008, 0.00036, 0.38, 0.12]])
+_UNMODELLED_IF_POLYGON = np.array([[0.00036, 0.00064, 0.38, 0.3], [0.00022, 0.00034, 0.38, 0.12]])
 """Errors that no unknown describes, in metres, as a shift and as a turn of the farthest point: for any
 object, for an imperfect one, for each metre by which edges wander, and for each metre of error in the size.
 Length and width say all about the size of a box or a disc, but not about that of a large polygon."""
@@ -60,6 +60,8 @@ _MIN_LENGTHS = (1.5, 1.0)
 """The least correlation length of each group: neighbouring scans across an edge share pixels."""
 _WANDER_INFLATIONS = np.array([4.0, 6.0])
 """A sensor whose edges wander also errs over longer stretches than the residuals of one fit can show."""
+_WANDER_BY_GRAIN_PX = ((0.5, 1.0), (0.0, 0.45))
+"""A grainy table shows that edges wander, even if the rim is too short to show it."""
 _NOISY_EDGES_PX = 0.55
 _PIXELS_PER_GRAIN = 30
 _CHANCE_WANDER_PX = 0.3
@@ -136,19 +138,22 @@ def solve_robustly(measured: Measurements, unknowns: Array, slack_m: float) -> t
 
 
 def posterior(
-    measured: Measurements, unknowns: Array, weights: Array, top: Top, gapless: bool, known: SizeError | None
+    measured: Measurements,
+    unknowns: Array,
+    weights: Array,
+    top: Top,
+    frame: HeightMap,
+    known: SizeError | None,
 ) -> Posterior:
-    """The mixture, from the result of `solve_robustly` and the size that is `known` so far.
-
-    A `gapless` frame has no holes.
-    """
+    """The mixture, from the result of `solve_robustly` and the size that is `known` so far."""
     residuals_m: Array = measured.offsets_m - measured.jacobian @ unknowns
     scatter_px, wander_px, ragged_px = _edge_noise_px(measured, residuals_m, weights)
+    wander_px = max(wander_px, float(np.interp(frame.grain_m / top.pixel_m, *_WANDER_BY_GRAIN_PX)))
     weights = _decorrelated(measured, residuals_m, weights) / (
         1 + _WANDER_INFLATIONS[measured.groups] * wander_px**2
     )
     # A real sensor has holes at edges. If noisy edges have none, the driver has filled them, to one side.
-    filled = gapless and scatter_px > _NOISY_EDGES_PX
+    filled = frame.gapless and scatter_px > _NOISY_EDGES_PX
     rounded_px = max(-unknowns[SHOULDER] - 0.5, 0)
     flaws = (_IF_WANDERING * wander_px, _IF_FILLED * filled, _IF_ROUNDED * rounded_px)
     precisions = 1 / (_PRIORS**2 + np.square(flaws).sum(axis=0))

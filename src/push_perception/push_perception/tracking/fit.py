@@ -28,7 +28,7 @@ _MISMATCH_M = 0.003
 class Fit:
     """The centroid's pose, its covariance, and the top's height. `ambiguous`: another pose fits too.
 
-    `seen_size` is from this frame alone, and `size` from the best views so far.
+    `seen_size` is from this frame alone, and `size` from the best views so far. `grain_m` is the frame's.
     """
 
     pose: Array
@@ -37,6 +37,7 @@ class Fit:
     match: Match
     seen_size: SizeError
     size: SizeError
+    grain_m: float
     ambiguous: bool = False
 
 
@@ -84,7 +85,7 @@ def fit_pose(
             break
 
     top = _top(template, on_top, tops_m[on_top], pixel_m)
-    found = estimator.posterior(measured, unknowns, weights, top, height_map.gapless, size)
+    found = estimator.posterior(measured, unknowns, weights, top, height_map, size)
     pose += found.unknowns[POSE]
     scans[:, OFFSET] -= of_edges @ found.unknowns
     walls[:, 0] -= (of_walls @ found.unknowns) * (walls[:, 1] > 0)
@@ -99,7 +100,7 @@ def fit_pose(
     # An outline that does not quite match moves the fit by an amount that its residuals do not show.
     mismatch_m = _MISMATCH_M * max((match.near + match.missing) / match.visible - 0.05, 0)
     floor = np.diag([1, 1, 1 / radius_m**2]) * mismatch_m**2
-    return Fit(pose, found.covariance + floor, top_m, match, found.seen_size, found.size)
+    return Fit(pose, found.covariance + floor, top_m, match, found.seen_size, found.size, height_map.grain_m)
 
 
 def _erosion_px(scans: Array) -> float:

@@ -22,6 +22,7 @@ _ON_TABLE_M = 0.012
 _SHADOW_REACH_M = 0.02
 _COVER_HEIGHT_M = 0.15
 _MIN_NOISE_M = 0.0003
+_GRAIN_LAGS_PX = np.array([[2], [10]])
 _KINECT_NO_DISPARITY = 2047
 _USUAL_UNITS = (0.0001, 0.001, 0.01, 1 / 32, 0.05, 0.1, 0.125, 0.2, 0.25, 0.5, 10, 100, 1000)
 """True lengths of what is taken for a millimetre."""
@@ -47,6 +48,8 @@ class HeightMap:
     plane: Array
     gapless: bool = False
     """The frame came without holes, so its driver may have filled them."""
+    grain_m: float = 0.0
+    """The part of the table's noise that comes in blobs of several pixels, as a stereo camera's does."""
 
     def drift_m(self, x: float, y: float, z: float) -> Array:
         """The (2,) error of a point's position, if the table appears tilted because the camera has moved."""
@@ -57,7 +60,8 @@ class HeightMap:
 
 def robust_deviation(residuals: Array) -> float:
     """The standard deviation about zero, as if there were no outliers."""
-    return 1.4826 * float(np.median(np.abs(residuals)))
+    sizes = np.sort(np.abs(residuals))  # For so few values this is faster than np.median.
+    return 1.4826 * float(sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2
 
 
 class ExpectedTable:
@@ -73,21 +77,24 @@ class ExpectedTable:
         self._view = view = View.of(camera.matrix, self._rectify.pinhole)
         self._half_m = np.array(scene.table.size) / 2
         shape = self._rectify.seen.shape
-        v, u = np.indices(shape).reshape(2, -1)
-        rays = view.rays @ np.array([u, v, np.ones_like(u)])
+        v, u = np.indices(shape, sparse=True)
+        rays = [(a * u + (b * v + c)).ravel() for a, b, c in view.rays]
         depth_m = view.position[2] / np.maximum(-rays[2], 1e-6)
-        points = view.position[:2] + (rays[:2] * depth_m).T
-        on_table = (np.abs(points) < self._half_m - EDGE_MARGIN_M).all(axis=1) & (rays[2] < 0)
+        x, y = (view.position[axis] + rays[axis] * depth_m for axis in (0, 1))
+        reach_m = self._half_m - EDGE_MARGIN_M
+        on_table = (np.abs(x) < reach_m[0]) & (np.abs(y) < reach_m[1]) & (rays[2] < 0)
         inside = np.flatnonzero(on_table & self._rectify.seen.ravel())
         inside = np.random.default_rng(0).permutation(inside)[: 2 * _SAMPLES]
         for each in scene.obstacles:  # The floor of a bowl is almost the table.
-            inside = inside[each.footprint.distances(into_frame(each.pose, points[inside])) > 0]
+            points = np.column_stack([x[inside], y[inside]])
+            inside = inside[each.footprint.distances(into_frame(each.pose, points)) > 0]
         if len(inside) < _MIN_SAMPLES:
             raise _fault("by the scene's camera pose and the intrinsics, the table is out of view")
         chosen = np.sort(inside[:_SAMPLES])
-        self._rows, self._columns, self._expected_m = v[chosen], u[chosen], depth_m[chosen]
-        self._plane_terms = np.column_stack([points[chosen], np.ones(len(chosen))])
-        a, b = u[chosen] / shape[1] - 0.5, v[chosen] / shape[0] - 0.5
+        self._rows, self._columns = np.divmod(chosen, shape[1])
+        self._expected_m = depth_m[chosen]
+        self._plane_terms = np.column_stack([x[chosen], y[chosen], np.ones(len(chosen))])
+        a, b = self._columns / shape[1] - 0.5, self._rows / shape[0] - 0.5
         warp_terms = np.column_stack([np.ones_like(a), a, b, a * a, a * b, b * b])
         self._warp_terms = warp_terms * self._expected_m[:, None] * view.position[2]
 
@@ -117,7 +124,9 @@ class ExpectedTable:
                 f"(limits {math.degrees(MAX_TILT_RAD):g}° and {MAX_OFFSET_M * 1000:g} mm)"
             )
         gapless = bool(valid[self._columns > depth_m.shape[1] / 8].all())  # Stereo leaves the left blank.
-        height_map = HeightMap(_heights(depth_m, self._view, warp), self._view, noise_m, plane, gapless)
+        heights_m = _heights(depth_m, self._view, warp)
+        grain_m = _grain_m(heights_m, self._rows[on_table][::8], self._columns[on_table][::8])
+        height_map = HeightMap(heights_m, self._view, noise_m, plane, gapless, grain_m)
         self._check_edges(height_map)
         if gapless:  # Holes that were filled from their farthest neighbours lie under the table.
             np.putmask(height_map.heights_m, height_map.heights_m < -2.5 * noise_m, np.nan)
@@ -163,6 +172,15 @@ class ExpectedTable:
         if height_m > _COVER_HEIGHT_M:
             return TableHidden(f"{found}; is the camera covered?")
         return _moved(found)
+
+
+def _grain_m(heights_m: Array, rows: Array, columns: Array) -> float:
+    """The noise round these pixels of the table that near neighbours share, and farther ones do not."""
+    others = np.minimum(columns + _GRAIN_LAGS_PX, heights_m.shape[1] - 1)
+    steps_m = heights_m[rows, others] - heights_m[rows, columns]
+    steps_m = steps_m[:, (np.abs(steps_m) < _ON_TABLE_M).all(axis=0)]
+    near_m2, far_m2 = (steps_m**2).sum(axis=1) / max(steps_m.shape[1], 1)
+    return math.sqrt(max(far_m2 - near_m2, 0) / 2)
 
 
 def _fault(message: str) -> PushError:

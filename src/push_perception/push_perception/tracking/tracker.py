@@ -1,6 +1,7 @@
 """The object's pose from one depth image after another."""
 
 import math
+from collections import deque
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ from push_perception.tracking.template import Template
 
 _FINEST_PIXEL_M = 0.0009
 _NOTABLE_SIZE_ERROR_M = 0.002
+_SIZES_KEPT = 90
 _UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
 
 
@@ -31,6 +33,7 @@ class Tracker:
         self.problem: PushError | None = None
         self._scene = scene
         self._last: Fit | None = None
+        self._sizes: deque[Array] = deque(maxlen=_SIZES_KEPT)
         self._yaw = 0.0 if scene.object.footprint.is_disc else start_yaw
         self._tip_check = TipCheck(scene)
         self._prepare()
@@ -44,6 +47,7 @@ class Tracker:
         scene_camera(scene)
         if scene.object != self._scene.object:
             self._last, self._yaw = None, 0.0
+            self._sizes.clear()
         if (scene.camera, scene.pusher) != (self._scene.camera, self._scene.pusher):
             self._tip_check = TipCheck(scene)
         changed, self._scene = scene != self._scene, scene
@@ -52,13 +56,16 @@ class Tracker:
 
     @property
     def size_warning(self) -> str | None:
-        """The object's size as seen, if that is clearly not the scene's. Poses allow for the difference."""
-        if self._last is None:
+        """The size that most of the latest frames show, if that is clearly not the scene's.
+
+        Poses allow for the difference.
+        """
+        if not self._sizes:
             return None
-        size, template = self._last.size, self._template
-        if np.all(np.abs(size.mean_m) < np.maximum(2 * size.deviations_m, _NOTABLE_SIZE_ERROR_M)):
+        (errors_m, deviations_m), template = np.median(self._sizes, axis=0), self._template
+        if np.all(np.abs(errors_m) < np.maximum(3 * deviations_m, _NOTABLE_SIZE_ERROR_M)):
             return None
-        return f"the object measures {template.size_text(size.mean_m)}, not {template.size_text()}"
+        return f"the object measures {template.size_text(errors_m)}, not {template.size_text()}"
 
     def _prepare(self) -> None:
         scene, camera = self._scene, scene_camera(self._scene)
@@ -89,6 +96,7 @@ class Tracker:
                 return None
             raise
         self.problem, self._last = None, fit
+        self._sizes.append(np.array([fit.size.mean_m, fit.size.deviations_m]))
         estimate.covariance[[0, 1], [0, 1]] += self._tip_check.variance_m2
         return estimate
 
