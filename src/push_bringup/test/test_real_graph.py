@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from push_arm.models import model_named
+from push_bringup.graphs.cameras import CAMERAS
 from push_bringup.graphs.nodes import SCENES, NodeSpec
 from push_bringup.graphs.real import CONTROLLERS, RealGraph
 from push_bringup.supervisor import Supervisor
@@ -56,6 +57,12 @@ def test_by_default_each_push_is_confirmed_and_the_drivers_node_runs_at_the_give
 def test_what_is_missing_is_named_with_its_remedy(graph, changes, missing, remedy):
     with pytest.raises(InputError, match=remedy):
         replace(graph, **changes).check(lambda package: package != missing)
+
+
+def test_a_realsense_is_asked_for_depth_alone():
+    switches = CAMERAS["realsense"].parameters
+    assert [switches[f"enable_{stream}"] for stream in ("color", "gyro", "accel")] == [False] * 3
+    assert "enable_depth" not in switches
 
 
 def test_calibrating_needs_no_calibration_and_starts_nothing_that_commands_the_arm(graph):
