@@ -56,14 +56,14 @@ def read_rows(
     The header is the first line with the required names, and what separates those is the delimiter.
     With `bare`, a file of nothing but numbers needs no header, and has the columns in the order given.
     """
+    saved, wanted = read_limited(path, MAX_CSV_BYTES), [*required, *optional]
+    # Rows are counted before any is parsed, so that the refusal is quick. Titles may hold digits too.
+    if next(islice(re.finditer(rb"\d[^\r\n]*", saved), max_rows + _MAX_TITLE_LINES, None), None):
+        raise InputError(f"{path}: over the limit of {max_rows:,} rows; thin the file out or split it")
     try:
-        text = read_limited(path, MAX_CSV_BYTES).decode("utf-8-sig")
+        lines = io.TextIOWrapper(io.BytesIO(saved), "utf-8-sig").readlines()
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
-    # Rows are counted before any is parsed, so that the refusal is quick. Titles may hold digits too.
-    if next(islice(re.finditer(r"\d[^\r\n]*", text), max_rows + _MAX_TITLE_LINES, None), None):
-        raise InputError(f"{path}: over the limit of {max_rows:,} rows; thin the file out or split it")
-    lines, wanted = io.StringIO(text, newline=None).readlines(), [*required, *optional]
     top = list(islice(filter(_has_content, lines), _MAX_TITLE_LINES))
     comments = list(takewhile(_is_comment, top))
     first_row = next(iter(top[len(comments) :]), "") if bare else ""
