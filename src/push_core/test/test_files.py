@@ -126,9 +126,9 @@ def test_a_scene_survives_being_written():
 
 def test_the_tip_goes_low_on_a_narrow_object_and_meets_a_flat_one_with_less_radius():
     assert Scene.example().tip_height_m == 0.025
-    assert Scene.example().replace(object={"box": (0.2, 0.06), "height": 0.2}).tip_height_m == pytest.approx(
-        0.015
-    )
+    for height_m, tip_height_m in [(0.05, 0.015), (0.2, 0.0135)]:  # The tall one gets the lowest there is.
+        narrow = Scene.example().replace(object={"box": (0.2, 0.06), "height": height_m})
+        assert narrow.tip_height_m == pytest.approx(tip_height_m)
     assert Scene.example().replace(object={"disc": 0.05, "height": 0.01}).contact_radius_m == pytest.approx(
         0.012
     )

@@ -258,7 +258,7 @@ class Cell:
 
 
 @pytest.fixture
-def cell(namespace, tmp_path, monkeypatch):
+def cell(namespace, tmp_path, monkeypatch, request):
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 
@@ -273,6 +273,7 @@ def cell(namespace, tmp_path, monkeypatch):
     executor, closing = SingleThreadedExecutor(), threading.Event()
     nodes = [PushNode("moveit_arm", Parameters), TrackerNode()]
     cell = Cell(namespace, nodes[0], executor)
+    cell.has_info = getattr(request, "param", True)  # Before the tracker can hear one.
     for node in nodes:
         executor.add_node(node)
 
@@ -326,8 +327,8 @@ def test_images_that_do_not_show_the_scenes_table_fail(cell):
     shows("use the depth topic")
 
 
+@pytest.mark.parametrize("cell", [False], indirect=True)
 def test_images_without_camera_info_fail(cell):
-    cell.has_info = False
     cell.shows({"table height": "publish it", "calibration": "table", "object seen": "camera_info"})
 
 
