@@ -112,9 +112,7 @@ class PushServer(PushNode[ServerParameters]):
     def _see(self, message: PoseWithCovarianceStamped) -> None:
         try:
             self._stream.add(estimate_from(message))
-            self._last_poses.publish(
-                message
-            )  # It tells a restarted tracker which side is the object's front.
+            self._last_poses.publish(message)  # A restarted tracker learns the object's front from it.
         except ValueError as error:
             self._stream.report(PushError(ErrorCode.CAMERA_FAULT, f"object_pose: {error}"))
 
