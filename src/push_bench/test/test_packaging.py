@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+from typer.testing import CliRunner
+
+from push_tools.commands.app import app
 
 ROOT = Path(__file__).resolve().parents[3]
 SOURCES = [
@@ -31,6 +34,7 @@ def test_the_wheel_holds_the_libraries_the_weights_and_the_command(tmp_path):
     assert content == set(map(str, SOURCES))
     assert {"push_core/scene/example.yaml", "push_dynamics/weights/default.safetensors"} <= content
     assert "push = push_tools.cli:main" in about["entry_points.txt"]
+    assert f"Version: {CliRunner().invoke(app, ['--version']).output.split()[1]}\n" in about["METADATA"]
     needs = [line for line in about["METADATA"].splitlines() if line.startswith("Requires-Dist")]
     assert not [line for line in needs if "rclpy" in line or " ros-" in line]
 

@@ -2,11 +2,28 @@
 
 import functools
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-import pybullet
-
 from push_core import InputError
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+with _without_stderr():  # PyBullet's C code prints its build time.
+    import pybullet
 
 __all__ = ["Client", "pybullet"]
 

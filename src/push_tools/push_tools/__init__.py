@@ -1,1 +1,3 @@
 """The `push` command."""
+
+__version__ = "0.2.0"

@@ -1,52 +1,31 @@
-"""The `push` command."""
+"""The entry point of the `push` command. It imports nothing until it can catch a Ctrl-C."""
 
+import os
 import sys
-from importlib.metadata import entry_points
 
-import typer
-
-from push_core import InputError, PushError
-from push_tools.calibration.command import calibrate
-from push_tools.check.command import check
-from push_tools.commands import analyze, arm, demo, detect, rehearse, run, send, up
-from push_tools.commands.models import collect, evaluate, train, tune
-from push_tools.output import notes, reserve_stdout
-from push_tools.trials.command import trials
-
-# With unknown options passed on as arguments, negative coordinates need no `--`.
-_COORDINATES = {"ignore_unknown_options": True}
-
-app = typer.Typer(
-    help="Push objects across a table to exact poses.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command(context_settings=_COORDINATES)(run.run)
-app.command()(up.up)
-app.command(context_settings=_COORDINATES)(send.send)
-app.command()(calibrate)
-app.command()(check)
-app.command()(arm.confirm)
-app.command()(arm.home)
-app.command()(arm.recover)
-app.command()(rehearse.rehearse)
-app.command()(demo.demo)
-app.command()(detect.detect)
-app.command()(collect.collect)
-app.command()(train.train)
-app.command()(tune.tune)
-app.command()(evaluate.evaluate)
-app.command()(trials)
-app.command()(analyze.analyze)
-for added in entry_points(group="push_tools.commands"):
-    app.command(added.name)(added.load())
+_INTERRUPTED = 130
 
 
 def main() -> None:
-    reserve_stdout()
+    _reserve_stdout()
     try:
-        app()
-    except (InputError, PushError, OSError) as error:
+        from push_tools.commands.app import app
+
+        app(prog_name="push")
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except Exception as error:
+        from push_core import InputError, PushError
+        from push_tools.output import notes
+
+        if not isinstance(error, InputError | PushError | OSError):
+            raise
         notes.print(f"push: {error}", style="red")
         sys.exit(1)
+
+
+def _reserve_stdout() -> None:
+    """Send what native libraries and child processes print to standard error, where it cannot spoil JSON."""
+    sys.stdout.flush()
+    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
+    os.dup2(2, 1)

@@ -22,8 +22,10 @@ def goal_of(
     any_symmetric_yaw: bool,
 ) -> PoseGoal | PathGoal:
     given = [value for value in target if value is not None]
+    if ignore_yaw and len(given) == 2:
+        given.append(0.0)
     if len(given) != (0 if path else 3):
-        raise InputError("give either X Y YAW or --path FILE")
+        raise InputError("give either X Y YAW, X Y with --ignore-yaw, or --path FILE")
     if path is None:
         return PoseGoal(
             Pose2D.of(given), position_tolerance_m, yaw_tolerance_rad, ignore_yaw, any_symmetric_yaw

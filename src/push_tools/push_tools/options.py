@@ -1,24 +1,50 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from push_core import Scene
+from push_core.files.quantities import parse_quantity
 
-X = Annotated[float | None, typer.Argument(help="Target x in the table frame, in metres.")]
-Y = Annotated[float | None, typer.Argument(help="Target y, in metres.")]
-Yaw = Annotated[float | None, typer.Argument(help="Target yaw, in radians.")]
+
+def length(typed: object) -> float:
+    return _quantity(typed, "metres", "0.15, 150mm or 15cm")
+
+
+def angle(typed: object) -> float:
+    return _quantity(typed, "radians", "0.5 or 30deg")
+
+
+def _quantity(typed: object, si: str, examples: str) -> float:
+    try:
+        return parse_quantity(str(typed).strip(), si)
+    except ValueError as error:
+        raise typer.BadParameter(f"it is {error}; write it like {examples}") from None
+
+
+def _pose(typed: tuple[str, str, str]) -> tuple[float, float, float]:
+    return length(typed[0]), length(typed[1]), angle(typed[2])
+
+
+def pose_option(about: str) -> Any:
+    """An option of two lengths and an angle."""
+    return typer.Option(parser=str, callback=_pose, metavar="X Y YAW", help=about)
+
+
+X = Annotated[
+    float | None, typer.Argument(parser=length, help="Target x in the table frame: metres, or as 150mm.")
+]
+Y = Annotated[float | None, typer.Argument(parser=length, help="Target y.")]
+Yaw = Annotated[float | None, typer.Argument(parser=angle, help="Target yaw: radians, or as 30deg.")]
 PathFile = Annotated[
     Path | None, typer.Option("--path", help="Follow the x,y[,yaw] rows of a CSV file instead.")
 ]
 Costs = Annotated[
     list[str] | None, typer.Option("--cost", metavar="MODULE:CLASS", help="Add a cost term of yours.")
 ]
-Start = Annotated[
-    tuple[float, float, float], typer.Option(metavar="X Y YAW", help="Where the object starts.")
-]
+Start = Annotated[tuple[float, float, float], pose_option("Where the object starts.")]
 SceneFile = Annotated[
     Path | None, typer.Option("--scene", help="Scene file; by default the packaged example.")
 ]
@@ -28,12 +54,14 @@ Model = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of everything random.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]
-PositionTolerance = Annotated[float, typer.Option(help="In metres.")]
-YawTolerance = Annotated[float, typer.Option(help="In radians.")]
+PositionTolerance = Annotated[float, typer.Option(parser=length, help="In metres, or as 3mm.")]
+YawTolerance = Annotated[
+    float, typer.Option(parser=angle, show_default=False, help="In radians, or as 2deg, the default.")
+]
 MaxPushes = Annotated[
     int | None, typer.Option(min=1, max=1_000_000, help="By default 100, and more for a path.")
 ]
-IgnoreYaw = Annotated[bool, typer.Option("--ignore-yaw", help="Any final yaw will do.")]
+IgnoreYaw = Annotated[bool, typer.Option("--ignore-yaw", help="Any final yaw will do, so give none.")]
 AnySymmetricYaw = Annotated[
     bool, typer.Option("--any-symmetric-yaw", help="Any yaw that looks the same will do.")
 ]

@@ -1,7 +1,5 @@
 """What commands print: results on standard output, progress and errors on standard error."""
 
-import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -15,13 +13,6 @@ Item = TypeVar("Item")
 
 notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 results = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def reserve_stdout() -> None:
-    """Send what native libraries and child processes print to standard error, where it cannot spoil JSON."""
-    sys.stdout.flush()
-    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
-    os.dup2(2, 1)
 
 
 def print_json(content: Any) -> None:

@@ -21,7 +21,7 @@ from push_tools import ros_setup
 from push_tools.check import realtime
 from push_tools.check.findings import MIN_RATE_HZ, Status, judge
 from push_tools.check.snapshot import ARM_PARTS, Arrival, CellSnapshot, DepthImage, Diagnostic
-from push_tools.cli import app
+from push_tools.commands.app import app
 
 DEADLINE_S = 120
 UNCALIBRATED = Scene.load(SCENES / "franka.yaml")

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from push_core import InputError, Pose2D, Scene
 from push_sim.kinect.camera import Kinect
-from push_tools.cli import app
+from push_tools.commands.app import app
 
 
 def test_reports_draws_and_writes_a_scene_but_never_over_one(tmp_path):

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from push_core import InputError, Scene
 from push_core.data.dataset import Dataset
 from push_core.data.episodes import COLUMNS
-from push_tools.cli import app
+from push_tools.commands.app import app
 
 
 @pytest.fixture(autouse=True)

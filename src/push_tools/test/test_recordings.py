@@ -26,7 +26,7 @@ from push_recording.bags.messages import (
 from push_recording.bags.reader import read_recording
 from push_recording.bags.storage import Bag
 from push_recording.bags.writer import BagWriter
-from push_tools.cli import app
+from push_tools.commands.app import app
 
 EVENT = TOPICS[EVENTS]
 RESULT_KEYS = ("error_code", "error_msg", "final_pose", "position_error", "yaw_error", "pushes")

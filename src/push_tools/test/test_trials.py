@@ -18,7 +18,7 @@ from push_core import ErrorCode, Estimate, InputError, Pose2D, PushError, Scene
 from push_core.pose import pose_errors
 from push_core.waiting import wait_until
 from push_recording.bags.reader import read_recording
-from push_tools.cli import app
+from push_tools.commands.app import app
 from push_tools.trials import command as trials_command
 from push_tools.trials.protocol import listed_trials, paper_trials
 from push_tools.trials.results import figure_15, table_4

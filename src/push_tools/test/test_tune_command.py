@@ -11,7 +11,7 @@ from push_core import InputError
 from push_core.data.episodes import COLUMNS
 from push_recording.bags.episodes import episodes_of
 from push_recording.bags.reader import read_recording
-from push_tools.cli import app
+from push_tools.commands.app import app
 
 
 def push(*arguments):

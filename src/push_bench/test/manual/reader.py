@@ -17,7 +17,7 @@ from push_core.waiting import wait_until
 from push_dynamics import load_model
 from push_recording.bags.reader import read_recording
 from push_sim.kinect.camera import Kinect
-from push_tools.cli import app
+from push_tools.commands.app import app
 from push_tools.trials.series import Series
 
 from .pages import ROOT

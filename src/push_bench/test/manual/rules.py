@@ -16,11 +16,11 @@ import typer
 import yaml
 
 from push_bench.command import SUITES
-from push_tools.cli import app
+from push_tools.commands import app
 
 from .pages import ROOT, source_text
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = {name: app.load_command(name) for name in app.COMMANDS}
 # Other makers' programs, with nothing of ours to hold them against.
 _FOREIGN = ("apt-get", "exit", "id", "kill", "nft", "sysctl", "xhost")
 _FOREIGN_VARIABLES = ("COMPOSE_FILE",)
@@ -41,6 +41,9 @@ def check_mention(span):
     match span.split():
         case ["push", "bench", suite, *_] if suite.islower() and suite[0] != "-" and suite not in SUITES:
             pytest.fail(f"`{span}`: there is no such suite")
+        case ["push", option] if option.startswith("-"):
+            group = typer.main.get_command(app.app)
+            assert option in {"--help", *(each for one in group.params for each in one.opts)}, span
         case ["push", name, *rest]:
             assert name in COMMANDS, f"`{span}`: there is no such command"
             assert {word for word in rest if re.match(r"--\w", word)} <= options_of(name), span

@@ -31,8 +31,22 @@ UNITS = {
 }
 
 
+def parse_quantity(text: str, si: str) -> float:
+    """A finite number, in the unit `si` or in another that follows it, such as `150mm` for metres."""
+    value, unit = _split(text, si)
+    return value * unit.factor
+
+
 def parse_number(text: str, si: str = "") -> float:
-    """A finite number, perhaps followed by the unit `si`. Otherwise a `ValueError` ends `X is ...`.
+    """A finite number, perhaps followed by the unit `si` and by no other."""
+    value, unit = _split(text, si)
+    if unit.factor != 1:
+        raise ValueError(f"{text[:40]!r}; use {si}, and write {value * unit.factor:.6g}")
+    return value
+
+
+def _split(text: str, si: str) -> tuple[float, Unit]:
+    """The number and its unit, or a `ValueError` that ends the sentence `X is ...`.
 
     No quantity here reaches a thousand, so a comma can only be a decimal one.
     """
@@ -45,6 +59,4 @@ def parse_number(text: str, si: str = "") -> float:
         value = math.nan
     if not math.isfinite(value) or unit is None or unit.si != si:
         raise ValueError(f"{text[:40]!r}, which is not a number{f' of {si}' if si else ''}")
-    if unit.factor != 1:
-        raise ValueError(f"{text[:40]!r}; use {si}, and write {value * unit.factor:.6g}")
-    return value
+    return value, unit

@@ -15,7 +15,7 @@ def check(
     scene: Annotated[Path | None, typer.Option(help="Scene file; by default the running graph's.")] = None,
     namespace: ros_setup.Namespace = "",
     position_tolerance: Annotated[
-        float, typer.Option(help="What your goals will ask for, in metres.")
+        float, typer.Option(parser=options.length, help="What your goals will ask for: metres, or as 3mm.")
     ] = POSITION_TOLERANCE_M,
     wait: Annotated[int, typer.Option(min=1, max=600, help="Seconds to wait for what stays silent.")] = 6,
     as_json: options.Json = False,

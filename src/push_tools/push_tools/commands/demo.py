@@ -14,12 +14,13 @@ from push_tools.goals import report_result, show_progress
 from push_tools.output import notes, results
 
 _WAIT_S = 15.0
+_TARGET = (0.18, 0.08, 0.9)
 
 
 def demo(
     target: Annotated[
-        tuple[float, float, float], typer.Option(metavar="X Y YAW", help="Where the object should end.")
-    ] = (0.18, 0.08, 0.9),
+        tuple[float, float, float], options.pose_option("Where the object should end.")
+    ] = _TARGET,
     scene: options.SceneFile = None,
     preset: options.Preset = "default",
     model: options.Model = None,

@@ -23,7 +23,10 @@ def detect(
     unit: Annotated[
         float | None,
         typer.Option(
-            min=1e-6, max=1, help="Metres per unit; by default 0.001 for integers and 1 for floats."
+            parser=options.length,
+            min=1e-6,
+            max=1,
+            help="One unit; by default 1mm for integers, 1m for floats.",
         ),
     ] = None,
     picture: Annotated[Path, typer.Option(help="Where to draw what was found.")] = Path("out/detect.png"),

@@ -35,9 +35,7 @@ def trials(
     listed: Annotated[
         Path | None, typer.Option("--list", help="Take the x,y,yaw rows of a CSV file instead.")
     ] = None,
-    start: Annotated[
-        tuple[float, float, float], typer.Option(metavar="X Y YAW", help="Where each trial starts.")
-    ] = (0.0, 0.0, 0.0),
+    start: options.Start = (0.0, 0.0, 0.0),
     seed: options.Seed = 0,
     position_tolerance: options.PositionTolerance = POSITION_TOLERANCE_M,
     yaw_tolerance: options.YawTolerance = YAW_TOLERANCE_RAD,
