@@ -17,7 +17,8 @@ class WorkingRegion:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         half_x, half_y = np.array(scene.table.size) / 2
-        self._edges = {"table": np.array([[1, 0, half_x], [-1, 0, half_x], [0, 1, half_y], [0, -1, half_y]])}
+        sides = np.array([[1, 0, half_x], [-1, 0, half_x], [0, 1, half_y], [0, -1, half_y]])
+        self._edges = {} if scene.table.disc else {"table": sides}
         if camera := scene.camera:
             tan_x, tan_y = np.tan(np.array(camera.field_of_view) / 2)
             inward = (
@@ -36,6 +37,9 @@ class WorkingRegion:
             name: _inside(footprint.hull, edges, flat).reshape(poses.shape[:-1]) - footprint.radius_m
             for name, edges in self._edges.items()
         }
+        if radius_m := self._scene.table.disc:
+            farthest_m = _farthest(footprint.hull, into_frame(flat, (0.0, 0.0))) + footprint.radius_m
+            margins = {"table": radius_m - farthest_m.reshape(poses.shape[:-1]), **margins}
         if robot := self._scene.robot:
             base, room_m = robot.base.position[:2], self._scene.pusher.radius + APPROACH_GAP_M
             bases = into_frame(flat, base)

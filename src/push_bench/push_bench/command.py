@@ -22,6 +22,7 @@ SUITES = {
     "far": "planning.pushes:far",
     "physics": "planning.pushes:physics",
     "shapes": "planning.pushes:shapes",
+    "sizes": "planning.sizes:sizes",
     "mujoco": "planning.pushes:mujoco",
     "paths": "planning.tasks:paths",
     "obstacles": "planning.tasks:obstacles",

@@ -90,7 +90,7 @@ def test_a_scene_as_people_type_it(saved, text):
         (SCENE + "made: 2025-13-01", "not the date or number"),
         (
             SCENE.replace("0.12, 0.10", "1.2, 1.0"),
-            "object: 1.2 x 1 m does not fit on a table.size of 1 x 0.6",
+            "object: 1.2 x 1 m does not fit on a table of 1 x 0.6",
         ),
         (SCENE + "obstacles: [{box: [5, 5], height: 1, pose: [0, 1, 0]}]", "covers the whole table"),
         (SCENE + CAMERA.replace("0.8", "-0.8"), "camera.position: .* not above the table"),

@@ -22,9 +22,7 @@ def check_trained_on(ranges: Ranges, scene: Scene) -> None:
         ("the pusher's radius", scene.pusher.radius, ranges.pusher_radius_m),
     ]:
         if not low_m * (1 - _SLACK) <= value_m <= high_m * (1 + _SLACK):
-            _refuse(
-                f"{name}, {value_m:.4g} m, is outside the model's trained range of {low_m:g} to {high_m:g} m"
-            )
+            _refuse(f"{name}, {value_m:.4g} m, is outside the model's range of {low_m:g} to {high_m:g} m")
 
 
 def check_slides(scene: Scene) -> None:
@@ -32,16 +30,17 @@ def check_slides(scene: Scene) -> None:
     if scene.contact_radius_m < _LEAST_CONTACT_SHARE * scene.pusher.radius:
         _refuse(
             f"a tip centred {scene.tip_height_m:.3g} m up would ride over an object"
-            f" {scene.object.height:g} m high; use a lower or smaller tip"
+            f" {scene.object.height:g} m high; use a lower or smaller tip, or pusher.shape: cylinder"
         )
     # A squat object only rocks, but a tall one falls, so its mass is taken to lie up to halfway to the edge.
-    arm_m, contact_m = scene.tipping_arm_m, min(scene.tip_height_m, scene.object.height)
+    arm_m, contact_m = scene.tipping_arm_m, scene.contact_height_m
     off_centre_m = np.clip(_OFF_CENTRE_PER_HEIGHT * (scene.object.height - 2 * arm_m), 0.0, arm_m / 2)
     highest_m = (arm_m - off_centre_m) / _HIGHEST_FRICTION
     if contact_m > highest_m:
         _refuse(
             f"the object would topple if pushed {contact_m:.3g} m up; it is so narrow for its height that"
-            f" it needs {highest_m:.3g} m or less, so lower pusher.height, use a smaller tip, or lay it flat"
+            f" it needs {highest_m:.3g} m or less, so lower pusher.height, use a smaller tip or a cylinder,"
+            " or lay it flat"
         )
 
 

@@ -169,7 +169,7 @@ def test_shipped_weights_predict_what_they_did(name, motion):
 @pytest.mark.parametrize(
     ("name", "sections", "reason"),
     [
-        ("default", {"object": {"box": (0.4, 0.2), "height": 0.05}}, "length, 0.4 m, is outside"),
+        ("default", {"object": {"box": (0.55, 0.2), "height": 0.05}}, "length, 0.55 m, is outside"),
         ("default", {"pusher": {"radius": 0.03}}, "pusher's radius"),
         ("paper-basic", {"object": {"disc": 0.06, "height": 0.05}}, "only boxes"),
         ("default", {"object": {"box": (0.1, 0.015), "height": 0.2}}, "would topple"),

@@ -29,6 +29,8 @@ def feet_of(footprint: Footprint, physics: Physics) -> Array:
     if footprint.is_disc:
         return rotate([footprint.radius_m - 2 * _FOOT_RADIUS_M, 0.0], np.arange(6) * math.tau / 6)
     inset = footprint.shape.buffer(-2 * _FOOT_RADIUS_M, join_style="mitre")
+    if inset.area < footprint.shape.area / 4:  # Its limbs are too thin to hold feet.
+        inset = footprint.shape.convex_hull.buffer(-_FOOT_RADIUS_M, join_style="mitre")
     corners = np.array(inset.convex_hull.exterior.coords[:-1])
     return corners[np.linspace(0, len(corners), min(len(corners), _MAX_FEET), endpoint=False).astype(int)]
 

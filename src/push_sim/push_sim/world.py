@@ -36,6 +36,17 @@ def parked_tip(scene: Scene) -> Position:
     return 0.0, scene.table.size[1] / 2, max(heights_m)
 
 
+def _tip_shape(client: Client, scene: Scene) -> int:
+    radius_m = scene.pusher.radius
+    if scene.pusher.is_ball:
+        return client.createCollisionShape(pybullet.GEOM_SPHERE, radius=radius_m)
+    length_m = scene.object.height + 2 * radius_m
+    middle = (0, 0, length_m / 2 - radius_m)
+    return client.createCollisionShape(
+        pybullet.GEOM_CYLINDER, radius_m, height=length_m, collisionFramePosition=middle
+    )
+
+
 class World:
     """One simulation, for use from one thread at a time. `on_step` callbacks run after every step."""
 
@@ -52,12 +63,15 @@ class World:
             fixedTimeStep=STEP_S, enableFileCaching=0, deterministicOverlappingPairs=1
         )
 
+        # A round table is simulated as the square round it, since a flat box rocks on Bullet's cylinder.
         slab = client.createCollisionShape(
             pybullet.GEOM_BOX, halfExtents=np.array([*scene.table.size, _TABLE_THICKNESS_M]) / 2
         )
-        self._table = table = client.createMultiBody(0, slab, basePosition=(0, 0, -_TABLE_THICKNESS_M / 2))
-        ball = client.createCollisionShape(pybullet.GEOM_SPHERE, radius=scene.pusher.radius)
-        self._tip = client.createMultiBody(_TIP_MASS_KG, ball)
+        look = -1
+        if radius_m := scene.table.disc:
+            look = client.createVisualShape(pybullet.GEOM_CYLINDER, radius_m, length=_TABLE_THICKNESS_M)
+        self._table = table = client.createMultiBody(0, slab, look, (0, 0, -_TABLE_THICKNESS_M / 2))
+        self._tip = client.createMultiBody(_TIP_MASS_KG, _tip_shape(client, scene))
         self._object = load_prism(client, scene.object, physics)
         self._mass_centre = mass_centre(scene.object, physics)
         self._obstacles: list[int] = []

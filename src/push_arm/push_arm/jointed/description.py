@@ -13,17 +13,12 @@ from push_core.scene.schema import Robot
 ROOT_LINK = "table"
 STICK_LINK = "stick"
 GROUP = "pusher"
-_ROD_RADIUS_M = 0.006
 
 
 def scene_robot(scene: Scene) -> Robot:
     if scene.robot is None:
         raise InputError("the scene has no robot section; add one that says where the arm's base stands")
     return scene.robot
-
-
-def rod_radius_m(scene: Scene) -> float:
-    return min(_ROD_RADIUS_M, scene.pusher.radius)
 
 
 def flange_to_tip_m(robot: Robot) -> float:
@@ -49,14 +44,16 @@ def with_stick(urdf: str, scene: Scene, flange: str) -> str:
             robot.remove(links[link_of(joint, "child")])
 
     length_m = cell.stick.length
-    rod = f'<cylinder radius="{rod_radius_m(scene)}" length="{length_m}"/>'
+    rod = f'<cylinder radius="{scene.pusher.rod_radius_m}" length="{length_m}"/>'
+    radius_m = scene.pusher.radius
+    ball, end = f'<sphere radius="{radius_m}"/>', f'<cylinder radius="{radius_m}" length="{2 * radius_m}"/>'
     turn = Rotation.from_quat(cell.base.orientation).as_euler("xyz")
     additions = [
         f'<link name="{ROOT_LINK}"/>',
         _fixed(ROOT_LINK, base, " ".join(map(str, cell.base.position)), " ".join(map(str, turn))),
         _link(STICK_LINK, rod, length_m / 2, "0.25 0.25 0.28 1"),
         _fixed(flange, STICK_LINK, f"0 0 {flange_to_tip_m(cell) - length_m}"),
-        _link(TIP_LINK, f'<sphere radius="{scene.pusher.radius}"/>', 0.0, "0.1 0.3 0.9 1"),
+        _link(TIP_LINK, ball if scene.pusher.is_ball else end, 0.0, "0.1 0.3 0.9 1"),
         _fixed(STICK_LINK, TIP_LINK, f"0 0 {length_m}"),
     ]
     robot.extend(map(ElementTree.fromstring, additions))

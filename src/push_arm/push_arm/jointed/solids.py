@@ -38,9 +38,7 @@ class Solid:
 
 def fixed_solids(scene: Scene, obstacles: Sequence[Obstacle]) -> tuple[Solid, ...]:
     """The table, the obstacles and the keep-out boxes."""
-    solids = [
-        Solid("the table", Footprint.box(*scene.table.size), _ORIGIN, -_TABLE_THICKNESS_M, 0, ground=True)
-    ]
+    solids = [Solid("the table", scene.table.footprint, _ORIGIN, -_TABLE_THICKNESS_M, 0, ground=True)]
     solids += [Solid.of(f"obstacle {number}", each) for number, each in enumerate(obstacles, 1)]
     for number, box in enumerate(scene_robot(scene).keep_out, 1):
         (length, width, height), (x, y, z) = box.size, box.position

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from push_arm.arm import Segment, Unplannable
-from push_arm.jointed.description import flange_to_tip_m, rod_radius_m, scene_robot
+from push_arm.jointed.description import flange_to_tip_m, scene_robot
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid
 from push_arm.jointed.trajectory import Trajectory
@@ -41,7 +41,7 @@ class TrajectoryChecks:
 
     def __init__(self, scene: Scene, chain: Chain) -> None:
         self._chain = chain
-        reach_m, rod_m = flange_to_tip_m(scene_robot(scene)), rod_radius_m(scene)
+        reach_m, rod_m = flange_to_tip_m(scene_robot(scene)), scene.pusher.rod_radius_m
         flange_m, along_rod_m = arm_model(scene).flange_radius_m, np.arange(rod_m, reach_m, rod_m)
         # The tip, the rod and the flange, as balls at these heights above the tip.
         self._ups_m = np.r_[0.0, along_rod_m, reach_m + flange_m]

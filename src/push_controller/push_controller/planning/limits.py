@@ -115,7 +115,7 @@ class Limits:
             shortfalls[name][is_out_of_reach, 0] = 0.0
         if self.has_obstacles:
             shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)
-        if footprint.symmetry > 1 and covariance.any():
+        if footprint.symmetry > 1 and covariance.any() and not self._scene.marker:
             most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
             doubts_rad = np.maximum(CONFIDENCE_SIGMAS * rollout.prediction.stds[..., 2], 0.1 * most_rad)
             turns_rad = np.abs(rollout.prediction.motions[..., 2]) + doubts_rad
@@ -137,8 +137,7 @@ def check_destinations(scene: Scene, poses: Array, any_yaw: bool) -> None:
         at_best_yaw_m = rooms_m[:, index, least_m[index].argmax()]
         name, room_m = next(pair for pair in zip(room, at_best_yaw_m, strict=True) if pair[1] < -1e-9)
         if name != OBSTACLE:
-            half_x, half_y = np.array(scene.table.size) / 2
-            how = f"{-room_m:.3f} m over {name} (the table spans x = ±{half_x:g} m, y = ±{half_y:g} m)"
+            how = f"{-room_m:.3f} m over {name} (the table is {scene.table}, with 0, 0 at its centre)"
         elif room_m > -scene.clearance:
             how = f"nearer to {name} than the clearance of {scene.clearance:g} m"
         else:

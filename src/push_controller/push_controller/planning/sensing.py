@@ -22,7 +22,7 @@ def checked_estimate(scene: Scene, pose: Pose2D | None, covariance: ArrayLike | 
     if pose is None or np.shape(pose) != (3,) or not np.isfinite(pose).all():
         raise PushError(ErrorCode.OBJECT_LOST, f"the object's pose should be x, y and yaw, but is {pose}")
     x, y = from_frame(pose, scene.object.footprint.centroid)
-    if abs(x) > scene.table.size[0] / 2 or abs(y) > scene.table.size[1] / 2:
+    if scene.table.margins_m([x, y]) < 0:
         raise PushError(ErrorCode.OBJECT_LOST, f"the object is off the table, at ({x:.3f}, {y:.3f})")
     matrix = np.zeros((3, 3)) if covariance is None else np.array(covariance, dtype=float)
     if matrix.shape == (3, 3) and scene.object.footprint.is_disc:

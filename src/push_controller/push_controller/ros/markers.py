@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 from push_msgs.msg import PushEvent
 from visualization_msgs.msg import Marker
 
@@ -28,8 +29,10 @@ _ORIGIN = (0.0, 0.0, 0.0)
 
 def scene_markers(scene: Scene) -> list[Marker]:
     x, y = np.array(scene.table.size) / 2
-    grid = [[(at, -y), (at, y)] for at in _ticks(x)] + [[(-x, at), (x, at)] for at in _ticks(y)]
-    slabs: list[Solid] = [(Footprint.box(*scene.table.size), _ORIGIN, _TOP_M - _THICKNESS_M, _TOP_M)]
+    grid = np.array([[(at, -y), (at, y)] for at in _ticks(x)] + [[(-x, at), (x, at)] for at in _ticks(y)])
+    chords = shapely.intersection(shapely.linestrings(grid), scene.table.shape)
+    grid = shapely.get_coordinates(chords[shapely.length(chords) > 0]).reshape(-1, 2, 2)
+    slabs: list[Solid] = [(scene.table.footprint, _ORIGIN, _TOP_M - _THICKNESS_M, _TOP_M)]
     keep_out: list[Solid] = []
     if robot := scene.robot:
         *place, z = robot.base.position
@@ -39,7 +42,7 @@ def scene_markers(scene: Scene) -> list[Marker]:
             keep_out.append((Footprint.box(*sides), (*place, 0.0), z - height / 2, z + height / 2))
     return [
         solids("table", slabs, _TABLE),
-        lines("grid", np.array(grid), _TOP_M / 2, _GRID, 0.0015),
+        lines("grid", grid, _TOP_M / 2, _GRID, 0.0015),
         solids("obstacles", [(o.footprint, o.pose, 0.0, o.height) for o in scene.obstacles], _OBSTACLE),
         cages("keep-out", keep_out, _KEEP_OUT, 0.0012),
     ]

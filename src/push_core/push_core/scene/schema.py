@@ -10,7 +10,16 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 import shapely
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from numpy.typing import ArrayLike
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from scipy.spatial.transform import Rotation
 
 from push_core.errors import InputError
@@ -22,6 +31,7 @@ from push_core.scene.values import (
     Coordinate,
     Height,
     Mass,
+    Name,
     Number,
     Position,
     PushLength,
@@ -42,6 +52,8 @@ MAX_SCENE_BYTES = 2_000_000
 TABLE_CLEARANCE_M = 0.001
 """The least gap between the tip and the tabletop."""
 _USUAL_TIP_HEIGHT_M = 0.025
+_ROD_RADIUS_M = 0.006
+_LEAST_OVERLAP_M = 0.001  # Of a cylinder's side with the object's.
 _ARM_LENGTH_M = 0.855
 _LOW_BASE_M = 0.3
 _QUATERNION_ORDER = "the order is x y z w"
@@ -54,20 +66,43 @@ class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Table(_Section):
-    size: Sides
-
-    @property
-    def shape(self) -> shapely.Polygon:
-        half_x, half_y = np.divide(self.size, 2)
-        return shapely.box(-half_x, -half_y, half_x, half_y)
-
-
 @lru_cache(maxsize=2 * MAX_OBSTACLES)
 def _footprint(box: Point | None, disc: float | None, polygon: tuple[Point, ...] | None) -> Footprint:
     if box is not None:
         return Footprint.box(*box)
     return Footprint.disc(disc) if disc is not None else Footprint.polygon(polygon or ())
+
+
+class Table(_Section):
+    """A rectangle, or a disc of a radius. The `size` of a disc is that of the square round it."""
+
+    disc: Size | None = None
+    size: Sides = Field(None, validate_default=True)
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _of_the_disc(cls, size: Any, info: ValidationInfo) -> Any:
+        if "disc" not in info.data:  # It has been refused, and that is enough to say.
+            return 1.0, 1.0
+        square = info.data["disc"] and [2 * info.data["disc"]] * 2
+        if not (size or square) or (size and square and size not in (square, tuple(square))):
+            raise ValueError("give either size: [along x, along y], or disc: the radius of a round table")
+        return square or size
+
+    @property
+    def footprint(self) -> Footprint:
+        return _footprint(None if self.disc else self.size, self.disc, None)
+
+    @property
+    def shape(self) -> shapely.Polygon:
+        return self.footprint.shape
+
+    def margins_m(self, points: ArrayLike) -> Array:
+        """How far inside the edge each of (..., 2) points lies; negative outside."""
+        return -self.footprint.distances(points)
+
+    def __str__(self) -> str:
+        return f"{2 * self.disc:g} m across" if self.disc else "{:g} x {:g} m".format(*self.size)
 
 
 class Prism(_Section):
@@ -101,7 +136,10 @@ class Obstacle(Prism):
 
 
 class Pusher(_Section):
+    """A ball on a thin rod, or an upright cylinder. The tip's centre is one radius above its lowest point."""
+
     radius: Radius
+    shape: Literal["ball", "cylinder"] = "ball"
     max_push: PushLength = 0.10
     height: Height | None = None
 
@@ -113,6 +151,15 @@ class Pusher(_Section):
                 f"at height {self.height:g} m the tip scrapes the table; use at least {lowest:g}"
             )
         return self
+
+    @property
+    def is_ball(self) -> bool:
+        return self.shape == "ball"
+
+    @property
+    def rod_radius_m(self) -> float:
+        """The radius of the stick above the tip."""
+        return min(_ROD_RADIUS_M, self.radius) if self.is_ball else self.radius
 
 
 class Placement(_Section):
@@ -160,6 +207,33 @@ class Camera(LensCorrection, Placement):
             yield f"camera.orientation: its z axis points past the table; {_QUATERNION_ORDER}"
 
 
+class SourceFrame(Placement):
+    """The fixed frame, by its name, in which a source of poses measures."""
+
+    frame: Name
+
+
+class Marker(Placement):
+    """A tag or a rigid body on the object, whose pose comes on a `topic` or as a TF `frame`.
+
+    It is placed in the object's frame. `error` is the standard deviation of its poses' bias, which no
+    look can show. Without a `source`, poses are in the table frame or in one that TF connects to it.
+    """
+
+    topic: Name | None = None
+    frame: Name | None = None
+    position: Position = (0.0, 0.0, 0.0)
+    orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
+    error: Annotated[Spread, Field(ge=0)] | None = None
+    source: SourceFrame | None = None
+
+    @model_validator(mode="after")
+    def _has_one_name(self) -> Self:
+        if (self.topic is None) == (self.frame is None):
+            raise ValueError("give exactly one of topic and frame")
+        return self
+
+
 class Stick(_Section):
     mount: Literal["flange", "hand"] = "flange"
     length: Height = 0.15
@@ -200,7 +274,14 @@ class Scene(_Section):
     obstacles: Annotated[tuple[Obstacle, ...], _EmptyIfBlank, _NotTooMany] = ()
     clearance: Annotated[Spread, Field(ge=0.002)] = 0.01
     camera: Camera | None = None
+    marker: Marker | None = None
     robot: Robot | None = None
+
+    @model_validator(mode="after")
+    def _has_one_sensor(self) -> Self:
+        if self.camera and self.marker:
+            raise ValueError("a marker takes the camera's place; remove one of the two sections")
+        return self
 
     @classmethod
     def load(cls, path: str | Path) -> "Scene":
@@ -224,9 +305,10 @@ class Scene(_Section):
         """Values that are plausible alone and impossible together, each with its key and the likely fix."""
         footprint, table = self.object.footprint, self.table
         extents_m = np.ptp(rotate(footprint.hull, np.radians(np.arange(180))[:, None]), axis=1)
-        if not (extents_m + 2 * footprint.radius_m <= table.size).all(axis=1).any():
-            sizes = "{:.3g} x {:.3g} m does not fit on a table.size of {:g} x {:g} m"
-            yield f"object: {sizes.format(*footprint.sides_m, *table.size)}; give both in metres"
+        is_too_wide = table.disc and shapely.minimum_bounding_radius(footprint.shape) > table.disc
+        if is_too_wide or not (extents_m + 2 * footprint.radius_m <= table.size).all(axis=1).any():
+            sides = "{:.3g} x {:.3g} m".format(*footprint.sides_m)
+            yield f"object: {sides} does not fit on a table of {table}; give both in metres"
         for index, obstacle in enumerate(self.obstacles):
             if obstacle.footprint.placed(obstacle.pose).covers(table.shape):
                 yield f"obstacles[{index}]: it covers the whole table; give both in metres"
@@ -244,8 +326,9 @@ class Scene(_Section):
 
     @property
     def is_calibrated(self) -> bool:
-        """Whether base and camera have both been measured, as a real arm needs."""
-        return bool(self.robot and self.robot.calibrated and self.camera and self.camera.error)
+        """Whether the base has been measured, and the camera unless a marker takes its place."""
+        has_sensor = self.marker or (self.camera and self.camera.error)
+        return bool(self.robot and self.robot.calibrated and has_sensor)
 
     @property
     def tipping_arm_m(self) -> float:
@@ -263,7 +346,16 @@ class Scene(_Section):
         return max(0.0 if is_tall else stable, self.pusher.radius + TABLE_CLEARANCE_M)
 
     @property
+    def contact_height_m(self) -> float:
+        """How high up the tip presses on an object that leans away from it: a cylinder with its low end."""
+        below_centre_m = 0.0 if self.pusher.is_ball else self.pusher.radius
+        return min(self.tip_height_m - below_centre_m, self.object.height)
+
+    @property
     def contact_radius_m(self) -> float:
-        """The tip's radius at the height where it touches: less than the ball's on a low object."""
+        """The tip's radius at the height where it touches: less than a ball's on a low object."""
+        if not self.pusher.is_ball:
+            overlap_m = self.object.height - self.contact_height_m
+            return self.pusher.radius if overlap_m >= _LEAST_OVERLAP_M - 1e-9 else 0.0
         overhang = max(self.tip_height_m - self.object.height, 0.0)
         return math.sqrt(max(self.pusher.radius**2 - overhang**2, 0.0))

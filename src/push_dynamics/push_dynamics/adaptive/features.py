@@ -47,22 +47,29 @@ def _shape_of(footprint: Footprint) -> _Shape:
 
 
 def describe_pushes(
-    footprint: Footprint, pusher_radius_m: float, belief: Belief, fit: Array, pushes: Array, slides: Slides
+    footprint: Footprint,
+    pusher_radius_m: float,
+    belief: Belief,
+    fit: Array,
+    pushes: Array,
+    slides: Slides,
+    zoom: float = 1.0,
 ) -> tuple[Array, Array]:
     """Features (M, F) and axes (M, 3, 3) of M pushes, of which push i was slid under belief `fit[i]`.
 
     The axes are motions of the centroid: a turn about the last contact, a slide along the face there, and
     a move along its normal. Errors along them are nearly independent, and the last is nearly zero.
+    `zoom` describes the same pushes in a world that is so many times as large.
     """
     shape, scale = _shape_of(footprint), footprint.gyration_radius_m
-    of_object = [math.log(scale), pusher_radius_m / scale, shape.corner_radius, shape.is_rectangle]
+    of_object = [math.log(zoom * scale), pusher_radius_m / scale, shape.corner_radius, shape.is_rectangle]
     fitted = [LOG_RADIUS, LOG_FRICTION]
     scalars = np.column_stack(
         [
             belief.parameters[:, fitted],
             np.sqrt(belief.covariance[:, fitted, fitted]),
             1 / (1 + belief.count),
-            np.log(belief.noise * scale),
+            np.log(belief.noise * zoom * scale),
             belief.misfit,
             np.tile([*of_object, shape.convexity], (len(belief.count), 1)),
             belief.lopsided,

@@ -8,7 +8,7 @@ from push_core.pose import Array, rotate
 from push_dynamics.adaptive.features import FEATURES, describe_pushes
 from push_dynamics.adaptive.identify import FITTED, Belief, Prior, identify
 from push_dynamics.analytic import limit_surface
-from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction, Query
+from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction, Query, Ranges
 from push_dynamics.layers import Standardise, one_thread, perceptron
 from push_dynamics.storage import WEIGHTS_VERSION, Card
 
@@ -20,6 +20,7 @@ _STD_PER_MEAN_ERROR = 1.25
 # Once an object is known, misses fall on all alike, and a share of that spread keeps them as rare.
 _UNKNOWN_PUSHES, _KNOWN_PUSHES, _KNOWN_SHARE = 3, 7, 0.6
 _FEATURE_LIMIT = 5.0
+_SIMILAR_SIZES = np.array([0.4, 1.8])  # Of the smallest and of the largest trained object.
 _FEATURES_OF_VERSION_1 = 37
 
 
@@ -55,9 +56,21 @@ class Corrector(nn.Module):
         return _CORRECTION_PER_TRAVEL * engaged * out[:, :3], spreads[:, :3], spreads[:, -3:]
 
 
+def _served(card: Card) -> Ranges:
+    """The trained ranges, widened for similar objects unless the model was made for a few particular ones."""
+    if card.tuned_count or card.ranges.boxes_only:
+        return card.ranges
+    sizes = {name: _SIMILAR_SIZES * getattr(card.ranges, name) for name in ("length_m", "width_m")}
+    return card.ranges.model_copy(
+        update={name: tuple(span.round(3).tolist()) for name, span in sizes.items()}
+    )
+
+
 class AdaptiveModel:
+    """Quasi-static pushing has no scale, so an object of an untrained size is taken for a similar one."""
+
     def __init__(self, card: Card, network: Corrector) -> None:
-        self._info = card.info(network)
+        self._info = card.info(network).model_copy(update={"ranges": _served(card)})
         self.card = card
         self.network = network
         mean, std = network.prior.numpy()
@@ -73,8 +86,12 @@ class AdaptiveModel:
         real = np.flatnonzero((everything[:, 0] != everything[:, 2]) | (everything[:, 1] != everything[:, 3]))
         pushes = everything[real]
         slides = limit_surface.slide(footprint, radius_m, belief.parameters, pushes, query.along)
+        length_m = footprint.sides_m[0]
+        zoom = (
+            1.0 if self.card.tuned_count else float(np.clip(length_m, *self.card.ranges.length_m)) / length_m
+        )
         features, axes = describe_pushes(
-            footprint, radius_m, belief, np.zeros(len(real), int), pushes, slides
+            footprint, radius_m, belief, np.zeros(len(real), int), pushes, slides, zoom
         )
         with one_thread(), torch.inference_mode():
             engaged = torch.from_numpy(slides.engaged[:, None].astype(np.float32))

@@ -10,8 +10,8 @@ import shapely
 from scipy.optimize import OptimizeResult, least_squares
 
 from push_core import InputError
-from push_core.pose import Array, Point
-from push_core.scene.schema import LensCorrection
+from push_core.pose import Array
+from push_core.scene.schema import LensCorrection, Table
 from push_perception.calibration.transforms import aligning, nudged, transformed
 from push_perception.camera import Intrinsics
 from push_perception.lens import reported_points, true_points
@@ -101,11 +101,11 @@ def rough_camera(
     return _estimate(start, _solve(start, held[best], centres, np.empty((0, 3)), _ROUGH_VIEW_M).x)
 
 
-def table_points(depth_m: Array, lens: Intrinsics, rough: CameraEstimate, size_m: Point) -> Array:
+def table_points(depth_m: Array, lens: Intrinsics, rough: CameraEstimate, table: Table) -> Array:
     """A sample of the (M, 3) points of the optical frame that a rough camera puts on the table."""
     points = lens.points(depth_m)[depth_m > 0]
-    bounds_m = (*(np.array(size_m) / 2 - _EDGE_ROOM_M), _ON_TABLE_M)
-    chosen = points[(np.abs(rough.in_table(points)) < bounds_m).all(axis=1)]
+    placed = rough.in_table(points)
+    chosen = points[(table.margins_m(placed[:, :2]) > _EDGE_ROOM_M) & (np.abs(placed[:, 2]) < _ON_TABLE_M)]
     if len(chosen) < _MIN_TABLE_POINTS:
         raise InputError(
             f"the camera sees no table within {_ON_TABLE_M * 1000:g} mm of where the arm touched it; "

@@ -30,7 +30,6 @@ _LEAST_NOISE_M = 0.0003
 _NOISE_PER_JITTER = 1.3
 """A sighting's error over the ball's jitter between frames. It exceeds 1 as much of the noise repeats."""
 _KEPT_MISSES, _KEPT_JITTERS = 3, 20
-_ROD_RADIUS_M = 0.006
 _WINDOW_MARGIN_M = 0.025
 _SOLID_MARGIN_M = 0.004
 _HIDING_DEPTH_M = 0.01
@@ -48,7 +47,7 @@ class TipCheck:
         self._misses_m = np.zeros((0, 2))
         self._is_measured_here = False
         self._camera, self._error_m = CameraEstimate(camera.matrix, NO_CORRECTION), camera.error
-        self._ball = Ball(scene.pusher.radius, min(_ROD_RADIUS_M, scene.pusher.radius))
+        self._ball = Ball(scene.pusher.radius, scene.pusher.rod_radius_m)
         self._tip = np.full(3, np.inf)
         self._windows: list[Array] = []
         self._frames = 0
@@ -76,7 +75,7 @@ class TipCheck:
 
         Once the ball is seen too far aside, this raises `CAMERA_FAULT` until it is seen in its place again.
         """
-        if tip is not None:
+        if tip is not None and scene.pusher.is_ball:
             if not np.linalg.norm(tip - self._tip) < _STILL_M:
                 self._tip, self._frames, self._is_measured_here = np.array(tip, float), 0, False
             number, self._frames = self._frames % _EVERY_FRAMES, self._frames + 1

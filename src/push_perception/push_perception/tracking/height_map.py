@@ -75,14 +75,13 @@ class ExpectedTable:
         self.shape = shape
         self._rectify = rectifier(intrinsics, shape, camera, stride)
         self._view = view = View.of(camera.matrix, self._rectify.pinhole)
-        self._half_m = np.array(scene.table.size) / 2
+        self._table = scene.table
         shape = self._rectify.seen.shape
         v, u = np.indices(shape, sparse=True)
         rays = [(a * u + (b * v + c)).ravel() for a, b, c in view.rays]
         depth_m = view.position[2] / np.maximum(-rays[2], 1e-6)
         x, y = (view.position[axis] + rays[axis] * depth_m for axis in (0, 1))
-        reach_m = self._half_m - EDGE_MARGIN_M
-        on_table = (np.abs(x) < reach_m[0]) & (np.abs(y) < reach_m[1]) & (rays[2] < 0)
+        on_table = (scene.table.margins_m(np.column_stack([x, y])) > EDGE_MARGIN_M) & (rays[2] < 0)
         inside = np.flatnonzero(on_table & self._rectify.seen.ravel())
         inside = np.random.default_rng(0).permutation(inside)[: 2 * _SAMPLES]
         for each in scene.obstacles:  # The floor of a bowl is almost the table.
@@ -135,9 +134,12 @@ class ExpectedTable:
     def _check_edges(self, height_map: HeightMap) -> None:
         """A camera that slid or panned sees the same plane, but looks past an edge."""
         along, short = np.linspace(-0.9, 0.9, 60), []
+        half_m, inset_m = np.array(self._table.size) / 2, EDGE_MARGIN_M * (1.5 if height_map.gapless else 1)
         for axis, sign in [(0, -1), (0, 1), (1, -1), (1, 1)]:
-            points = np.outer(along, self._half_m)
-            points[:, axis] = sign * (self._half_m[axis] - EDGE_MARGIN_M * (1.5 if height_map.gapless else 1))
+            points = np.outer(along, half_m)
+            points[:, axis] = sign * (half_m[axis] - inset_m)
+            if self._table.disc:
+                points *= (self._table.disc - inset_m) / np.linalg.norm(points, axis=1, keepdims=True)
             heights_m = look_up(height_map.heights_m, self._view, points, 0.0)
             past, seen = heights_m < -2 * _ON_TABLE_M, np.count_nonzero(heights_m < _ON_TABLE_M)
             if height_map.gapless and past.sum() < 0.8 * seen:  # A shadow may be filled with the floor.

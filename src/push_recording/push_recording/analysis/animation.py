@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, FancyArrowPatch, Polygon, Rectangle
+from matplotlib.patches import Circle, FancyArrowPatch, Polygon
 from PIL import Image
 
 from push_arm.arm import Position
@@ -140,10 +140,10 @@ class _Stage:
     def _draw_fixtures(self) -> None:
         axes, scene = self._axes, self._scene
         x, y = np.array(scene.table.size) / 2
-        axes.add_patch(Rectangle((-x, -y), 2 * x, 2 * y, fc=_TABLE, ec=_OBSTACLE, zorder=0))
+        top = axes.add_patch(Polygon(scene.table.footprint.outline, fc=_TABLE, ec=_OBSTACLE, zorder=0))
         for draw_lines, along, across in ((axes.vlines, x, y), (axes.hlines, y, x)):
             steps = np.arange(-(along // _GRID_M), along // _GRID_M + 1)
-            draw_lines(steps * _GRID_M, -across, across, colors=_GRID, lw=0.8, zorder=0.5)
+            draw_lines(steps * _GRID_M, -across, across, colors=_GRID, lw=0.8, zorder=0.5, clip_path=top)
         for obstacle in scene.obstacles:
             axes.add_patch(Polygon(from_frame(obstacle.pose, obstacle.footprint.outline), fc=_OBSTACLE))
         goal = from_frame(self._aim.target, scene.object.footprint.outline)

@@ -88,6 +88,7 @@ def _short(values: ArrayLike | None) -> Any:
 def _stage(scene: Scene) -> dict[str, Any]:
     return {
         "table": scene.table.size,
+        "table_radius": scene.table.disc or 0.0,
         "outline": _short(scene.object.footprint.outline),
         "radius": scene.pusher.radius,
         "obstacles": [_short(from_frame(each.pose, each.footprint.outline)) for each in scene.obstacles],

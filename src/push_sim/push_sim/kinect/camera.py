@@ -25,7 +25,6 @@ _AT_REST_M = 1e-5
 _FAR_M = 10.0
 _FLOOR_M = -0.75
 _TABLE_THICKNESS_M = 0.04
-_STICK_RADIUS_M = 0.006
 _OVERSAMPLING = 2.3
 LAB_LENS = {
     "focal_scale": 0.981,
@@ -137,9 +136,10 @@ class Kinect:
             x, y, z = tip
             stick = scene.robot.stick if scene.robot else Stick()
             hand, hand_height_m = self._hand
-            rod = Footprint.disc(min(_STICK_RADIUS_M, scene.pusher.radius))
+            rod = Footprint.disc(scene.pusher.rod_radius_m)
+            end_m = z if scene.pusher.is_ball else z - scene.pusher.radius
             draw_ball(depth_m, view, tip, scene.pusher.radius)
-            draw_prism(depth_m, view, rod, (x, y, 0.0), z, z + stick.length)
+            draw_prism(depth_m, view, rod, (x, y, 0.0), end_m, z + stick.length)
             draw_prism(depth_m, view, hand, (x, y, 0.0), z + stick.length, z + stick.length + hand_height_m)
         if extra_m is not None:
             np.minimum(depth_m, extra_m, out=depth_m, where=extra_m > 0)
@@ -158,7 +158,7 @@ class Kinect:
         v, u = np.indices(self._canvas.shape or (), sparse=True)
         falls = np.maximum(-(view.rays[2, 0] * u + view.rays[2, 1] * v + view.rays[2, 2]), 1e-6)
         depth_m = np.minimum((view.position[2] - _FLOOR_M) / falls, _FAR_M).astype(np.float32)
-        draw_prism(depth_m, view, Footprint.box(*self.scene.table.size), (0, 0, 0), -_TABLE_THICKNESS_M, 0.0)
+        draw_prism(depth_m, view, self.scene.table.footprint, (0, 0, 0), -_TABLE_THICKNESS_M, 0.0)
         return depth_m
 
     def _unit_warp(self, rng: np.random.Generator) -> Array:

@@ -38,8 +38,12 @@ class MujocoWorld:
         tip = spec.worldbody.add_body(gravcomp=1)
         for axis in np.eye(3):
             tip.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=axis)
+        radius_m = scene.pusher.radius
+        half_m = 0.0 if scene.pusher.is_ball else radius_m + scene.object.height / 2
         tip.add_geom(
-            size=[scene.pusher.radius, 0, 0],
+            type=mujoco.mjtGeom.mjGEOM_CYLINDER if half_m else mujoco.mjtGeom.mjGEOM_SPHERE,
+            size=[radius_m, half_m, 0],
+            pos=[0, 0, max(half_m - radius_m, 0.0)],
             mass=_TIP_MASS_KG,
             priority=2,
             friction=[physics.pusher_friction, 0, 0],

@@ -1,6 +1,5 @@
 """The physics of a rehearsal: an arm that is driven by torques, and what it touches."""
 
-import math
 import threading
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -146,9 +145,8 @@ class ArmWorld:
             self._undeclared_kg = scene_robot(self.scene).stick.mass - mass_kg
 
     def place_object(self, pose: Pose2D) -> None:
-        if not (self._on_table(pose) and math.isfinite(pose.yaw)):
-            length_m, width_m = self.scene.table.size
-            raise InputError(f"{tuple(pose)} is not on the {length_m:g} x {width_m:g} m table")
+        if not self._on_table(pose):
+            raise InputError(f"{tuple(pose)} is not on the table, which is {self.scene.table}")
         with self._lock:
             self._data.qpos[_JOINTS:], self._data.qvel[_JOINTS:] = coordinates_of(pose), 0.0
 
@@ -184,4 +182,4 @@ class ArmWorld:
         return torques_nm, np.linalg.solve(jacobian @ jacobian.T + 1e-6 * np.eye(6), jacobian @ torques_nm)
 
     def _on_table(self, pose: Pose2D) -> bool:
-        return bool((np.abs([pose.x, pose.y]) < np.divide(self.scene.table.size, 2)).all())
+        return bool(np.isfinite(pose).all() and self.scene.table.margins_m(pose[:2]) > 0)

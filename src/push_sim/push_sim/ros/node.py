@@ -116,11 +116,10 @@ class SimBridge(PushNode[BridgeParameters]):
         self._sense.publish(pose, tip, stamp_s)
 
     def _on_table(self, pose: Pose2D) -> Pose2D:
-        length_m, width_m = self._scene.table.size
-        if not (abs(pose.x) < length_m / 2 and abs(pose.y) < width_m / 2 and math.isfinite(pose.yaw)):
+        table = self._scene.table
+        if not (all(map(math.isfinite, pose)) and table.margins_m(pose[:2]) > 0):
             raise InputError(
-                f"the object cannot stand at {tuple(pose)}: the table is {length_m:g} x {width_m:g} m "
-                "about the origin"
+                f"the object cannot stand at {tuple(pose)}: the table is {table} about the origin"
             )
         return pose
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from push_arm import Unplannable
-from push_arm.jointed.description import rod_radius_m, scene_robot
+from push_arm.jointed.description import scene_robot
 from push_arm.jointed.kinematics import Chain
 from push_arm.models import arm_model
 from push_arm.motion.executor import transit_height_m
@@ -98,7 +98,7 @@ class Procedure:
         self._cell = cell
         self._person = person
         self._progress = progress
-        self._ball = Ball(scene.pusher.radius, rod_radius_m(scene))
+        self._ball = Ball(scene.pusher.radius, scene.pusher.rod_radius_m)
         self._skipped = Counter[str]()
         self._last_frame_m: Array | None = None
         self._has_moved = False
@@ -235,7 +235,7 @@ class Procedure:
             flaws = "".join(f"; at {count} places it was {flaw}" for flaw, count in self._skipped.items())
             raise InputError(f"{error}{flaws}; {_SIGHT}") from None
         bare_m, coarse = _median_depth(np.array(backgrounds)), sample.lens.strided(_STRIDE)
-        table = table_points(bare_m, coarse, rough, scene.table.size)
+        table = table_points(bare_m, coarse, rough, scene.table)
         tops = np.insert(region, 2, scene.object.height, axis=1)
         fit = fit_camera(rough.table_from_camera, np.array(tips), np.array(centres), table, tops)
         camera = self._camera_keys(fit.camera)

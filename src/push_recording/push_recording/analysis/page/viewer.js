@@ -45,9 +45,14 @@ function choose(index) {
   frame();
   const world = shape(stage, "g", "", { transform: "scale(1 -1)" });
   const [width, height] = scene.table, x = width / 2, y = height / 2;
-  shape(world, "rect", "table", { x: -x, y: -y, width, height });
-  for (let at = -Math.floor(x / GRID) * GRID; at < x; at += GRID) line(world, "grid", [[at, -y], [at, y]]);
-  for (let at = -Math.floor(y / GRID) * GRID; at < y; at += GRID) line(world, "grid", [[-x, at], [x, at]]);
+  shape(world, "rect", "table", { x: -x, y: -y, width, height, rx: scene.table_radius });
+  const chord = (at, half) => (scene.table_radius ? Math.sqrt(Math.max(half ** 2 - at ** 2, 0)) : half);
+  for (let at = -Math.floor(x / GRID) * GRID; at < x; at += GRID) {
+    line(world, "grid", [[at, -chord(at, y)], [at, chord(at, y)]]);
+  }
+  for (let at = -Math.floor(y / GRID) * GRID; at < y; at += GRID) {
+    line(world, "grid", [[-chord(at, x), at], [chord(at, x), at]]);
+  }
   for (const points of scene.obstacles) shape(world, "polygon", "obstacle", { points: points.join(" ") });
   moving = shape(world, "g", "", {});
   line(world, "path", film.path);
