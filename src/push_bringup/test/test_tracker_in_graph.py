@@ -4,7 +4,7 @@ import pytest
 
 from push_bringup.graphs.nodes import NodeSpec
 from push_bringup.supervisor import Supervisor
-from push_core import ErrorCode, Scene
+from push_core import ErrorCode, Obstacle, Scene
 from push_core.scene.editing import changed_scene
 
 PoseWithCovarianceStamped = pytest.importorskip("geometry_msgs.msg").PoseWithCovarianceStamped
@@ -44,3 +44,24 @@ def test_a_camera_that_has_slid_ends_the_goal(client, namespace, tmp_path):
         client.until(lambda: "from where the arm holds it" in statuses[-1].error_msg)
         result = client.result(client.goal(0.05, 0.0, 0.0))
     assert (result.error_code, "calibrate again" in result.error_msg) == (ErrorCode.CAMERA_FAULT, True)
+
+
+def test_a_can_that_only_the_camera_knows_of_is_drawn_and_bars_a_goal_on_it(client, namespace):
+    from push_msgs.msg import ObstacleArray
+    from visualization_msgs.msg import MarkerArray
+
+    from push_core.ros.conversions import obstacle_message
+
+    drawings, things = client.listen(MarkerArray, "markers"), client.listen(ObstacleArray, "unlisted")
+    clutter = client.node.create_publisher(ObstacleArray, "sim_bridge/clutter", 1)
+    can = obstacle_message(Obstacle(disc=0.03, height=0.11, pose=(0.2, 0.0, 0.0)))
+    with Supervisor([NodeSpec("push_perception", "tracker", {})], namespace):
+        client.until(clutter.get_subscription_count)
+        clutter.publish(ObstacleArray(obstacles=[can]))
+        client.until(lambda: any(m.ns == "unlisted" and m.points for each in drawings for m in each.markers))
+        result = client.result(client.goal(0.2, 0.0, 0.0))
+        assert (result.error_code, result.pushes) == (ErrorCode.UNREACHABLE, 0)
+        assert "the scene does not list: 0.1" in result.error_msg
+        clutter.publish(ObstacleArray())
+        client.until(lambda: things and not things[-1].obstacles)
+        client.assert_reached(client.result(client.goal(0.2, 0.0, 0.0)), (0.2, 0.0, 0.0))

@@ -90,3 +90,12 @@ def test_nothing_moves_if_the_object_has_moved_since_the_look_and_that_cannot_go
     with pytest.raises(PushError, match="the object moved by itself") as raised:
         cell.push()
     assert (raised.value.code, cell.done) == (ErrorCode.NO_PROGRESS, 0)
+
+
+def test_a_thing_that_the_camera_newly_sees_stops_the_push_and_a_known_one_does_not():
+    cell = Cell([(Stage.PUSH, PLANNED)])
+    cell.stream.unlisted = (post(0.3),)
+    with pytest.raises(Withdrawn, match="the camera saw something new"):
+        cell.push()
+    cell.table = TableState(BOX, PLANNED, cell.stream.unlisted)
+    assert cell.push() == "made"

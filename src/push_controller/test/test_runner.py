@@ -49,7 +49,9 @@ class Cell:
         def look(*_):
             return Estimate(self.table.pose)
 
-        return SimpleNamespace(observe=look, glance=look, seen_by=look, newest=look(), check=interrupt)
+        return SimpleNamespace(
+            observe=look, glance=look, seen_by=look, newest=look(), check=interrupt, unlisted=()
+        )
 
     def execute(self, push, table, monitor):
         assert not self.moving.is_set(), "two goals use the arm"

@@ -1,7 +1,6 @@
 """Planar poses. In arrays the last axis is x, y, yaw, and leading axes broadcast."""
 
 import math
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,19 +21,6 @@ class Pose2D(NamedTuple):
     def of(cls, values: ArrayLike) -> "Pose2D":
         """A pose of plain floats from any three numbers."""
         return cls(*np.asarray(values, dtype=float).tolist())
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Where the object was at `stamp_s`, with a (3, 3) covariance over x, y, yaw.
-
-    `frame_stamps_s` are the frames that an observer offered to its fusion for this estimate.
-    """
-
-    pose: Pose2D
-    covariance: Array = field(default_factory=lambda: np.zeros((3, 3)))
-    stamp_s: float = 0.0
-    frame_stamps_s: tuple[float, ...] = ()
 
 
 def wrap(angle_rad: Any) -> Any:

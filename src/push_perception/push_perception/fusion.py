@@ -10,6 +10,7 @@ counts frames that resemble the one before as fewer.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,13 +18,13 @@ from push_core import Estimate, Pose2D, Scene
 from push_core.pose import Array, wrap
 from push_perception.camera import calibration_covariance
 
-FRAMES, MAX_FRAMES = 6, 60
+QUICK_FRAMES, FRAMES, MAX_FRAMES = 3, 6, 60
 LONGEST_LOOK_S = 4.0
 _MOST_AVERAGED = 0.85
 _ROOMY_SIGMAS, _TIGHT_SIGMAS = 6.0, 4.5
 """Tolerances of so many standard deviations leave the planner a half and a third of them to aim at."""
 _WORTHWHILE_GAIN = 1.25
-_REST_SIGMAS = 4.0
+_REST_SIGMAS, _QUICK_SIGMAS = 4.0, 2.5
 _REST_FLOOR = np.array([0.0001, 0.0001, 0.001])
 
 
@@ -31,6 +32,7 @@ class Fusion:
     """Averages the estimates newer than `after_s`, once `FRAMES` of them in a row agree.
 
     It looks for longer while the result is too vague for the tolerances and more frames would sharpen it.
+    A `quick` look ends once `QUICK_FRAMES` agree. It is no surer than one frame, and judges no goal.
     """
 
     def __init__(
@@ -39,7 +41,9 @@ class Fusion:
         after_s: float,
         position_tolerance_m: float = 0.003,
         yaw_tolerance_rad: float = math.radians(2),
+        quick: bool = False,
     ) -> None:
+        self._quick = quick
         self._calibration = calibration_covariance(scene)
         yaw_tolerance_rad = math.inf if scene.object.footprint.is_disc else yaw_tolerance_rad
         self._tolerances = np.array([position_tolerance_m, yaw_tolerance_rad])
@@ -53,12 +57,19 @@ class Fusion:
             return None
         self._newest_s, self._first_s = estimate.stamp_s, min(self._first_s, estimate.stamp_s)
         self._window = window = [*self._window[1 - MAX_FRAMES :], estimate]
-        if len(window) < FRAMES:
+        if self._quick:
+            del window[:-QUICK_FRAMES]
+        if len(window) < (QUICK_FRAMES if self._quick else FRAMES):
             return None
 
         offsets = np.array([each.pose for each in window]) - estimate.pose
         offsets[:, 2] = wrap(offsets[:, 2])
         own = np.mean([each.covariance for each in window], axis=0) - self._calibration
+        x, y, yaw = offsets.mean(axis=0) + estimate.pose
+        mean = replace(estimate, pose=Pose2D.of([x, y, wrap(yaw)]), covariance=self._calibration + own)
+        if self._quick:  # So few frames do not show their own noise.
+            allowed = _QUICK_SIGMAS * (np.sqrt(np.maximum(own.diagonal(), 0)) + _REST_FLOOR)
+            return mean if np.all(np.ptp(offsets, axis=0) <= allowed) else None
         if not _is_at_rest(offsets, own):
             del window[: 1 - FRAMES]
             return None
@@ -73,8 +84,7 @@ class Fusion:
         )
         if has_time and np.any(matters & may_gain):
             return None
-        x, y, yaw = offsets.mean(axis=0) + estimate.pose
-        return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, estimate.stamp_s)
+        return replace(mean, covariance=covariance)
 
 
 def _variances(covariance: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from push_core import ErrorCode, Estimate, PushError
+from push_core import ErrorCode, Estimate, Obstacle, PushError
 from push_core.pose import Array, wrap
 from push_core.waiting import STALL_S, STEADY, Clock, Interrupt, wait_until
 
@@ -27,6 +27,7 @@ class PoseStream:
 
     `stamp_clock` is the clock that stamps the frames, and can be set back. `clock` times every wait.
     `swaps` counts the times that the tracker has changed to another of `symmetry` yaws that look alike.
+    `unlisted` is what else the tracker sees on the table, which it also says while it misses the object.
     """
 
     def __init__(self, stamp_clock: Callable[[], float], symmetry: int = 1, clock: Clock = STEADY) -> None:
@@ -39,6 +40,7 @@ class PoseStream:
         self.seen_s = self.heard_s = self.clock.now_s()
         self.problem: PushError | None = None
         self.is_repeating = False
+        self.unlisted: tuple[Obstacle, ...] = ()
 
     @property
     def newest(self) -> Estimate | None:
@@ -82,12 +84,12 @@ class Timeouts:
 
 
 class StreamObserver:
-    """The `Observer` of one goal. `fuser(after_s)` starts a look."""
+    """The `Observer` of one goal. `fuser(after_s, quick)` starts a look."""
 
     def __init__(
         self,
         stream: PoseStream,
-        fuser: Callable[[float], Fuser],
+        fuser: Callable[[float, bool], Fuser],
         timeouts: Timeouts,
         interrupt: Interrupt = lambda: None,
     ) -> None:
@@ -124,32 +126,40 @@ class StreamObserver:
 
     @property
     def newest(self) -> Estimate | None:
-        return self._stream.newest
+        return (newest := self._stream.newest) and replace(newest, unlisted=self.unlisted)
+
+    @property
+    def unlisted(self) -> tuple[Obstacle, ...]:
+        return self._stream.unlisted
 
     def seen_by(self, stamp_s: float) -> Estimate | None:
         """The last pose that is no newer than `stamp_s`. If it states no noise, it gets the last look's."""
         seen = next(
             (each for each in reversed(self._stream.estimates.copy()) if each.stamp_s <= stamp_s), None
         )
-        return seen if not seen or seen.covariance.any() else replace(seen, covariance=self._frame_covariance)
+        if seen is None:
+            return None
+        covariance = seen.covariance if seen.covariance.any() else self._frame_covariance
+        return replace(seen, covariance=covariance, unlisted=self.unlisted)
 
     def glance(self) -> Estimate:
         """The newest pose, after another look if the last was so long ago that the stream may be behind."""
         if self._clock.now_s() - self._looked_s < STALL_S and (newest := self.seen_by(math.inf)):
             return newest
-        return self.observe(None)
+        return self.observe(None, quick=True)
 
-    def observe(self, after_s: float | None) -> Estimate:
+    def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
+        """The object at rest. A `quick` look takes the fewest frames that show it so, and is less precise."""
         if after_s is None:  # Until now a person may have stood in the way.
             self._started_s = self._clock.now_s()
         stamps_s = [self._stream.stamp_clock() if after_s is None else after_s]
-        fuser, fused = self._fuser(stamps_s[0]), list[Estimate]()
+        fuser, fused = self._fuser(stamps_s[0], quick), list[Estimate]()
 
         def settled() -> bool:
             nonlocal fuser
             if self._stream.is_ahead(stamps_s[-1]):  # The clock was set back.
                 stamps_s[:], fused[:] = [self._stream.stamp_clock()], []
-                fuser = self._fuser(stamps_s[0])
+                fuser = self._fuser(stamps_s[0], quick)
             for estimate in self._stream.estimates.copy():
                 if estimate.stamp_s > stamps_s[-1] and not self._stream.is_ahead(estimate.stamp_s):
                     stamps_s.append(estimate.stamp_s)
@@ -170,4 +180,4 @@ class StreamObserver:
         self.check()  # A frame may have come since the last one.
         self._looked_s = self._clock.now_s()
         self._frame_covariance = fused[0].covariance * (len(stamps_s) - 1)
-        return replace(fused[0], frame_stamps_s=tuple(stamps_s[1:]))
+        return replace(fused[0], frame_stamps_s=tuple(stamps_s[1:]), unlisted=self.unlisted)

@@ -69,3 +69,14 @@ def test_frames_that_a_driver_has_smoothed_count_as_fewer():
         for fusion, each in zip(finest, (held, frames(120)), strict=True)
     ]
     assert first[0].covariance[2, 2] > first[1].covariance[2, 2]
+
+
+def test_a_quick_look_takes_three_frames_at_rest_and_is_no_surer_than_one():
+    def quickly(estimates):
+        return next(
+            filter(None, map(Fusion(SCENE, 0.0, yaw_tolerance_rad=0.0, quick=True).add, estimates)), None
+        )
+
+    fused = quickly(frames(20))
+    assert (fused.stamp_s, fused.covariance.diagonal()) == (3 / 30, pytest.approx(SIGMAS**2))
+    assert quickly(frames(60, speed_m_s=0.03)) is None

@@ -28,7 +28,7 @@ def observer_of(frames):
     stream = PoseStream(lambda: NOW_S, clock=ticking())
     for stamp_s, x in frames:
         stream.add(Estimate(Pose2D(x, 0.0, 0.0), stamp_s=stamp_s))
-    return stream, StreamObserver(stream, lambda _: AtRest(), Timeouts(60, 60, 0.05), lambda: None)
+    return stream, StreamObserver(stream, lambda *_: AtRest(), Timeouts(60, 60, 0.05), lambda: None)
 
 
 def test_only_frames_after_the_push_count():
@@ -61,7 +61,7 @@ def test_no_pose_is_given_while_the_latest_frame_is_a_fault():
 
 def test_a_silent_tracker_is_a_camera_fault():
     observer = StreamObserver(
-        PoseStream(lambda: NOW_S, clock=ticking()), lambda _: AtRest(), Timeouts(60, 0.02, 60), lambda: None
+        PoseStream(lambda: NOW_S, clock=ticking()), lambda *_: AtRest(), Timeouts(60, 0.02, 60), lambda: None
     )
     with pytest.raises(PushError, match="CAMERA_FAULT: no object_pose"):
         observer.observe(None)
@@ -80,7 +80,7 @@ def test_frames_from_before_the_clock_was_set_back_are_never_taken_for_new_ones(
 def test_frames_whose_stamps_do_not_advance_are_silence():
     stream, _ = observer_of([(99.0, 0.0)])
     observer = StreamObserver(
-        stream, lambda _: AtRest(), Timeouts(60, 0.02, 60), lambda: stream.add(stream.newest)
+        stream, lambda *_: AtRest(), Timeouts(60, 0.02, 60), lambda: stream.add(stream.newest)
     )
     with pytest.raises(PushError, match=r"CAMERA_FAULT.*stamps repeat"):
         observer.observe(None)
@@ -89,12 +89,12 @@ def test_frames_whose_stamps_do_not_advance_are_silence():
 def test_a_restarted_tracker_that_turns_the_box_end_for_end_ends_only_the_running_goal():
     stream = PoseStream(lambda: NOW_S, symmetry=2)
     stream.add(Estimate(Pose2D(0.0, 0.0, 3.1), stamp_s=97.0))
-    running = StreamObserver(stream, lambda _: AtRest(), Timeouts(60, 60, 60), lambda: None)
+    running = StreamObserver(stream, lambda *_: AtRest(), Timeouts(60, 60, 60), lambda: None)
     stream.add(Estimate(Pose2D(0.0, 0.0, -3.1), stamp_s=98.0))
     running.check()
     for stamp_s in (99.0, 99.1):
         stream.add(Estimate(Pose2D(0.0, 0.0, 0.04), stamp_s=stamp_s))
     with pytest.raises(PushError, match="CAMERA_FAULT: the tracker has been restarted"):
         running.observe(98.0)
-    later = StreamObserver(stream, lambda _: AtRest(), Timeouts(60, 60, 60), lambda: None)
+    later = StreamObserver(stream, lambda *_: AtRest(), Timeouts(60, 60, 60), lambda: None)
     assert later.observe(98.0).pose.yaw == 0.04

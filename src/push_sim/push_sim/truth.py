@@ -10,7 +10,7 @@ class TruthObserver:
     def __init__(self, world: Simulation) -> None:
         self._world = world
 
-    def observe(self, after_s: float | None) -> Estimate:
+    def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
         if self._world.object_tilt_rad() > MAX_TILT_RAD:
             raise PushError(ErrorCode.OBJECT_LOST, "the object has toppled or left the table")
         return Estimate(self._world.object_pose(), stamp_s=self._world.time_s)

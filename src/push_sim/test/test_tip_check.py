@@ -6,7 +6,7 @@ import pytest
 from push_core import ErrorCode, Pose2D, PushError, Scene
 from push_core.scene.editing import changed_scene
 from push_perception import Tracker
-from push_perception.calibration.tip_check import RestingTip
+from push_perception.calibration.tip_check import TipHistory
 from push_sim.kinect.camera import LAB_LENS, Flaws, Kinect
 
 SCENE, POSE = Scene.example(), Pose2D(0.05, 0.02, 0.0)
@@ -69,8 +69,9 @@ def test_a_sound_camera_raises_no_alarm(lens, flaws):
 
 
 def test_only_a_tip_that_rested_before_the_frame_and_was_heard_since_counts():
-    tip = RestingTip()
+    tip = TipHistory()
     assert tip.at(1.0) is None
     for stamp_s, x in [(1.0, 0.0), (1.1, 0.01), (1.2, 0.0101), (1.3, 0.01)]:
         tip.add((x, 0, 0.1), stamp_s)
-    assert [tip.at(stamp_s) for stamp_s in (1.15, 1.25, 1.33, 1.4)] == [None, *[(0.01, 0, 0.1)] * 2, None]
+    assert [tip.has_settled(stamp_s) for stamp_s in (1.15, 1.25, 1.33, 1.4)] == [False, True, True, False]
+    assert (tip.at(1.05), tip.at(1.5)) == (pytest.approx([0.005, 0, 0.1]), None)

@@ -6,7 +6,7 @@ from push_arm import Execution, Executor, Stage
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
 from push_controller.execution.live_scene import LiveScene, are_among
 from push_controller.goals.goal import outline_margin_m
-from push_core import ErrorCode, Estimate, Footprint, Push, PushError, TableState
+from push_core import ErrorCode, Estimate, Footprint, Obstacle, Push, PushError, TableState
 from push_perception.observer import StreamObserver
 
 _MAX_WITHDRAWN_IN_A_ROW = 10
@@ -23,6 +23,16 @@ def has_moved(
     return footprint.shift_m(before.pose, after.pose) > min(slack_m + noise_m, most_m)
 
 
+def with_unlisted(error: PushError, seen: Estimate | None) -> str:
+    """The error's message, and what the camera saw on the table if that may have barred the way."""
+    if not (seen and seen.unlisted and error.code in (ErrorCode.UNREACHABLE, ErrorCode.NO_PROGRESS)):
+        return error.message
+    things = (
+        f"{each.height:.3f} m high at ({each.pose[0]:.3f}, {each.pose[1]:.3f})" for each in seen.unlisted[:5]
+    )
+    return f"{error.message}; the camera sees something that the scene does not list: {', '.join(things)}"
+
+
 class GuardedExecutor:
     """Raises `Withdrawn` if an obstacle comes or moves during a push, or the object moves before contact.
 
@@ -36,16 +46,20 @@ class GuardedExecutor:
         self._withdrawn = 0
 
     def execute(self, push: Push, table: TableState, monitor: Monitor = unmonitored) -> Execution:
-        compared = table.obstacles
+        compared, unlisted = table.obstacles, tuple[Obstacle, ...]()
 
         def check(stage: Stage, stamp_s: float) -> None:
-            nonlocal compared
+            nonlocal compared, unlisted
             monitor(stage, stamp_s)
             self._observer.check()
             if (scene := self._live.scene).obstacles is not compared:
                 compared = scene.obstacles
                 if not are_among(compared, table.obstacles, _SHARE_OF_CLEARANCE * scene.clearance):
                     raise Withdrawn("the obstacles changed", "publish them only when one has truly moved")
+            if self._observer.unlisted is not unlisted:
+                unlisted = self._observer.unlisted
+                if not are_among(unlisted, table.obstacles, _SHARE_OF_CLEARANCE * scene.clearance):
+                    raise Withdrawn("the camera saw something new on the table", "keep hands off the table")
             if stage in _APPROACH and (seen := self._observer.seen_by(stamp_s)):
                 _check_in_place(table, seen)
 

@@ -10,15 +10,18 @@ from typing import Protocol
 
 from push_arm import Execution, Executor, Unplannable
 from push_arm.motion.executor import Withdrawn
-from push_controller.execution.guard import has_moved
+from push_controller.execution.guard import has_moved, with_unlisted
 from push_controller.planning.plan import Plan
 from push_controller.planning.planner import PushPlanner
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, TableState
 
 
 class Observer(Protocol):
-    def observe(self, after_s: float | None) -> Estimate:
-        """The object at rest, from frames newer than `after_s` (None: than now), or `PushError`."""
+    def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
+        """The object at rest, from frames newer than `after_s` (None: than now), or `PushError`.
+
+        A `quick` look may be less precise, and does not judge a goal.
+        """
 
 
 Confirm = Callable[[Callable[[], None]], None]
@@ -84,9 +87,10 @@ def run_goal(
 
     A `PushError` from any argument ends the goal with its code. That is also how a goal is cancelled.
     With `confirm` each push waits for it, and is planned afresh if the object has moved meanwhile.
-    `obstacles` gives those of the moment before each plan; by default they are the planner's own.
+    `obstacles` gives those of the moment before each plan; by default they are the planner's own. Whatever
+    else the camera sees on the table is added to them.
     """
-    state = Event(Phase.OBSERVING)
+    state, listed = Event(Phase.OBSERVING), planner.scene.obstacles
     try:
         while True:
             on_event(state)
@@ -98,7 +102,9 @@ def run_goal(
             )
             on_event(state)
             started_s = time.perf_counter()
-            if obstacles and (present := tuple(obstacles())) != planner.scene.obstacles:
+            if (
+                present := (*(obstacles() if obstacles else listed), *seen.unlisted)
+            ) != planner.scene.obstacles:
                 planner.set_obstacles(present)
             executed = state.execution.push if state.execution else None
             push = planner.next_push(seen.pose, seen.covariance, executed=executed)
@@ -121,7 +127,7 @@ def run_goal(
                 planner.reject(push, str(refusal))
                 state = replace(state, phase=Phase.OBSERVING, plan=None, reason=Reason.REFUSED)
     except PushError as error:
-        state = replace(state, error_code=error.code, error_msg=error.message)
+        state = replace(state, error_code=error.code, error_msg=with_unlisted(error, state.estimate))
     state = replace(state, phase=Phase.DONE)
     on_event(state)
     return state

@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from push_controller.execution.loop import Phase
 from push_controller.ros import markers
-from push_core import ErrorCode, Pose2D, Scene
+from push_core import ErrorCode, Obstacle, Pose2D, Scene
 from push_core.ros.conversions import planar_from
 from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import PushNode
@@ -38,6 +38,7 @@ class Displays:
         self._goal = self._latest = PushEvent()
         self._trail: deque[Pose2D] = deque(maxlen=_TRAIL_POINTS)
         self._fixtures: list[Marker] = []
+        self._unlisted: tuple[Obstacle, ...] = ()
         self._repeat_at_s = 0.0
         # Each message is whole, so a slow viewer may drop all but the newest.
         self._plans = node.create_publisher(MarkerArray, "markers", 1)
@@ -79,10 +80,15 @@ class Displays:
 
     def _draw_plan(self) -> None:
         scene, now_s = self._scene, time.monotonic()
+        if self._stream.unlisted is not self._unlisted:
+            self._unlisted, self._fixtures, self._repeat_at_s = self._stream.unlisted, [], 0.0
         if now_s < self._repeat_at_s or not self._plans.get_subscription_count():
             return
         self._repeat_at_s = now_s + _REPEAT_S
-        self._fixtures = self._fixtures or markers.scene_markers(scene)
+        self._fixtures = self._fixtures or [
+            *markers.scene_markers(scene),
+            markers.unlisted_marker(self._unlisted),
+        ]
         drawn = [*markers.goal_markers(scene, self._goal), markers.status_marker(scene, self._latest)]
         self._plans.publish(MarkerArray(markers=[*self._fixtures, *drawn]))
 

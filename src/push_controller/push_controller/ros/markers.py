@@ -11,13 +11,13 @@ from visualization_msgs.msg import Marker
 
 from push_controller.execution.loop import Phase
 from push_controller.ros.shapes import Solid, arrows, cages, chain, lines, outlines, solids, text
-from push_core import ErrorCode, Footprint, Pose2D, Scene
+from push_core import ErrorCode, Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import Array, from_frame
 from push_core.ros.conversions import floats_from, planar_from, push_from
 
 _TABLE, _GRID, _OBSTACLE, _KEEP_OUT = "#39434f", "#4c5866", "#9aa5b1", "#ef5b5b40"
 _OBJECT, _OBJECT_EDGE, _GOAL, _FAULT, _INK = "#f6b545b0", "#ffe2a8", "#35d49a", "#ff7b72", "#e6edf3"
-_PUSH, _SAMPLED, _ROUTE = "#4da3ff", "#2f81f7", "#c89bff"
+_PUSH, _SAMPLED, _ROUTE, _UNLISTED = "#4da3ff", "#2f81f7", "#c89bff", "#ff7b72b0"
 _TOP_M, _THICKNESS_M, _GRID_M = -0.003, 0.03, 0.1  # The top lies just below the cloud's points.
 _PLINTH_M, _CAPTION_GAP_M = 0.17, 0.17
 _MAX_DRAWN_WAYPOINTS = 1000
@@ -46,6 +46,10 @@ def scene_markers(scene: Scene) -> list[Marker]:
         solids("obstacles", [(o.footprint, o.pose, 0.0, o.height) for o in scene.obstacles], _OBSTACLE),
         cages("keep-out", keep_out, _KEEP_OUT, 0.0012),
     ]
+
+
+def unlisted_marker(things: Sequence[Obstacle]) -> Marker:
+    return solids("unlisted", [(each.footprint, each.pose, 0.0, each.height) for each in things], _UNLISTED)
 
 
 def object_markers(scene: Scene, pose: Pose2D | None, trail: Sequence[Pose2D]) -> list[Marker]:

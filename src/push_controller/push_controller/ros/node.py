@@ -86,6 +86,7 @@ class PushServer(PushNode[ServerParameters]):
         self._events = self.create_publisher(PushEvent, "push_events", 100)
         self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._see, qos_profile_sensor_data)
         self.create_subscription(TrackerStatus, "tracker_status", self._hear, qos_profile_sensor_data)
+        self.follow_unlisted(partial(setattr, self._stream, "unlisted"))
         self._arm_fault = ""
         statuses = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self.create_subscription(ArmStatus, "arm_status", self._hear_arm, statuses)
@@ -132,9 +133,10 @@ class PushServer(PushNode[ServerParameters]):
         for server in self._servers:
             server.stop_all(ErrorCode.ARM_FAULT, fault)
 
-    def _fuser(self, after_s: float) -> Fuser:
+    def _fuser(self, after_s: float, quick: bool) -> Fuser:
         scene = self._scene.live.scene
-        return Fusion(scene, after_s) if self.settings.use_camera and scene.camera else self._outside.look()
+        is_tracked = self.settings.use_camera and scene.camera
+        return Fusion(scene, after_s, quick=quick) if is_tracked else self._outside.look()
 
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import rclpy
 import yaml
+from push_msgs.msg import ObstacleArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.action import ActionServer
@@ -22,10 +23,12 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 from std_msgs.msg import String
 
-from push_core import InputError, PushError, Scene
+from push_core import InputError, Obstacle, PushError, Scene
 from push_core.files.documents import parse_yaml
+from push_core.ros.conversions import obstacle_from
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+UNLISTED = "unlisted"
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _SIGNAL_CHECK_S = 0.1
 _WIND_DOWN_S = 4.0
@@ -117,6 +120,17 @@ class PushNode(Node, Generic[Settings]):
                 self.get_logger().error(f"ignoring the live {error}")
 
         self.create_subscription(String, "scene", read, LATCHED)
+
+    def follow_unlisted(self, on_change: Callable[[tuple[Obstacle, ...]], None]) -> None:
+        """Hear what the tracker sees on the table beside the scene's things, now and whenever it changes."""
+
+        def read(message: ObstacleArray) -> None:
+            try:
+                on_change(tuple(map(obstacle_from, message.obstacles)))
+            except ValueError as error:
+                self.get_logger().error(f"ignoring a message on {UNLISTED}: {error}")
+
+        self.create_subscription(ObstacleArray, UNLISTED, read, LATCHED)
 
     def wind_down(self) -> bool:
         """Stop all work, and say whether it has ended. Called again and again before the node exits."""

@@ -23,6 +23,7 @@ from push_perception.tracking.height_map import HeightMap
 _STILL_M = 0.0003
 _LATENCY_S = 0.1  # A driver may stamp an image when it publishes it.
 _TIP_AGE_S = 0.06
+_KEPT_TIPS = 64
 _FRAMES, _EVERY_FRAMES = 3, 15
 _MAX_MISS_M = 0.002
 _CLEAR_SIGMAS, _FAULT_SIGMAS = 4.0, 5.0
@@ -71,7 +72,7 @@ class TipCheck:
         return float(((clear_m.max() + self._noise_m) / 3) ** 2) if len(clear_m) else 0.0
 
     def update(self, height_map: HeightMap, tip: ArrayLike | None, scene: Scene, pose: Pose2D) -> None:
-        """Take a frame that has the object at `pose`. `tip` is the ball's centre, if it is known and at rest.
+        """Take a frame that has the object at `pose`. `tip` is the ball's centre, if that is known.
 
         Once the ball is seen too far aside, this raises `CAMERA_FAULT` until it is seen in its place again.
         """
@@ -135,17 +136,27 @@ class TipCheck:
             self._jitters_m2.append(np.var(middles_m, axis=0, ddof=1).sum() / 2)
 
 
-class RestingTip:
-    """Tells from the arm's stamped tips whether the ball was at rest in a frame, and where."""
+class TipHistory:
+    """Tells from the arm's stamped tips where the ball was in a frame, and whether it had settled there."""
 
     def __init__(self) -> None:
-        self._tip = (math.inf, math.inf, math.inf)
-        self._since_s = self._until_s = -math.inf
+        self._tips: deque[tuple[float, ...]] = deque(maxlen=_KEPT_TIPS)
+        self._resting = (math.inf, math.inf, math.inf)
+        self._since_s = -math.inf
 
     def add(self, tip: tuple[float, float, float], stamp_s: float) -> None:
-        if not math.dist(tip, self._tip) < _STILL_M or stamp_s < self._until_s:
-            self._tip, self._since_s = tip, stamp_s
-        self._until_s = stamp_s
+        if self._tips and stamp_s < self._tips[-1][0]:  # The clock was set back.
+            self._tips.clear()
+        if not (self._tips and math.dist(tip, self._resting) < _STILL_M):
+            self._resting, self._since_s = tip, stamp_s
+        self._tips.append((stamp_s, *tip))
 
-    def at(self, stamp_s: float) -> tuple[float, float, float] | None:
-        return self._tip if self._since_s + _LATENCY_S < stamp_s < self._until_s + _TIP_AGE_S else None
+    def at(self, stamp_s: float) -> Array | None:
+        """The interpolated tip, or None if the arm has not been heard lately."""
+        if not self._tips or stamp_s > self._tips[-1][0] + _LATENCY_S:
+            return None
+        stamps_s, *axes = np.transpose(self._tips)
+        return np.array([np.interp(stamp_s, stamps_s, axis) for axis in axes])
+
+    def has_settled(self, stamp_s: float) -> bool:
+        return bool(self._tips) and self._since_s + _LATENCY_S < stamp_s < self._tips[-1][0] + _TIP_AGE_S

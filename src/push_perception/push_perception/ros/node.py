@@ -4,16 +4,16 @@ import math
 import time
 
 from geometry_msgs.msg import PointStamped, PoseWithCovarianceStamped
-from push_msgs.msg import TrackerStatus
+from push_msgs.msg import ObstacleArray, TrackerStatus
 from pydantic import Field
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
-from push_core import ErrorCode, Estimate, InputError, PushError, Scene
-from push_core.ros.conversions import estimate_message, pose_from, time_from
-from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
+from push_core import ErrorCode, Estimate, InputError, Obstacle, PushError, Scene
+from push_core.ros.conversions import estimate_message, header_message, obstacle_message, pose_from, time_from
+from push_core.ros.node import LATCHED, UNLISTED, PushNode, SceneParameters, run_node
 from push_perception import Tracker
-from push_perception.calibration.tip_check import RestingTip
+from push_perception.calibration.tip_check import TipHistory
 from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
 from push_perception.ros.conversions import depth_from
 from push_perception.ros.displays import TrackerDisplays
@@ -37,7 +37,7 @@ class TrackerNode(PushNode[TrackerParameters]):
             raise InputError("the tracker needs a scene with a camera section")
         self._camera_info = CameraInfoListener(self)
         self._tracker: Tracker | None = None
-        self._tip = RestingTip()
+        self._tips = TipHistory()
         self._yaw, self._tracked_since_s = 0.0, math.inf
         self._earlier = self.create_subscription(
             PoseWithCovarianceStamped, "last_object_pose", self._keep_front, LATCHED
@@ -45,6 +45,8 @@ class TrackerNode(PushNode[TrackerParameters]):
         self._repeats = FrozenImageCheck(self.settings.real_camera)
         self._poses = self.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
         self._statuses = self.create_publisher(TrackerStatus, "tracker_status", 10)
+        self._unlisted: tuple[Obstacle, ...] | None = None
+        self._unlisted_publisher = self.create_publisher(ObstacleArray, UNLISTED, LATCHED)
         self._displays = TrackerDisplays(self, self._scene)
         self.follow_scene(self._take_obstacles)
         # A queue of one: an image that comes while the tracker works replaces the one that waits.
@@ -60,7 +62,7 @@ class TrackerNode(PushNode[TrackerParameters]):
             self._yaw, self._tracker = pose_from(last.pose.pose).yaw, None
 
     def _keep_tip(self, tip: PointStamped) -> None:
-        self._tip.add((tip.point.x, tip.point.y, tip.point.z), time_from(tip.header.stamp))
+        self._tips.add((tip.point.x, tip.point.y, tip.point.z), time_from(tip.header.stamp))
 
     def _take_obstacles(self, live: Scene) -> None:
         self._scene = self._scene.replace(obstacles=live.obstacles)
@@ -90,7 +92,14 @@ class TrackerNode(PushNode[TrackerParameters]):
         if self._repeats.is_repeat(depth_m):
             return None
         self._displays.show_depth(depth_m, tracker.intrinsics, stamp_s)
-        if estimate := tracker.update(depth_m, stamp_s, self._tip.at(stamp_s)):
+        estimate = tracker.update(depth_m, stamp_s, self._tips.at(stamp_s), self._tips.has_settled(stamp_s))
+        # A new tracker that has seen nothing yet does not take back what the one before it saw.
+        if tracker.unlisted != self._unlisted and (estimate or tracker.unlisted or self._unlisted):
+            self._unlisted, obstacles = tracker.unlisted, list(map(obstacle_message, tracker.unlisted))
+            self._unlisted_publisher.publish(
+                ObstacleArray(header=header_message(stamp_s), obstacles=obstacles)
+            )
+        if estimate:
             self._yaw, self._tracked_since_s = estimate.pose.yaw, min(self._tracked_since_s, stamp_s)
             if warning := tracker.size_warning:
                 self.get_logger().warning(f"{warning}; measure it again", throttle_duration_sec=300)

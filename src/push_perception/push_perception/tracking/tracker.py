@@ -2,11 +2,12 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, Scene
 from push_core.pose import Array, rotate, wrap
 from push_perception.calibration.tip_check import TipCheck
 from push_perception.camera import Intrinsics, calibration_covariance, scene_camera
@@ -15,10 +16,13 @@ from push_perception.tracking.fit import Fit, fit_pose
 from push_perception.tracking.height_map import ExpectedTable, HeightMap, TableHidden
 from push_perception.tracking.search import Search, obstacle_region
 from push_perception.tracking.template import Template
+from push_perception.unlisted.occupancy import Occupancy
 
 _FINEST_PIXEL_M = 0.0009
 _NOTABLE_SIZE_ERROR_M = 0.002
 _SIZES_KEPT = 90
+_MAX_EXTRAPOLATION_S = 0.25
+_LEAST_STEP_M = 0.001  # A smaller step between frames may be noise, and needs no extrapolation.
 _UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
 
 
@@ -33,9 +37,11 @@ class Tracker:
         self.problem: PushError | None = None
         self._scene = scene
         self._last: Fit | None = None
+        self._last_s, self._velocity = -math.inf, np.zeros(3)
         self._sizes: deque[Array] = deque(maxlen=_SIZES_KEPT)
         self._yaw = 0.0 if scene.object.footprint.is_disc else start_yaw
         self._tip_check = TipCheck(scene)
+        self._occupancy = Occupancy(scene)
         self._prepare()
 
     @property
@@ -50,9 +56,19 @@ class Tracker:
             self._sizes.clear()
         if (scene.camera, scene.pusher) != (self._scene.camera, self._scene.pusher):
             self._tip_check = TipCheck(scene)
+        if (scene.table, scene.object) != (self._scene.table, self._scene.object):
+            self._occupancy = Occupancy(scene)
         changed, self._scene = scene != self._scene, scene
         if changed:
             self._prepare()
+
+    @property
+    def unlisted(self) -> tuple[Obstacle, ...]:
+        """What stands on the table and is neither the object, a listed obstacle nor the arm.
+
+        A thing that has become hidden stays in it. The tuple changes only when such a thing does.
+        """
+        return self._occupancy.obstacles
 
     @property
     def size_warning(self) -> str | None:
@@ -77,41 +93,64 @@ class Tracker:
         self._search = Search(scene, self._template, self._obstacles)
 
     def update(
-        self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None
+        self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None, settled: bool = True
     ) -> Estimate | None:
         """The pose in an (H, W) image of metres, 0 or NaN where unknown; None if the object is not seen.
 
-        Raises `CAMERA_FAULT` if the image does not show the scene's table where it should be, or the ball
-        at `tip`, which is where the arm holds its centre at rest, if that is known.
+        `tip` is where the arm measures the ball's centre at about that time, moving or not. It has not
+        `settled` if it has moved so lately that a frame with a late stamp may show it elsewhere.
+        Raises `CAMERA_FAULT` if the image does not show the table, or a resting ball, where they should be.
         """
         try:
             height_map = self._height_map(np.asarray(depth_m))
-            fit = self._follow(height_map) or self._find(height_map)
-            estimate = self._estimate(fit, height_map, stamp_s)
-            self._tip_check.update(height_map, tip, self._scene, estimate.pose)
         except PushError as problem:
-            self.problem = problem
-            if isinstance(problem, TableHidden) or problem.code is ErrorCode.OBJECT_LOST:
-                self.problem = PushError(problem.code, problem.message)
+            self.problem = PushError(problem.code, problem.message)
+            if isinstance(problem, TableHidden):
                 return None
             raise
-        self.problem, self._last = None, fit
-        self._sizes.append(np.array([fit.size.mean_m, fit.size.deviations_m]))
+        try:
+            fit = self._follow(height_map, stamp_s) or self._find(height_map)
+            estimate = self._estimate(fit, height_map, stamp_s)
+            self._tip_check.update(height_map, tip if settled else None, self._scene, estimate.pose)
+        except PushError as problem:
+            self.problem = PushError(problem.code, problem.message)
+            if problem.code is not ErrorCode.OBJECT_LOST:
+                raise
+            self._occupancy.update(height_map, self._scene, None, tip)
+            return None
+        self._remember(fit, stamp_s)
         estimate.covariance[[0, 1], [0, 1]] += self._tip_check.variance_m2
-        return estimate
+        self._occupancy.update(height_map, self._scene, estimate, tip)
+        return replace(estimate, unlisted=self.unlisted)
+
+    def _remember(self, fit: Fit, stamp_s: float) -> None:
+        self._velocity = np.zeros(3)
+        if self._last and 0 < (elapsed_s := stamp_s - self._last_s) < _MAX_EXTRAPOLATION_S:
+            step = fit.pose - self._last.pose
+            step[2] *= not self._template.is_round
+            if math.hypot(*step[:2], step[2] * self._template.footprint.outer_radius_m) > _LEAST_STEP_M:
+                self._velocity = step / elapsed_s
+        self.problem, self._last, self._last_s = None, fit, stamp_s
+        self._sizes.append(np.array([fit.size.mean_m, fit.size.deviations_m]))
 
     def _height_map(self, depth_m: Array) -> HeightMap:
         if self._table is None or self._table.shape != depth_m.shape:
             self._table = ExpectedTable(self._scene, self.intrinsics, depth_m.shape, self._stride)
         return self._table.height_map(depth_m)
 
-    def _follow(self, height_map: HeightMap) -> Fit | None:
-        """The fit from the last pose, if that is enough."""
-        last = self._last
+    def _follow(self, height_map: HeightMap, stamp_s: float) -> Fit | None:
+        """The fit from where the object would be if it kept its velocity, or else if it had stopped."""
+        last, elapsed_s = self._last, stamp_s - self._last_s
         if last is None or self.problem is not None:
             return None
-        fit = fit_pose(self._template, height_map, last.pose, self._obstacles, last.size)
-        return fit if fit and continues(self._template, fit, last) else None
+        guesses = [last]
+        if self._velocity.any() and 0 < elapsed_s < _MAX_EXTRAPOLATION_S:
+            guesses.insert(0, replace(last, pose=last.pose + self._velocity * elapsed_s))
+        for guess in guesses:
+            fit = fit_pose(self._template, height_map, guess.pose, self._obstacles, last.size)
+            if fit and continues(self._template, fit, guess):
+                return fit
+        return None
 
     def _find(self, height_map: HeightMap) -> Fit:
         starts, size = self._search.candidates(height_map), self._last.size if self._last else None

@@ -102,10 +102,10 @@ class RecordedTracker(Tracker):
         self._recorder, self._lens = recorder, intrinsics
 
     def update(
-        self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None
+        self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None, settled: bool = True
     ) -> Estimate | None:
         started_s = time.perf_counter()
-        estimate = super().update(depth_m, stamp_s, tip)
+        estimate = super().update(depth_m, stamp_s, tip, settled)
         status: dict[str, Any] = {"processing_time": time.perf_counter() - started_s}
         if estimate is None and self.problem:
             status |= {"error_code": int(self.problem.code), "error_msg": self.problem.message}

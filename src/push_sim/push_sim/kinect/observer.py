@@ -1,7 +1,6 @@
 """The simulated Kinect and the tracker, in one process, as an observer."""
 
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from push_arm import Arm
@@ -26,9 +25,12 @@ class CameraObserver:
         clock = Clock(lambda: world.time_s, self._track_next_frame)
         self._stream = PoseStream(clock.now_s, clock=clock)
 
-    def observe(self, after_s: float | None) -> Estimate:
+    def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
         self.kinect.scene = self._world.scene
-        return StreamObserver(self._stream, partial(Fusion, self.tracker.scene), Timeouts()).observe(after_s)
+        return StreamObserver(self._stream, self._fusion, Timeouts()).observe(after_s, quick)
+
+    def _fusion(self, after_s: float, quick: bool) -> Fusion:
+        return Fusion(self.tracker.scene, after_s, quick=quick)
 
     def _track_next_frame(self) -> None:
         world, tracker = self._world, self.tracker
@@ -40,5 +42,6 @@ class CameraObserver:
         with suppress(PushError):  # The tracker keeps it as its problem.
             if estimate := tracker.update(depth_m, world.time_s, self._arm.tip()):
                 self._stream.add(estimate)
+        self._stream.unlisted = tracker.unlisted
         if tracker.problem:
             self._stream.report(tracker.problem)

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
+from push_msgs.msg import ObstacleArray
 from push_msgs.srv import PlaceObject, ReplaceObject
 from pydantic import Field
 from std_msgs.msg import String
@@ -63,6 +64,8 @@ class SimBridge(PushNode[BridgeParameters]):
             self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
         self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
         self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)  # type: ignore[arg-type]
+        self._listed, self._clutter = scene.obstacles, tuple[Obstacle, ...]()
+        self.create_subscription(ObstacleArray, "~/clutter", self._put_clutter, 1)
         self._truth = TruthPublisher(self)
         self._tips = self.create_publisher(PointStamped, TIP, 1)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
@@ -100,7 +103,20 @@ class SimBridge(PushNode[BridgeParameters]):
             self.get_logger().error(f"ignoring the live {error}")
             return
         has_forgotten = info["publication_sequence_number"] == 1 and obstacles == self._scene.obstacles
-        if not has_forgotten and obstacles != self._world.scene.obstacles:
+        if not has_forgotten:
+            self._listed = obstacles
+            self._stand_obstacles()
+
+    def _put_clutter(self, message: ObstacleArray) -> None:
+        try:
+            self._clutter = tuple(map(obstacle_from, message.obstacles))
+            self._stand_obstacles()
+        except ValueError as error:
+            self._clutter = ()
+            self.get_logger().error(f"ignoring the clutter: {error}")
+
+    def _stand_obstacles(self) -> None:
+        if (obstacles := self._listed + self._clutter) != self._world.scene.obstacles:
             self._world.set_obstacles(obstacles)
             if self._kinect:
                 self._kinect.scene = self._world.scene

@@ -62,6 +62,7 @@ class ArmNode(PushNode[ArmParameters]):
         self._pushes = ExecutePushServer(self, scene, self._arm, self._guard, limits)
         self._positioning = PositioningServers(self, self._arm, self._pushes, scene.obstacles)
         self.follow_scene(lambda live: self._positioning.set_obstacles(live.obstacles))
+        self.follow_unlisted(self._positioning.set_unlisted)
         self._tips = self.create_publisher(PointStamped, TIP, 1)
         self.create_timer(_TIP_PERIOD_S, self._publish_tip)
         publish_diagnostics(self, self._assess)

@@ -27,10 +27,12 @@ class PositioningServers:
     ) -> None:
         self._home = np.array(node.settings.home)
         self._obstacles = obstacles
+        self._unlisted: Sequence[Obstacle] = ()
         self._arm = arm
         self._pushes = pushes
+        self._homing = JobServer(node, Home, "home", lambda job: Home.Result(**self._move(job)))
         self._servers = [
-            JobServer(node, Home, "home", lambda job: Home.Result(**self._move(job))),
+            self._homing,
             JobServer(node, MoveTip, "move_tip", lambda job: MoveTip.Result(**self._move(job))),
         ]
 
@@ -41,6 +43,12 @@ class PositioningServers:
             for server in self._servers:
                 server.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way; ask again")
 
+    def set_unlisted(self, unlisted: Sequence[Obstacle]) -> None:
+        """`home` also avoids what the camera sees. `move_tip` is for a camera that is not calibrated yet."""
+        known, self._unlisted = self._unlisted, unlisted
+        if not set(unlisted) <= set(known):
+            self._homing.stop_all(ErrorCode.CANCELED, "the camera saw something new on the table; ask again")
+
     def wind_down(self) -> bool:
         have_ended = [server.wind_down() for server in self._servers]
         return all(have_ended)
@@ -50,7 +58,8 @@ class PositioningServers:
         try:
             with self._pushes.in_charge(job):
                 if is_homing or goal.via_home:
-                    self._arm.park(self._home, self._obstacles, job.check, slowly=not is_homing)
+                    obstacles = [*self._obstacles, *(self._unlisted if is_homing else ())]
+                    self._arm.park(self._home, obstacles, job.check, slowly=not is_homing)
                 if not is_homing:
                     target = (goal.target.x, goal.target.y, goal.target.z)
                     self._arm.move_tip(target, self._obstacles, job.check)

@@ -1,0 +1,1 @@
+"""Seeing what stands on the table although the scene does not list it."""

@@ -1,0 +1,170 @@
+"""An occupancy grid of all that stands on the table but the object, the listed obstacles and the arm."""
+
+import math
+from collections import deque
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from push_core import Estimate, Footprint, Obstacle, Scene
+from push_core.pose import Array, from_frame, into_frame
+from push_core.scene import schema
+from push_perception.tracking.choice import MAX_JUMP_M
+from push_perception.tracking.height_map import HeightMap
+from push_perception.unlisted.evidence import (
+    FLOATING,
+    LEAST_HEIGHT_M,
+    LOW,
+    ON_WALL,
+    UNSUPPORTED,
+    Grid,
+    Stick,
+    are_free,
+    highest_points,
+)
+from push_perception.unlisted.outlines import Outlines
+
+_CELL_M = 0.004
+_MAX_CELLS = 250_000
+_NOISE_SIGMAS, _GRAIN_SIGMAS = 4.0, 1.2
+"""How high the bare table may appear. Noise that comes in blobs needs more room, as it forms clusters."""
+_MARGIN_M, _MARGIN_SIGMAS = 0.005, 3.0
+"""A known thing may appear this much larger than it is, and as many times the sensor's noise again."""
+_SIGHTINGS, _MOST_CREDIT = 2, 4
+"""A cell is occupied once so many frames in a row show it, and free after at most so many that do not."""
+_TIP_FRAMES, _MAX_TIP_LAG_M = 4, 0.04
+"""A frame may show the tip wherever it was measured in so many frames, up to this far away."""
+_UNDER_HAND_M = 0.03
+_ARM_HALF_WIDTH_M = 0.18
+_AROUND_FLOATING_M = 0.03
+_MAX_UNSUPPORTED_M = 0.35
+_BASE_RADIUS_M = 0.2
+
+
+class Occupancy:
+    """`obstacles` outline the occupied cells. A cell that is hidden stays as it was last seen."""
+
+    def __init__(self, scene: Scene) -> None:
+        length_m, width_m = scene.table.size
+        cell_m = max(_CELL_M, math.sqrt(length_m * width_m / _MAX_CELLS))
+        shape = math.ceil(length_m / cell_m), math.ceil(width_m / cell_m)
+        self._grid = Grid(-length_m / 2, -width_m / 2, cell_m, shape)
+        self._credit = np.full(shape, _SIGHTINGS - 1, np.int8)  # The first frame is believed at once.
+        self._tops_m = np.zeros(shape, np.float32)
+        self._is_occupied = np.zeros(shape, bool)
+        self._outlines = Outlines(self._grid)
+        self._tips: deque[Array] = deque(maxlen=_TIP_FRAMES)
+        self._last_seen: Estimate | None = None
+        self._listed: tuple[Scene, float, Array] | None = None
+
+    @property
+    def obstacles(self) -> tuple[Obstacle, ...]:
+        return self._outlines.obstacles
+
+    def update(self, frame: HeightMap, scene: Scene, seen: Estimate | None, tip: ArrayLike | None) -> None:
+        """Take a frame in which the object is `seen`, or was not found. `tip` is the ball's centre."""
+        heights, view = frame.heights_m, frame.view
+        noise_m = _NOISE_SIGMAS * frame.noise_m + _GRAIN_SIGMAS * frame.grain_m
+        least_m = max(noise_m, LEAST_HEIGHT_M)
+        margin_m = _MARGIN_M + _MARGIN_SIGMAS * frame.noise_m
+        known = self._listed_heights(scene, margin_m).copy()
+        is_explained = (known[0] < self._tops_m) & (self._tops_m < known[1])
+        self._leave_out_object(known, is_explained, scene, seen, margin_m)
+        stick = self._stick(scene, tip, margin_m)
+        stride = max(int(_CELL_M * view.focal_px / math.hypot(*view.position)), 1)
+        points_m = highest_points(heights, view, self._grid, known, stick, noise_m, stride)
+        tops_m = self._standing(points_m, scene, stick)
+
+        cells = np.nonzero((tops_m > 0) | (self._credit > 0))
+        now_m, before_m, was_occupied = tops_m[cells], self._tops_m[cells], self._is_occupied[cells]
+        is_free = are_free(heights, view, self._grid.centres(np.column_stack(cells)), before_m, least_m)
+        change = np.where(now_m > 0, 1, np.where(is_free | ~was_occupied, -1, 0))
+        credit = np.minimum(self._credit[cells] + change, _MOST_CREDIT) * ~(
+            is_explained[cells] & (now_m == 0)
+        )
+        self._credit[cells] = credit
+        self._is_occupied[cells] = (credit >= _SIGHTINGS) | (was_occupied & (credit > 0))
+        # A top that is merely hidden is kept, although the wall under it may still show.
+        self._tops_m[cells] = np.where(is_free & (now_m > 0), now_m, np.maximum(now_m, before_m)) * (
+            credit > 0
+        )
+        self._outlines.update(self._is_occupied, self._tops_m, least_m)
+
+    def _listed_heights(self, scene: Scene, margin_m: float) -> Array:
+        """The (2, I, J) heights between which the scene explains each cell."""
+        if self._listed and self._listed[0] is scene and abs(self._listed[1] - margin_m) < _CELL_M / 2:
+            return self._listed[2]
+        solids = [(each.footprint, each.pose, 0.0, each.height) for each in scene.obstacles]
+        if robot := scene.robot:
+            solids.append((Footprint.disc(_BASE_RADIUS_M), (*robot.base.position[:2], 0.0), 0.0, math.inf))
+            for box in robot.keep_out:
+                (x, y, z), (length, width, height) = box.position, box.size
+                solids.append((Footprint.box(length, width), (x, y, 0.0), z - height / 2, z + height / 2))
+        known = np.full((2, *self._grid.shape), [[[np.inf]], [[-np.inf]]], np.float32)
+        for footprint, pose, bottom_m, top_m in solids:
+            indices, distances_m = self._cells_round(footprint, pose, margin_m)
+            i, j = indices[distances_m < margin_m].T
+            known[0, i, j] = np.minimum(known[0, i, j], bottom_m - margin_m)
+            known[1, i, j] = np.maximum(known[1, i, j], top_m + 2 * margin_m)
+        self._listed = scene, margin_m, known
+        return known
+
+    def _leave_out_object(
+        self, known: Array, is_explained: Array, scene: Scene, seen: Estimate | None, margin_m: float
+    ) -> None:
+        """Add the object to the `known` heights. Where it stands, nothing else `is_explained` to stand.
+
+        An object that was not found may be any surface of its height within reach of its last place.
+        """
+        footprint, top_m = scene.object.footprint, scene.object.height + margin_m
+        self._last_seen = last = seen or self._last_seen
+        if last is None:
+            known[0], known[1] = 0.0, np.maximum(known[1], top_m)
+            return
+        margin_m += _MARGIN_SIGMAS * footprint.shift_std_m(last.pose, last.covariance) if seen else MAX_JUMP_M
+        indices, distances_m = self._cells_round(footprint, last.pose, margin_m)
+        i, j = indices[distances_m < margin_m].T
+        known[0, i, j], known[1, i, j] = 0.0, np.inf if seen else np.maximum(known[1, i, j], top_m)
+        if seen:
+            is_explained[tuple(indices[distances_m < _CELL_M].T)] = True
+
+    def _cells_round(self, footprint: Footprint, pose: ArrayLike, margin_m: float) -> tuple[Array, Array]:
+        """The (N, 2) indices of the cells about a footprint, and their distances from it."""
+        corners = from_frame(pose, footprint.vertices)
+        indices = self._grid.near(np.array([corners.min(0), corners.max(0)]), margin_m + footprint.radius_m)
+        return indices, footprint.distances(into_frame(pose, self._grid.centres(indices)))
+
+    def _stick(self, scene: Scene, tip: ArrayLike | None, margin_m: float) -> Stick:
+        length_m = (scene.robot.stick if scene.robot else schema.Stick()).length
+        hand_m = scene.tip_height_m + length_m - _UNDER_HAND_M
+        if tip is None:
+            return Stick(math.nan, math.nan, math.nan, 0.0, hand_m)
+        self._tips.append(np.array(tip, float))
+        lag_m = min(max(math.dist(each, self._tips[-1]) for each in self._tips), _MAX_TIP_LAG_M)
+        x, y, z = self._tips[-1].tolist()
+        return Stick(x, y, z, scene.pusher.radius + margin_m + lag_m, hand_m)
+
+    def _standing(self, points_m: Array, scene: Scene, stick: Stick) -> Array:
+        """The height of what stands in each cell, from its highest points of each kind."""
+        tops_m = np.maximum(points_m[LOW], points_m[ON_WALL])
+        if math.isnan(stick.x):  # Whatever is under something that floats may be the stick.
+            return tops_m * ~self._is_under_arm(points_m, stick) if tops_m.any() else tops_m
+        indices = np.argwhere((points_m[UNSUPPORTED] > 0) & (points_m[UNSUPPORTED] < _MAX_UNSUPPORTED_M))
+        tip = (stick.x, stick.y)
+        arm = shapely.LineString([tip, scene.robot.base.position[:2] if scene.robot else tip])
+        indices = indices[
+            ~shapely.dwithin(arm, shapely.points(self._grid.centres(indices)), _ARM_HALF_WIDTH_M)
+        ]
+        if len(indices):
+            i, j = indices[~self._is_under_arm(points_m, stick)[tuple(indices.T)]].T
+            tops_m[i, j] = np.maximum(tops_m[i, j], points_m[UNSUPPORTED, i, j])
+        return tops_m
+
+    def _is_under_arm(self, points_m: Array, stick: Stick) -> Array:
+        """Whether a good share of the high points round each cell float."""
+        size = 2 * round(_AROUND_FLOATING_M / self._grid.cell_m) + 1
+        floats = points_m[FLOATING] > stick.hand_m
+        votes = np.where(floats, np.float32(3), -np.sign(points_m[ON_WALL] + points_m[UNSUPPORTED]))
+        return ndimage.uniform_filter(votes, size) > 1 / size**2
