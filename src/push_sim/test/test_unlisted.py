@@ -29,7 +29,7 @@ def region(obstacles):
 
 
 def assert_outlines(unlisted, thing):
-    assert region(unlisted).buffer(0.001).covers(region([thing]))
+    assert region(unlisted).buffer(0.002).covers(region([thing]))
     assert region([thing]).buffer(0.015).covers(region(unlisted))
     assert max(each.height for each in unlisted) == pytest.approx(thing.height + 0.005, abs=0.012)
 

@@ -108,6 +108,8 @@ class Occupancy:
             i, j = indices[distances_m < margin_m].T
             known[0, i, j] = np.minimum(known[0, i, j], bottom_m - margin_m)
             known[1, i, j] = np.maximum(known[1, i, j], top_m + 2 * margin_m)
+        indices, distances_m = self._cells_round(scene.table.footprint, (0.0, 0.0, 0.0), 0.0)
+        known[:, *indices[distances_m > 0].T] = [[0.0], [np.inf]]  # Beside a round table.
         self._listed = scene, margin_m, known
         return known
 

@@ -39,13 +39,14 @@ class Outlines:
         self._things: list[_Thing] = []
 
     def update(self, is_occupied: Array, tops_m: Array, slack_m: float) -> None:
-        """Heights that exceed an obstacle's by up to `slack_m` are taken for noise."""
+        """`tops_m` also holds cells that are in doubt. A top up to `slack_m` over an obstacle's is noise."""
         kept = [each for each in self._things if is_occupied[each.cells].sum() > _KEPT_SHARE * each.count]
         is_new = self._clustered(self._uncovered(kept, is_occupied, tops_m - slack_m))
         if is_new.any() or len(kept) < len(self._things):
             is_near = ndimage.binary_dilation(is_new, _TOUCHING, math.ceil(_BRIDGED))
             kept = [each for each in kept if not is_near[each.cells].any()]
             is_left = self._clustered(self._uncovered(kept, is_occupied, tops_m - slack_m))
+            is_left |= ndimage.binary_dilation(is_left, _TOUCHING) & (tops_m > 0)
             self._things = kept + self._outlined(is_left, is_occupied, tops_m)
             self.obstacles = tuple(each.obstacle for each in self._things)
 
