@@ -13,6 +13,7 @@ setup(
     entry_points={
         "console_scripts": [
             "tracker = push_perception.ros.node:main",
+            "pose_relay = push_perception.outside.ros.node:main",
             "overlay = push_perception.ros.overlay:main",
         ]
     },

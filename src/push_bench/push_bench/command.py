@@ -35,6 +35,7 @@ SUITES = {
     "real-pushes": "planning.models:real_pushes",
     "tracking": "perception.tracking:accuracy",
     "camera-loop": "perception.camera_loop:closed_loop",
+    "markers": "perception.markers:closed_loop",
     "arm": "arm.episodes:episodes",
     "calibration": "calibration.suite:cells",
     "arm-stops": "arm.stops:stopping",

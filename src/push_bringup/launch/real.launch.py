@@ -42,8 +42,8 @@ def _actions(context: LaunchContext) -> list[Action]:
     launcher = launching.Launcher(context, namespace, nodes, given["params_file"])
     for warning in graph.warnings(prefixes):
         get_logger("launch").warning(warning)
-    actions = [LogInfo(msg="Starting the robot's driver, the camera and the nodes."), *launcher.nodes()]
-    if driver := CAMERAS.get(graph.camera):
+    actions = [LogInfo(msg="Starting the robot's driver and the nodes."), *launcher.nodes()]
+    if driver := graph.camera_driver:
         actions.append(launcher.camera_driver(driver))
     if graph.calibrate:
         return [*actions, launcher.announce("The cell is ready. Run `push calibrate` in another shell.")]

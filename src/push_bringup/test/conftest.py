@@ -57,6 +57,8 @@ class Client:
         """Whether a node has made the last of its interfaces."""
         if name == "tracker":
             return self.node.count_subscribers("depth/image_raw")
+        if name == "pose_relay":
+            return self.node.count_publishers("tracker_status") > 1
         service = {
             "dynamics_server": "rollout",
             "sim_bridge": "execute_push/_action/send_goal",

@@ -59,6 +59,14 @@ def test_what_is_missing_is_named_with_its_remedy(graph, changes, missing, remed
         replace(graph, **changes).check(lambda package: package != missing)
 
 
+def test_a_marker_takes_the_place_of_the_camera_and_its_driver(graph):
+    graph.scene.write_text(Scene.load(graph.scene).replace(camera=None, marker={"frame": "tag"}).to_yaml())
+    graph.check(lambda package: package != "kinect_ros2")
+    assert graph.camera_driver is None
+    assert parameters(graph).keys() & {"pose_relay", "tracker", "depth_relay"} == {"pose_relay"}
+    assert parameters(replace(graph, calibrate=True)).keys().isdisjoint({"pose_relay", "depth_relay"})
+
+
 def test_a_realsense_is_asked_for_depth_alone():
     switches = CAMERAS["realsense"].parameters
     assert [switches[f"enable_{stream}"] for stream in ("color", "gyro", "accel")] == [False] * 3

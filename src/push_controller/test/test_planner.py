@@ -196,7 +196,7 @@ def test_the_tip_comes_down_farther_off_the_less_sure_the_pose_is():
 def test_a_camera_that_can_no_longer_confirm_the_goal_is_a_fault():
     planner = PushPlanner(SCENE, GOAL)
     planner.next_push(ORIGIN)
-    with ends_with(ErrorCode.CAMERA_FAULT, "finer than the camera can confirm"):
+    with ends_with(ErrorCode.CAMERA_FAULT, "finer than the sensor can confirm"):
         planner.next_push(GOAL.target, np.diag([0.002, 0.002, 0]) ** 2)
 
 

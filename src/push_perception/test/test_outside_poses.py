@@ -1,15 +1,20 @@
+import math
+
 import numpy as np
 import pytest
 from scipy.signal import lfilter
+from scipy.spatial.transform import Rotation
 
-from push_core import Estimate, Pose2D
-from push_perception.outside_poses import OutsideSource
+from push_core import Estimate, Pose2D, PushError, Scene
+from push_core.scene.schema import MARKER_ERROR_M
+from push_perception.outside.marker import object_estimate
+from push_perception.outside.source import OutsideSource
 
 TRUE = np.array([0.1, -0.05, 3.141])
 
 
 def fuse(offsets, rate_hz=30, stated=0.0, source=None):
-    fuser = (source or OutsideSource()).look()
+    fuser = (source or OutsideSource(bias_m=0.0)).look()
     estimates = (
         Estimate(Pose2D.of(TRUE + each), stated * np.eye(3), i / rate_hz) for i, each in enumerate(offsets)
     )
@@ -55,7 +60,7 @@ def test_noisy_poses_that_are_repeated_are_not_taken_for_exact(repeats):
 
 
 def test_a_noisy_source_that_holds_its_last_pose_keeps_its_noise():
-    source, noise = OutsideSource(), np.random.default_rng(0).normal(0, 0.001, (300, 3))
+    source, noise = OutsideSource(0.0), np.random.default_rng(0).normal(0, 0.001, (300, 3))
     fuse(noise, source=source)
     assert np.sqrt(fuse([noise[-1]] * 300, source=source).covariance[0, 0]) == pytest.approx(0.001, rel=0.2)
 
@@ -79,3 +84,63 @@ def test_noise_along_a_diagonal_keeps_its_direction():
 def test_a_stated_error_that_does_not_show_as_scatter_is_kept():
     noise = np.random.default_rng(0).normal(0, 0.0002, (300, 3))
     assert np.sqrt(fuse(noise, stated=0.001**2).covariance[0, 0]) > 0.00095
+
+
+def watched(offsets, source=None):
+    source = source or OutsideSource()
+    estimates = [Estimate(Pose2D.of(TRUE + each), stamp_s=i / 30) for i, each in enumerate(offsets)]
+    seen = list(map(source.watch, estimates))[-1]
+    return np.sqrt(source.bias(seen).diagonal())
+
+
+def test_a_drift_that_is_slower_than_a_look_is_measured_while_the_object_rests():
+    noise = np.random.default_rng(0).normal(0, 0.0005, (1800, 3))
+    drift = np.outer(np.sin(np.arange(1800) / 30 * math.tau / 25), [0.002, 0, 0])
+    assert watched(noise + drift)[0] == pytest.approx(0.002 / math.sqrt(2), rel=0.1)
+    assert watched(noise)[0] < 0.0001
+
+
+@pytest.mark.parametrize("noise_m", [0.0, 0.0003, 0.002])
+def test_an_object_that_is_moved_by_hand_is_no_drift(noise_m):
+    offsets = np.random.default_rng(0).normal(0, noise_m, (1800, 3))
+    offsets[:, 0] += np.interp(np.arange(1800), [600, 615, 1200, 1260], [0, 0.006, 0.006, 0.1])
+    assert watched(offsets)[0] < MARKER_ERROR_M
+
+
+def test_a_noisy_source_that_states_nothing_is_taken_to_have_a_bias():
+    noise = np.random.default_rng(0).normal(0, 0.0001, (300, 3))
+    assert np.sqrt(fuse(noise, source=OutsideSource()).covariance[0, 0]) == pytest.approx(0.0005, rel=0.01)
+    assert np.sqrt(fuse(noise, stated=0.0001**2, source=OutsideSource()).covariance[0, 0]) < 0.0001
+    assert np.sqrt(fuse(0 * noise, source=OutsideSource(0.0002)).covariance[0, 0]) == pytest.approx(0.0002)
+
+
+def placed(position, turn):
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = Rotation.from_rotvec(turn).as_matrix(), position
+    return matrix
+
+
+ON_ITS_SIDE = {"frame": "tag", "position": [0.06, 0.01, 0.03], "orientation": [0.5, 0.5, 0.5, 0.5]}
+TAGGED = Scene.example().replace(camera=None, marker=ON_ITS_SIDE)
+CAMERA = placed([0.3, -0.5, 0.8], [2.0, 0.3, -0.2])
+
+
+def seen_by_camera(table_from_object, covariance=0.0):
+    in_camera = np.linalg.inv(CAMERA) @ table_from_object @ TAGGED.marker.matrix
+    return object_estimate(TAGGED, in_camera, covariance * np.eye(6), CAMERA, 0.0)
+
+
+def test_a_marker_on_the_objects_side_gives_its_pose_and_its_lever():
+    estimate = seen_by_camera(placed([0.1, -0.05, 0], [0, 0, math.pi / 2]), covariance=1e-6)
+    assert estimate.pose == pytest.approx((0.1, -0.05, math.pi / 2))
+    # A marker at +y of the object that turns left, and stays in its place, takes the object to +x.
+    assert estimate.covariance[2] == pytest.approx([0.06e-6, 0.01e-6, 1e-6])
+
+
+@pytest.mark.parametrize(
+    ("position", "turn", "reason"),
+    [([0, 0, 0], [1.57, 0, 0], "tilted by 90°"), ([0, 0, 0.2], [0, 0, 0], "z = 0.23 m, not 0.03")],
+)
+def test_a_marker_that_is_toppled_or_lifted_gives_no_pose(position, turn, reason):
+    with pytest.raises(PushError, match=f"OBJECT_LOST.*{reason}"):
+        seen_by_camera(placed(position, turn))

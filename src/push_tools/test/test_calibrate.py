@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from push_arm import Unplannable
 from push_bringup.graphs.nodes import SCENES
@@ -32,6 +33,9 @@ class Jumping:
     def sample(self, frames):
         depths_m = np.array([self.kinect.render(None, self.tip) for _ in range(min(frames, 2))], "f4") / 1000
         return self.spoil(Sample(depths_m, self.kinect.intrinsics, np.array([self.tip])))
+
+    def joint_angles(self):
+        return self.sample(0).angles_rad
 
     def guide(self, instruction, place):
         self.asked.append(instruction)
@@ -87,6 +91,32 @@ def test_a_wide_distorted_lens_in_quarter_millimetres_on_a_creeping_arm_is_calib
     assert camera.depth_scale == pytest.approx(0.26, rel=0.005)
     assert camera.radial[0] == pytest.approx(0, abs=0.02)
     assert camera.field_of_view == pytest.approx((1.19, 0.92), abs=0.02)
+
+
+TAGGED = SCENE.replace(camera=None, marker={"topic": "tag"})
+
+
+def test_a_scene_with_a_marker_needs_no_camera_and_no_motion():
+    cell = Jumping()
+    cell.sample, cell.joint_angles = None, lambda: np.array([cell.tip])
+    result = cell.calibrate(TAGGED)
+    assert (result.scene.is_calibrated, result.changes.keys(), cell.moves) == (True, {"robot"}, [])
+    with pytest.raises(InputError, match="only the base"):
+        cell.calibrate(result.scene, keep_base=True)
+    with pytest.raises(InputError, match="needs a ball"):
+        cell.calibrate(TAGGED.replace(pusher={"radius": 0.01, "shape": "cylinder"}))
+
+
+def test_a_round_table_is_touched_on_its_rim():
+    scene, cell, shift_m = TAGGED.replace(table={"disc": 0.25}), Jumping(), np.array([0.02, -0.01, 0.005])
+    cell.joint_angles = lambda: np.array([Rotation.from_rotvec([0, 0, 0.05]).apply(cell.tip) - shift_m])
+    base = cell.calibrate(scene).scene.robot.base
+    assert base.position == pytest.approx(scene.robot.base.position + shift_m, abs=2e-5)
+    assert base.matrix[:3, :3] == pytest.approx(scene.robot.base.matrix[:3, :3], abs=1e-5)
+    assert all("one stop" in each for each in cell.asked)
+    cell.joint_angles = lambda: np.multiply([cell.tip], [1.04, 1.04, 1])
+    with pytest.raises(InputError, match="miss the rim"):
+        cell.calibrate(scene)
 
 
 def test_only_a_calibrated_base_is_kept():

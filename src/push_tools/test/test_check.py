@@ -92,6 +92,18 @@ def test_a_healthy_cell_passes_every_line(healthy):
     assert {each.status for each in judge(healthy, SCENE, 0.003).values()} == {Status.OK}
 
 
+def test_a_cell_with_a_marker_is_asked_for_no_camera(healthy):
+    scene = SCENE.replace(camera=None, marker={"frame": "tag"})
+    tagged = replace(healthy, live_scene=scene, has_camera=False, images=(), frame=None)
+    assert all(each.passed for each in judge(tagged, None, 0.003).values())
+    assert matches(failures(tagged, tolerance_m=0.001), {"calibration": "marker.error is 0.5 mm"})
+    assert matches(failures(replace(tagged, sighting=None)), {"object seen": "pose_relay was not heard"})
+    late = [Arrival(each.stamp_s - 5, each.heard_s) for each in healthy.poses]
+    assert matches(failures(replace(tagged, poses=late)), {"object seen": "s in the past"})
+    unmeasured = replace(tagged, live_scene=scene.replace(robot=UNCALIBRATED.robot))
+    assert matches(failures(unmeasured), {"calibration": "no robot.calibrated"})
+
+
 def test_the_kernel_and_the_priority_are_tried_as_libfranka_does(healthy, kernel_flag, monkeypatch):
     kernel_flag.write_text("0\n")
     assert matches(failures(healthy), {"real-time kernel": "boot a PREEMPT_RT kernel"})
@@ -117,7 +129,7 @@ def test_the_kernel_and_the_priority_are_tried_as_libfranka_does(healthy, kernel
         (SCENE.replace(robot=None), {"calibration": "no robot.calibrated; launch with calibrate:=true"}),
         (SCENE.replace(camera=None), {"calibration": "no camera.error", "table height": "no camera section"}),
         (with_camera(SCENE, error=0.002), {"calibration": "the finest is 7.2 mm"}),
-        (tilted(0.4), {"calibration": "finer than the camera can confirm"}),
+        (tilted(0.4), {"calibration": "finer than the sensor can confirm"}),
         (
             SCENE.replace(
                 robot={"calibrated": True, "base": {"position": (0, 1.5, 0), "orientation": (0, 0, 0, 1)}}

@@ -55,6 +55,9 @@ class HandGuidedCell:
         depth_m = np.array(frames_mm, np.float32) / 1000
         return Sample(depth_m, self._kinect.intrinsics, self._franka.angles_rad[None])
 
+    def joint_angles(self) -> Array:
+        return self._franka.angles_rad[None]
+
     def guide(self, instruction: str, place: Position) -> None:
         scene, (across_m, up_m) = self._franka.world.scene, self._slip_m
         at_a_stop = np.isclose(np.abs(place[:2]) + scene.pusher.radius, np.divide(scene.table.size, 2))

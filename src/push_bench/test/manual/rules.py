@@ -96,6 +96,10 @@ def _make(*words):
     assert {word for word in words if "=" not in word} <= set(targets), f"the Makefile lacks {words}"
 
 
+def _python(file):
+    assert (ROOT / file).is_file(), f"{file} does not exist"
+
+
 def _source(file):
     assert file.startswith(("/opt/ros/", "~")) or (ROOT / file).is_file(), f"{file} does not exist"
 
@@ -177,6 +181,7 @@ _RULES = {
     "make": _make,
     "pip": _pip,
     "push": _push,
+    "python": _python,
     "ros2": _ros2,
     "source": _source,
     "sudo": lambda *words: check_command(words),

@@ -4,9 +4,10 @@ import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from push_bringup.graphs.cameras import CAMERAS
+from push_bringup.graphs.cameras import CAMERAS, CameraDriver
 from push_bringup.graphs.nodes import SERVER_WITH_ARM, NodeSpec, arm_nodes
 from push_controller.planning.presets import preset_named
 from push_core import InputError, Scene
@@ -27,7 +28,10 @@ _BUFFER_BYTES = 4_000_000
 
 @dataclass(frozen=True)
 class RealGraph:
-    """`camera` is one of `CAMERAS`, or else the depth images are already published on `depth_topic`."""
+    """`camera` is one of `CAMERAS`, or else the depth images are already published on `depth_topic`.
+
+    A scene with a marker needs neither.
+    """
 
     scene: Path
     robot_ip: str
@@ -41,10 +45,18 @@ class RealGraph:
     costs: Sequence[str] = ()
     record: Path | None = None
 
+    @cached_property
+    def has_camera(self) -> bool:
+        return Scene.load(self.scene).marker is None
+
+    @property
+    def camera_driver(self) -> CameraDriver | None:
+        return CAMERAS.get(self.camera) if self.has_camera else None
+
     def check(self, is_installed: Callable[[str], bool]) -> Scene:
         """The scene, or an `InputError` that names all that is missing."""
         scene, packages = Scene.load(self.scene), dict(_PACKAGES)
-        if driver := CAMERAS.get(self.camera):
+        if driver := self.camera_driver:
             packages[driver.package] = f"{driver.remedy}, or choose another `camera`"
         problems = [
             f"{name} is not installed; {fix}" for name, fix in packages.items() if not is_installed(name)
@@ -61,8 +73,8 @@ class RealGraph:
             )
         if not (self.calibrate or scene.is_calibrated):
             problems.append(
-                f"{self.scene} is not calibrated, as it lacks robot.calibrated or camera.error; "
-                "launch with calibrate:=true, and run `push calibrate`"
+                f"{self.scene} is not calibrated, as it lacks robot.calibrated, or both camera.error and a "
+                "marker; launch with calibrate:=true, and run `push calibrate`"
             )
         if problems:
             raise InputError("\n".join(["nothing was started:", *problems, _GUIDE]))
@@ -77,7 +89,7 @@ class RealGraph:
                 "the driver; rebuild franka_ros2's workspace without ros2_control, as docs/install.md shows"
             )
         cap = int(_BUFFER_CAP.read_text()) if _BUFFER_CAP.exists() else _BUFFER_BYTES
-        if self.camera != "kinect" and cap < _BUFFER_BYTES:
+        if self.has_camera and self.camera != "kinect" and cap < _BUFFER_BYTES:
             warnings.append(
                 f"net.core.rmem_max is {cap}, under {_BUFFER_BYTES}, so images larger than 640 x 480 may be "
                 "lost; run `sudo sysctl net.core.rmem_max=16777216`"
@@ -91,19 +103,22 @@ class RealGraph:
 
     def nodes(self, namespace: str, remappings: Sequence[tuple[str, str]] = ()) -> list[NodeSpec]:
         """In the order of starting. For calibration, only those that leave the arm free to be guided."""
-        where, driver = {"scene": str(self.scene)}, CAMERAS.get(self.camera)
+        where, driver = {"scene": str(self.scene)}, self.camera_driver
         source = driver.depth_topic if driver else self.depth_topic
         nodes = [
             NodeSpec("push_arm", "franka", {**where, "command": self._driver(namespace, remappings)}),
-            NodeSpec("push_bringup", "depth_relay", {"source": source}),
         ]
+        sensor = NodeSpec("push_perception", "pose_relay", where)
+        if self.has_camera:
+            nodes.append(NodeSpec("push_bringup", "depth_relay", {"source": source}))
+            sensor = NodeSpec("push_perception", "tracker", {**where, "reliable": True, "real_camera": True})
         if self.calibrate:
             return nodes
         model = {"model": self.model or preset_named(self.preset).model}
         server = {**where, **model, **SERVER_WITH_ARM, "preset": self.preset, "confirm": self.confirm}
         nodes += [
             NodeSpec("push_dynamics", "dynamics_server", model),
-            NodeSpec("push_perception", "tracker", {**where, "reliable": True, "real_camera": True}),
+            sensor,
             *arm_nodes(self.scene, use_driver=True),
         ]
         if self.record:

@@ -74,6 +74,8 @@ class SimulatedGraph:
         ]
         if self.use_camera and scene.camera:
             nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))
+        if self.use_camera and scene.marker:
+            nodes.append(NodeSpec("push_perception", "pose_relay", where))
         if self.use_moveit:
             nodes += arm_nodes(self.scene_path, **_SIMULATED_ARM)
         if self.record:

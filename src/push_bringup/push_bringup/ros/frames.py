@@ -1,6 +1,7 @@
 """`frames`: the camera and the tracked object in TF, for viewers and for goals in other frames."""
 
 import itertools
+from contextlib import suppress
 
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion, Transform, TransformStamped, Vector3
@@ -12,7 +13,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from push_bringup.frame_tree import Edge, camera_edge
-from push_core.ros.conversions import TABLE_FRAME, header_message
+from push_core.ros.conversions import TABLE_FRAME, header_message, matrix_from
 from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 from push_perception.ros.camera_info import CameraInfoListener
 
@@ -64,7 +65,9 @@ class Frames(PushNode[FramesParameters]):
             parent, child = each.header.frame_id, each.child_frame_id
             is_known = child in self._edges and self._edges[child].parent == parent
             if not is_known and (parent, child) not in self._ever_published:
-                self._edges[child] = Edge(parent, child, _matrix(each.transform))
+                with suppress(ValueError):  # TF itself ignores a malformed transform.
+                    matrix = matrix_from(each.transform.translation, each.transform.rotation)
+                    self._edges[child] = Edge(parent, child, matrix)
 
     def _place_camera(self) -> None:
         """An edge must be wanted for a whole period, in which a lab's own transforms may yet arrive."""
@@ -90,14 +93,6 @@ class Frames(PushNode[FramesParameters]):
         transform = Transform(translation=shift, rotation=pose.orientation)
         placed = TransformStamped(header=header, child_frame_id=OBJECT_FRAME, transform=transform)
         self._moving.publish(TFMessage(transforms=[placed]))
-
-
-def _matrix(transform: Transform) -> np.ndarray:
-    shift, turn, matrix = transform.translation, transform.rotation, np.eye(4)
-    matrix[:3, 3] = shift.x, shift.y, shift.z
-    if np.linalg.norm(quaternion := [turn.x, turn.y, turn.z, turn.w]) > 0:  # Others' messages may be empty.
-        matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
-    return matrix
 
 
 def _message(edge: Edge, stamp_s: float) -> TransformStamped:

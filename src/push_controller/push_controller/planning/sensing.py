@@ -58,7 +58,7 @@ def check_confirmable(aim: Aim, covariance: Array, code: ErrorCode = ErrorCode.I
         finest = f"{math.ceil(math.degrees(finest_rad) * 100) / 100:g}°"
     else:
         return
-    reason = f"a tolerance of {asked} is finer than the camera can confirm; the finest is {finest}"
+    reason = f"a tolerance of {asked} is finer than the sensor can confirm; the finest is {finest}"
     raise PushError(code, reason)
 
 

@@ -29,7 +29,7 @@ from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
 from push_perception.fusion import Fusion
 from push_perception.observer import Fuser, PoseStream, StreamObserver, Timeouts
-from push_perception.outside_poses import OutsideSource
+from push_perception.outside.source import OutsideSource
 
 
 class ServerParameters(SceneParameters):
@@ -63,9 +63,9 @@ class PushServer(PushNode[ServerParameters]):
         self._cost_names = settings.cost.replace(",", " ").split()
         self._costs = [load_cost(name) for name in self._cost_names]
         scene = settings.load_scene()
-        is_tracked = settings.use_camera and scene.camera and not scene.object.footprint.is_disc
-        self._stream = PoseStream(self.now_s, scene.object.footprint.symmetry if is_tracked else 1)
-        self._outside = OutsideSource()
+        self._is_tracked = settings.use_camera and scene.camera is not None
+        self._stream = PoseStream(self.now_s, scene.object.footprint.symmetry if self._is_tracked else 1)
+        self._outside = OutsideSource(scene.marker.error if scene.marker and settings.use_camera else None)
         self._displays = Displays(self, self._stream)
         self._scene = SceneTopics(self, scene, self._displays)
         self._confirmation = Confirmation(settings.confirm_timeout_s)
@@ -112,7 +112,8 @@ class PushServer(PushNode[ServerParameters]):
 
     def _see(self, message: PoseWithCovarianceStamped) -> None:
         try:
-            self._stream.add(estimate_from(message))
+            estimate = estimate_from(message)
+            self._stream.add(estimate if self._is_tracked else self._outside.watch(estimate))
             self._last_poses.publish(message)  # A restarted tracker learns the object's front from it.
         except ValueError as error:
             self._stream.report(PushError(ErrorCode.CAMERA_FAULT, f"object_pose: {error}"))
@@ -135,8 +136,7 @@ class PushServer(PushNode[ServerParameters]):
 
     def _fuser(self, after_s: float, quick: bool) -> Fuser:
         scene = self._scene.live.scene
-        is_tracked = self.settings.use_camera and scene.camera
-        return Fusion(scene, after_s, quick=quick) if is_tracked else self._outside.look()
+        return Fusion(scene, after_s, quick=quick) if self._is_tracked else self._outside.look()
 
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request

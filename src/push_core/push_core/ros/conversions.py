@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose, PoseStamped, PoseWithCovarianceStamped, Quaternion
+from geometry_msgs.msg import Point, Pose, PoseStamped, PoseWithCovarianceStamped, Quaternion, Vector3
 from numpy.typing import ArrayLike
 from push_msgs import msg
+from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
 from push_core import Estimate, Footprint, Obstacle, Pose2D, Push
@@ -73,13 +74,24 @@ def check_frame(header: Header) -> None:
         raise ValueError(f"the frame {header.frame_id!r} is unknown; give poses in {TABLE_FRAME!r}")
 
 
-def flat_pose_from(message: Pose) -> Pose2D:
-    """A pose that lies flat on the table, or `ValueError` with the reason why it does not."""
-    p, q = message.position, message.orientation
+def _check_pose(p: Point | Vector3, q: Quaternion) -> None:
     if not np.isfinite([p.x, p.y, p.z, q.x, q.y, q.z, q.w]).all():
         raise ValueError("the pose holds NaN or infinity; every number must be finite")
     if abs((length := math.hypot(q.x, q.y, q.z, q.w)) - 1) > 0.05:
         raise ValueError(f"the quaternion's length is {length:.3g}, not 1; for no turn set w to 1")
+
+
+def matrix_from(p: Point | Vector3, q: Quaternion) -> Array:
+    """The (4, 4) matrix of a pose's or a transform's two parts, or `ValueError`."""
+    _check_pose(p, q)
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), (p.x, p.y, p.z)
+    return matrix
+
+
+def flat_pose_from(message: Pose) -> Pose2D:
+    """A pose that lies flat on the table, or `ValueError` with the reason why it does not."""
+    _check_pose(message.position, q := message.orientation)
     if (tilt := 2 * math.atan2(math.hypot(q.x, q.y), math.hypot(q.z, q.w))) > _MAX_TILT_RAD:
         raise ValueError(f"the pose is tilted by {tilt:.2f} rad; an object on the table turns about z only")
     return pose_from(message)

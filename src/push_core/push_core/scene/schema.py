@@ -49,6 +49,7 @@ from push_core.scene.values import (
 SCENE_VERSION = 1
 MAX_OBSTACLES = 500
 MAX_SCENE_BYTES = 2_000_000
+MARKER_ERROR_M = 0.0005
 TABLE_CLEARANCE_M = 0.001
 """The least gap between the tip and the tabletop."""
 _USUAL_TIP_HEIGHT_M = 0.025
@@ -224,7 +225,7 @@ class Marker(Placement):
     frame: Name | None = None
     position: Position = (0.0, 0.0, 0.0)
     orientation: Quaternion = (0.0, 0.0, 0.0, 1.0)
-    error: Annotated[Spread, Field(ge=0)] | None = None
+    error: Annotated[Spread, Field(ge=0)] = MARKER_ERROR_M
     source: SourceFrame | None = None
 
     @model_validator(mode="after")

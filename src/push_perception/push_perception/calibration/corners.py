@@ -58,7 +58,7 @@ def fit_base(touches: Touches, tips: Array, rough_base: Array) -> Array:
     """The (4, 4) table-from-base transform, from the ball's (3, 3) centres in the base's frame."""
     _check_shape(touches, tips)
     table_from_base = _fitted(touches, tips)
-    _check_near(table_from_base, rough_base)
+    check_near(table_from_base, rough_base)
     return table_from_base
 
 
@@ -121,7 +121,7 @@ def _check_shape(touches: Touches, tips: Array) -> None:
         )
 
 
-def _check_near(table_from_base: Array, rough_base: Array) -> None:
+def check_near(table_from_base: Array, rough_base: Array) -> None:
     """A table looks the same from its other side, where the obstacles and keep-out boxes are not."""
     if table_from_base[2, 2] * rough_base[2, 2] < 0:
         raise InputError("the touches put the robot upside down; left and right were swapped, so start again")

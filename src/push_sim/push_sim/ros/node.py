@@ -28,7 +28,7 @@ from push_sim.arm.ros.trajectory_server import TrajectoryServer
 from push_sim.kinect.camera import Kinect
 from push_sim.live import LiveWorld
 from push_sim.physics import Physics
-from push_sim.ros.senses import DepthCamera, ExactPose
+from push_sim.ros.senses import DepthCamera, ExactPose, Unseen
 from push_sim.ros.truth import TruthPublisher
 from push_sim.world import World
 
@@ -62,7 +62,8 @@ class SimBridge(PushNode[BridgeParameters]):
         self._kinect: Kinect | None = None
         if settings.use_camera and scene.camera:
             self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
-        self._sense = DepthCamera(self, self._kinect) if self._kinect else ExactPose(self)
+        without_camera = Unseen if settings.use_camera and scene.marker else ExactPose
+        self._sense = DepthCamera(self, self._kinect) if self._kinect else without_camera(self)
         self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)  # type: ignore[arg-type]
         self._listed, self._clutter = scene.obstacles, tuple[Obstacle, ...]()
         self.create_subscription(ObstacleArray, "~/clutter", self._put_clutter, 1)

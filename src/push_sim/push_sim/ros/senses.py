@@ -1,4 +1,4 @@
-"""The two ways in which `sim_bridge` tells where the object is."""
+"""The ways in which `sim_bridge` tells where the object is."""
 
 import array
 
@@ -56,3 +56,10 @@ class ExactPose:
             self._poses.publish(estimate_message(Estimate(pose, stamp_s=stamp_s)))
         header = header_message(stamp_s)
         self._statuses.publish(TrackerStatus(header=header, error_code=int(code), error_msg=reason))
+
+
+class Unseen(ExactPose):
+    """For a scene with a marker, whose poses another node makes from the truth."""
+
+    def publish(self, pose: Pose2D | None, tip: Position, stamp_s: float) -> None:
+        pass

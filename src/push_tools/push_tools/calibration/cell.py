@@ -28,6 +28,9 @@ class Cell(Protocol):
     def sample(self, frames: int) -> Sample:
         """What is measured from now on, or `PushError` if joints or frames do not come."""
 
+    def joint_angles(self) -> Array:
+        """The (M, J) angles of a moment from now on, for which no camera is needed."""
+
     def arm(self, scene: Scene) -> AbstractContextManager[Mover]:
         """Take charge of the arm as it stands in this scene. Nothing of ours can move it outside this."""
 

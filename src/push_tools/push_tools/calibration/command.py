@@ -41,7 +41,7 @@ def calibrate(
     from push_core.files.documents import validate
     from push_core.ros.spinning import spinning_node
     from push_core.scene.editing import edited_content, update_scene_file
-    from push_tools.calibration.procedure import SAMPLE_CHANGES, Procedure
+    from push_tools.calibration.procedure import Procedure, sample_changes
     from push_tools.calibration.ros.cell import RemoteCell
 
     if (copy := os.environ.get("REHEARSAL_SCENE")) and scene.resolve().parent != Path(copy).parent:
@@ -56,7 +56,7 @@ def calibrate(
 
     robot = validate(ArmParameters, {**overrides["moveit_arm"], "scene": str(scene)}, str(params_file))
     chain = Chain(robot.description(old))
-    edited_content(scene, SAMPLE_CHANGES)  # A file that cannot take the result is refused before the work.
+    edited_content(scene, sample_changes(old))  # Refuses a file that cannot take the result, before the work.
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("a") as output, spinning_node(namespace) as node:
         cell = RemoteCell(node, chain.names, robot.joint_states, nodes, output)
@@ -92,21 +92,23 @@ class Terminal:
 def _report(path: Path, old: Scene, result: "Calibration", as_json: bool) -> None:
     from push_arm.jointed.description import scene_robot
     from push_perception.calibration.transforms import separation
-    from push_perception.camera import scene_camera
 
-    base, camera, views = scene_robot(result.scene).base, scene_camera(result.scene), len(result.fit.misses_m)
+    base, camera, fit = scene_robot(result.scene).base, result.scene.camera, result.fit
+    views = len(fit.misses_m) if fit else 0
     if as_json:
-        content: dict[str, Any] = {"base": base.model_dump(), "camera": camera.model_dump(), "views": views}
-        print_json({**content, "held_out_error": result.fit.held_out_error_m, "skipped": result.skipped})
+        content: dict[str, Any] = {"base": base, "camera": camera, "views": views}
+        print_json({**content, "held_out_error": fit and fit.held_out_error_m, "skipped": result.skipped})
         return
     for name, before, after in [("robot.base", scene_robot(old).base, base), ("camera", old.camera, camera)]:
-        if before and before != after:
+        if before and after and before != after:
             shift_m, turn_rad = separation(before.matrix, after.matrix)
             results.print(f"{name} was off by {shift_m * 1000:.1f} mm and {math.degrees(turn_rad):.2f}°.")
-    results.print(
-        f"The focal length is {camera.focal_scale:.4f} times the driver's, and depth "
-        f"{camera.depth_scale:.4f} times. The distortion that the driver leaves out is {list(camera.radial)}."
-    )
-    skipped = "".join(f"; {count} more {flaw}" for flaw, count in result.skipped.items())
-    results.print(f"camera.error is {camera.error * 1000:.2f} mm, from {views} views{skipped}.")
+    if camera:
+        results.print(
+            f"The focal length is {camera.focal_scale:.4f} times the driver's, and depth"
+            f" {camera.depth_scale:.4f} times. The distortion that the driver leaves out is"
+            f" {list(camera.radial)}."
+        )
+        skipped = "".join(f"; {count} more {flaw}" for flaw, count in result.skipped.items())
+        results.print(f"camera.error is {camera.error * 1000:.2f} mm, from {views} views{skipped}.")
     results.print(f"Wrote {path}. Launch again without calibrate:=true, then `push home` and `push check`.")

@@ -12,7 +12,6 @@ from scipy.spatial.transform import Rotation
 from push_arm import Unplannable
 from push_arm.jointed.description import scene_robot
 from push_arm.jointed.kinematics import Chain
-from push_arm.models import arm_model
 from push_arm.motion.executor import transit_height_m
 from push_core import ErrorCode, InputError, PushError, Scene
 from push_core.pose import Array
@@ -27,22 +26,17 @@ from push_perception.calibration.camera_fit import (
     rough_camera,
     table_points,
 )
-from push_perception.calibration.corners import Touches, fit_base, placement_error_m, plan_touches
 from push_perception.calibration.transforms import transformed
 from push_perception.detection.plane import find_table
 from push_perception.lens import rectifier
 from push_perception.tracking.height_map import ExpectedTable
 from push_tools.calibration.cell import Cell, Mover, Person, Sample
 from push_tools.calibration.places import region_points, short_tour, spread_places
+from push_tools.calibration.touches import TouchPlan, touches_for
 
 Progress = Callable[[Iterable[Array], str], Iterable[Array]]
 
 _SOMEWHERE = {"position": [0.01, 0.02, 0.03], "orientation": [0.1, 0.3, 0.3, 0.9]}
-SAMPLE_CHANGES = {
-    "robot": {"base": _SOMEWHERE, "calibrated": True},
-    "camera": {**_SOMEWHERE, "error": 0.001, "focal_scale": 1.01, "radial": [0.01, 0.02]},
-}
-"""An example of the keys that every calibration writes."""
 _SEARCH_VIEWS, _SEARCH_FRAMES = 16, 3
 _VIEWS, _VIEW_FRAMES = 40, 8
 _STRIDE = 3
@@ -63,12 +57,21 @@ _GO_AHEAD = (
 
 @dataclass(frozen=True)
 class Calibration:
-    """`changes` are what the scene file needs to become `scene`. `skipped` counts views by their flaw."""
+    """`changes` are what the scene file needs to become `scene`. `skipped` counts views by their flaw.
+
+    A scene with a marker has no camera to `fit`.
+    """
 
     scene: Scene
     changes: Changes
-    fit: CameraFit
+    fit: CameraFit | None
     skipped: Counter[str]
+
+
+def sample_changes(scene: Scene) -> Changes:
+    """An example of the keys that a calibration of this scene writes."""
+    camera = {**_SOMEWHERE, "error": 0.001, "focal_scale": 1.01, "radial": [0.01, 0.02]}
+    return {"robot": {"base": _SOMEWHERE, "calibrated": True}} | ({} if scene.marker else {"camera": camera})
 
 
 def placement(matrix: Array) -> dict[str, Any]:
@@ -107,15 +110,23 @@ class Procedure:
         """Raises `InputError` for poor data, and `PushError` for a fault of the arm or the camera."""
         if keep_base and not scene_robot(self._scene).calibrated:
             raise InputError("the scene's base has never been calibrated, so it cannot be kept")
-        model = arm_model(self._scene)
-        touches = plan_touches(self._scene, self._base, model.reach_m[1], model.guided_reach_m)
-        self._level_from_camera(self._sample(_SEARCH_FRAMES))  # Before the user has done any work.
+        if keep_base and self._scene.marker:
+            raise InputError("the scene has a marker and no camera, so only the base can be calibrated")
+        if not self._scene.pusher.is_ball:
+            raise InputError(
+                "calibration needs a ball as the tip; fit one, and describe it in the scene for now"
+            )
+        touches = touches_for(self._scene)
+        if not self._scene.marker:
+            self._level_from_camera(self._sample(_SEARCH_FRAMES))  # Before the user has done any work.
         base = {} if keep_base else self._touch(touches)
         self._scene = changed_scene(self._scene, base)
+        if self._scene.marker:
+            return Calibration(self._scene, base, None, self._skipped)
         self._get_go_ahead()
         with self._cell.arm(self._scene) as move:
             fit, camera = self._measure_camera(move, self._find_camera(move))
-        error_m = math.hypot(max(fit.held_out_error_m, fit.region_error_m), placement_error_m(touches))
+        error_m = math.hypot(max(fit.held_out_error_m, fit.region_error_m), touches.error_m)
         camera["error"] = math.ceil(error_m * 1e5) / 1e5
         scene = changed_scene(self._scene, {"camera": camera})
         return Calibration(scene, {**base, "camera": camera}, fit, self._skipped)
@@ -131,11 +142,12 @@ class Procedure:
         rectify = rectifier(*self._raw, LensCorrection(depth_scale=self._old_depth_scale))
         return Sample(np.array(list(map(rectify, sample.frames_m))), rectify.pinhole, sample.angles_rad)
 
-    def _at_rest(self, frames: int = 0) -> tuple[Array, Sample]:
+    def _at_rest(self, frames: int = 0) -> tuple[Array, Sample | None]:
         """The tip and a sample. A yielding arm creeps on for a while after a move, so this waits for it."""
         for _ in range(_MAX_REST_TRIES):
-            sample = self._sample(frames) if frames else self._cell.sample(0)
-            tips = transformed(self._base @ self._base_from_chain, self._chain.tips(sample.angles_rad))
+            sample = self._sample(frames) if frames else None
+            angles_rad = sample.angles_rad if sample else self._cell.joint_angles()
+            tips = transformed(self._base @ self._base_from_chain, self._chain.tips(angles_rad))
             if (moved_m := np.linalg.norm(np.ptp(tips, axis=0))) <= _MAX_MOTION_M:
                 return tips.mean(axis=0), sample
         raise InputError(
@@ -143,13 +155,13 @@ class Procedure:
             f"{_MAX_MOTION_M * 1000:g}); let go of the arm, and wait until it rests"
         )
 
-    def _touch(self, touches: Touches) -> Changes:
+    def _touch(self, touches: TouchPlan) -> Changes:
         tips = []
-        for number, place in enumerate(touches.places):
-            self._person.guide(_instruction(touches, number, self._base), tuple(place.tolist()))
+        for instruction, place in zip(touches.instructions, touches.places, strict=True):
+            self._person.guide(instruction, tuple(place.tolist()))
             tips.append(self._at_rest()[0])
         in_base = transformed(np.linalg.inv(self._base), np.array(tips))
-        return {"robot": {"base": placement(fit_base(touches, in_base, self._base)), "calibrated": True}}
+        return {"robot": {"base": placement(touches.fit(in_base, self._base)), "calibrated": True}}
 
     def _get_go_ahead(self) -> None:
         self._person.permit(_GO_AHEAD)
@@ -173,7 +185,7 @@ class Procedure:
                 continue
             self._has_moved = True
             tip, sample = self._at_rest(frames)
-            if not sample.frames_m[0].any():
+            if not (sample and sample.frames_m[0].any()):
                 raise PushError(ErrorCode.CAMERA_FAULT, "the image holds no depth; is the camera covered?")
             if self._last_frame_m is not None and np.array_equal(sample.frames_m[0], self._last_frame_m):
                 message = "the image is the same although the arm has moved; restart the camera's driver"
@@ -254,20 +266,3 @@ class Procedure:
 def _median_depth(frames_m: Array) -> Array:
     """The middle one of each pixel's depths, which is unknown where half of them are."""
     return np.sort(frames_m, axis=0)[(len(frames_m) - 1) // 2]
-
-
-def _instruction(touches: Touches, number: int, table_from_base: Array) -> str:
-    place, base = touches.places[number], table_from_base[:3, 3]
-    x, y, _ = np.linalg.solve(table_from_base[:3, :3], place - base)
-    where = (
-        f"about {abs(x):.2f} m {'in front of' if x > 0 else 'behind'} the robot's base and {abs(y):.2f} m to "
-        f"its own {'left' if y > 0 else 'right'}"
-    )
-    if number == 2 and not touches.third_is_corner:
-        how = f"The third corner is out of reach. Hold one stop against the table's side {where}"
-        return f"Touch 3 of 3. {how}, and guide the ball until it rests on the top and touches the stop."
-    name = f"{'+' if place[0] > 0 else '-'}x {'+' if place[1] > 0 else '-'}y"
-    return (
-        f"Touch {number + 1} of 3. Hold a flat stop against each side of the table's {name} corner, {where}. "
-        "Guide the ball until it rests on the top and touches both stops."
-    )

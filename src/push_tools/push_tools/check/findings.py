@@ -1,6 +1,7 @@
 """One finding for each thing that a goal needs. A failure's message ends with its remedy."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -12,11 +13,11 @@ from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim
 from push_controller.planning.limits import Limits
 from push_controller.planning.sensing import check_confirmable
 from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
-from push_core.scene.schema import Stick
+from push_core.scene.schema import Marker, Stick
 from push_core.waiting import remedy_for_silence
 from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime
-from push_tools.check.snapshot import ARM_PARTS, CellSnapshot
+from push_tools.check.snapshot import ARM_PARTS, POSE_NODES, Arrival, CellSnapshot
 
 MIN_RATE_HZ = 5.0
 MAX_LAG_S = 1.0
@@ -48,6 +49,7 @@ class Finding:
 
 _SIMULATED = Finding(Status.NOT_APPLICABLE, "the arm is simulated")
 _EXACT_POSES = Finding(Status.NOT_APPLICABLE, "the simulator gives the object's pose without a camera")
+_HAS_MARKER = Finding(Status.NOT_APPLICABLE, "a marker takes the camera's place")
 _NO_IMAGE = Finding(Status.UNKNOWN, "there is no depth image; mend the camera rate first")
 _NO_SCENE = Finding(Status.UNKNOWN, "there is no scene; start the graph, or give --scene")
 
@@ -56,16 +58,22 @@ def judge(snapshot: CellSnapshot, given: Scene | None, tolerance_m: float) -> di
     """The findings by name. `given` replaces the live scene, and goals will ask for `tolerance_m`."""
     scene = given or snapshot.live_scene
     table = _table(snapshot, scene)
-    is_exact = snapshot.simulated and not snapshot.has_camera and "tracker" not in snapshot.nodes
+    is_exact = snapshot.simulated and not snapshot.has_camera and snapshot.nodes.isdisjoint(POSE_NODES)
+    marker = scene.marker if scene and not is_exact else None
+    no_camera = _EXACT_POSES if is_exact else _HAS_MARKER if marker else None
+    if scene and marker:
+        calibration = _marker_calibration(snapshot, scene, marker, tolerance_m)
+    else:
+        calibration = no_camera or _calibration(snapshot, scene, table, tolerance_m)
     return {
         "scene": _scene(snapshot, given),
         "real-time kernel": _SIMULATED if snapshot.simulated else _kernel(),
         **{part: _arm_part(snapshot, part) for part in ARM_PARTS},
         "resting force": _SIMULATED if snapshot.simulated else _resting_force(snapshot, scene),
-        "camera rate": _EXACT_POSES if is_exact else _camera_rate(snapshot),
-        "table height": _EXACT_POSES if is_exact else _table_height(table),
-        "calibration": _EXACT_POSES if is_exact else _calibration(snapshot, scene, table, tolerance_m),
-        "object seen": _object_seen(snapshot),
+        "camera rate": no_camera or _camera_rate(snapshot),
+        "table height": no_camera or _table_height(table),
+        "calibration": calibration,
+        "object seen": _marker_seen(snapshot) if marker else _object_seen(snapshot),
         "working region": _working_region(snapshot, scene),
     }
 
@@ -154,19 +162,25 @@ def _camera_rate(snapshot: CellSnapshot) -> Finding:
             f"no image came on {topic}; check the camera's power and cable, its driver's log, and the "
             "launch's `camera` and `depth_topic`"
         )
-    lag_s = min(image.heard_s - image.stamp_s for image in snapshot.images)
-    if not -MAX_LEAD_S <= lag_s <= MAX_LAG_S:
-        return _failed(
-            f"images are stamped {abs(lag_s):.3g} s in the {'past' if lag_s > 0 else 'future'} (limits "
-            f"{MAX_LAG_S:g} s back and {MAX_LEAD_S:g} s ahead); have the driver stamp them with the "
-            "system's time, and synchronise the machines' clocks"
-        )
+    if failure := _wrong_stamps("images", snapshot.images):
+        return failure
     if (rate_hz := snapshot.rate_hz(snapshot.images)) < MIN_RATE_HZ:
         return _failed(
             f"{rate_hz:.1f} new images a second (at least {MIN_RATE_HZ:g}); give the camera a USB port of "
             "its own, raise its frame rate, or close what keeps the processor busy"
         )
     return _ok(f"{rate_hz:.0f} images a second")
+
+
+def _wrong_stamps(name: str, arrivals: Sequence[Arrival]) -> Finding | None:
+    lag_s = min(each.heard_s - each.stamp_s for each in arrivals)
+    if -MAX_LEAD_S <= lag_s <= MAX_LAG_S:
+        return None
+    return _failed(
+        f"{name} are stamped {abs(lag_s):.3g} s in the {'past' if lag_s > 0 else 'future'} (limits "
+        f"{MAX_LAG_S:g} s back and {MAX_LEAD_S:g} s ahead); have the driver stamp them with the "
+        "system's time, and synchronise the machines' clocks"
+    )
 
 
 def _table(snapshot: CellSnapshot, scene: Scene | None) -> HeightMap | Finding:
@@ -209,11 +223,38 @@ def _calibration(
     drift_m = math.hypot(*table.drift_m(0.0, 0.0, scene.object.height))
     spread_m = max(error_m, drift_m / CONFIDENCE_SIGMAS)
     found = f"camera.error is {error_m * 1000:.2g} mm, and the table's skew may mean {drift_m * 1000:.1f} mm"
+    return _confirmable(found, spread_m, tolerance_m, _CALIBRATE)
+
+
+def _confirmable(found: str, spread_m: float, tolerance_m: float, remedy: str) -> Finding:
     try:
         check_confirmable(Aim(Pose2D(0, 0, 0), tolerance_m, math.inf), np.diag([spread_m, spread_m, 0]) ** 2)
     except PushError as error:
-        return _failed(f"{found}: {error.message}; {_CALIBRATE}, or use a wider --position-tolerance")
+        return _failed(f"{found}: {error.message}; {remedy}, or use a wider --position-tolerance")
     return _ok(found)
+
+
+def _marker_calibration(snapshot: CellSnapshot, scene: Scene, marker: Marker, tolerance_m: float) -> Finding:
+    if not (snapshot.simulated or scene.is_calibrated):
+        return _failed(f"the scene has no robot.calibrated; {_CALIBRATE}")
+    found = f"marker.error is {marker.error * 1000:.2g} mm"
+    return _confirmable(found, marker.error, tolerance_m, "lower it if your source is truly better")
+
+
+def _marker_seen(snapshot: CellSnapshot) -> Finding:
+    if (sighting := snapshot.sighting) is None:
+        return _failed(f"{snapshot.full_name('pose_relay')} was not heard; {_launch()}")
+    if isinstance(sighting, PushError):
+        return _failed(sighting.message)
+    if failure := _wrong_stamps("poses", snapshot.poses):
+        return failure
+    if (rate_hz := snapshot.rate_hz(snapshot.poses)) < MIN_RATE_HZ:
+        return _failed(f"{rate_hz:.1f} new poses a second (at least {MIN_RATE_HZ:g}); publish them faster")
+    return _ok(_place(sighting, rate_hz))
+
+
+def _place(pose: Pose2D, rate_hz: float) -> str:
+    return f"at ({pose.x:.3f}, {pose.y:.3f}), yaw {pose.yaw:.3f}, {rate_hz:.0f} times a second"
 
 
 def _object_seen(snapshot: CellSnapshot) -> Finding:
@@ -233,9 +274,7 @@ def _object_seen(snapshot: CellSnapshot) -> Finding:
             f"{rate_hz:.1f} poses a second (at least {MIN_RATE_HZ:g}); stand the object in plain view, set "
             "the tracker's `reliable` to true if it loses images, or close what keeps the processor busy"
         )
-    return _ok(
-        f"at ({sighting.x:.3f}, {sighting.y:.3f}), yaw {sighting.yaw:.3f}, {rate_hz:.0f} times a second"
-    )
+    return _ok(_place(sighting, rate_hz))
 
 
 def _working_region(snapshot: CellSnapshot, scene: Scene | None) -> Finding:

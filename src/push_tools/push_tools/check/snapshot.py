@@ -10,6 +10,7 @@ from push_perception import Intrinsics
 
 ARM_PARTS = ("driver", "controller", "robot mode", "arm")
 """The names of `moveit_arm`'s diagnostics."""
+POSE_NODES = ("tracker", "pose_relay")
 
 
 class Arrival(NamedTuple):

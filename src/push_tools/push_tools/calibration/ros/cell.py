@@ -76,6 +76,20 @@ class RemoteCell:
         self._depths = node.create_subscription(Image, IMAGE_TOPIC, self._keep_image, 2)
 
     def sample(self, frames: int) -> Sample:
+        self._listen(frames)
+        wait_until(self._camera_info.has_heard, self.silence_s)
+        try:
+            lens = self._camera_info.intrinsics(self._images[0])
+            depths_m = np.array([depth_from(image) for image in self._images[:frames]])
+        except ValueError as error:
+            raise PushError(ErrorCode.CAMERA_FAULT, str(error)) from None
+        return Sample(depths_m, lens, np.array(self._angles))
+
+    def joint_angles(self) -> Array:
+        self._listen(frames=0)
+        return np.array(self._angles)
+
+    def _listen(self, frames: int) -> None:
         if not self._own_servers and self._connect.service_is_ready():  # Hand-guiding can cut the robot off.
             answer = ask(self._node, self._connect, Trigger.Request(), _START_UP_S)
             if not answer.success:
@@ -85,20 +99,13 @@ class RemoteCell:
         try:
             self._await_joints()
             time.sleep(0.0 if frames else _SHORTEST_SAMPLE_S)
-            for count in range(max(frames, 1)):
+            for count in range(frames):
                 self._await_image(count)
             self._await_joints()
         finally:
             self._since_s = math.inf
-        wait_until(self._camera_info.has_heard, self.silence_s)
-        try:
-            lens = self._camera_info.intrinsics(self._images[0])
-            depths_m = np.array([depth_from(image) for image in self._images[:frames]])
-        except ValueError as error:
-            raise PushError(ErrorCode.CAMERA_FAULT, str(error)) from None
         if self._servers.live_servers() > self._own_servers:
             raise InputError(f"another moveit_arm is running, and holds the arm; end it, and {_LAUNCH}")
-        return Sample(depths_m, lens, np.array(self._angles))
 
     @contextmanager
     def arm(self, scene: Scene) -> Iterator[Mover]:

@@ -66,7 +66,12 @@ class _Listener:
             arm = bool(self._arm) and len(self._forces_n) >= _ENOUGH_FRAMES
         camera = self._camera_info.has_heard() and len(self._images) >= _ENOUGH_FRAMES
         exact = "sim_bridge" in nodes and not self._has_camera and "tracker" not in nodes
-        return bool(self._scene) and arm and (camera or exact) and len(self._statuses) >= _ENOUGH_FRAMES
+        return (
+            bool(self._scene)
+            and arm
+            and (camera or exact or "pose_relay" in nodes)
+            and len(self._statuses) >= _ENOUGH_FRAMES
+        )
 
     def snapshot(self) -> CellSnapshot:
         return CellSnapshot(

@@ -1,7 +1,7 @@
 """Fusing poses from a source of the user's own, such as motion capture, whose noise has to be measured."""
 
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.signal import correlate
@@ -9,6 +9,8 @@ from scipy.special import ndtr, stdtrit
 
 from push_core import Estimate, Pose2D
 from push_core.pose import Array, wrap
+from push_core.scene.schema import MARKER_ERROR_M
+from push_perception.outside.drift import DriftMeter, offsets_from_last
 
 _EXACT = np.array([2e-5, 2e-5, 2e-4])  # Poses that differ by less, in x, y and yaw, are the same.
 _EXACT_POSES = 3
@@ -19,18 +21,44 @@ _SHORTEST_S = 1.5
 _LONGEST_S = 3.0
 _DRIFT_SIGMAS = 3.0
 _BLOCKS = 6
+_LEVER_M = 0.1  # A bias in position goes with the turn that it means at this distance.
 _MOST_WANDER = 4 * _FINE  # Beyond this, it is the object that is taken to move.
 
 
-@dataclass
 class OutsideSource:
-    """What the looks so far have shown of a source. `scatter` is the covariance of one of its poses."""
+    """What has been seen of a source. `scatter` is the covariance of one of its poses, as a look measured it.
 
-    is_exact: bool = False
-    scatter: Array = field(default_factory=lambda: np.zeros((3, 3)))
+    `bias_m` is the standard deviation of the error that no look can show. If it is not given, a source that
+    is not exact and states no covariance is taken to have that of a marker.
+    """
+
+    def __init__(self, bias_m: float | None = None) -> None:
+        self.is_exact = False
+        self.scatter: Array = np.zeros((3, 3))
+        self._bias_m = bias_m
+        self._is_stated = True
+        self._drift = DriftMeter()
+
+    def watch(self, estimate: Estimate) -> Estimate:
+        """Take every pose, also between looks. One that states no covariance gets the measured one."""
+        self._drift.add(estimate)
+        self._is_stated = bool(estimate.covariance.any())
+        return (
+            estimate if self._is_stated else replace(estimate, covariance=self.scatter + self.bias(estimate))
+        )
 
     def look(self) -> "OutsidePoses":
+        self._drift.interrupt()
         return OutsidePoses(self)
+
+    def bias(self, estimate: Estimate) -> Array:
+        """The covariance of the error that averaging leaves: the largest of stated, assumed and measured."""
+        stated = estimate.covariance * self._is_stated
+        is_unknown = self.scatter.any() and not stated.any()
+        bias_m = MARKER_ERROR_M * is_unknown if self._bias_m is None else self._bias_m
+        least = np.maximum((bias_m / np.array([1, 1, _LEVER_M])) ** 2, self._drift.variances)
+        unseen = _unseen_part(stated, self.scatter)
+        return unseen + np.diag(np.maximum(least - unseen.diagonal(), 0.0))
 
 
 class OutsidePoses:
@@ -38,7 +66,7 @@ class OutsidePoses:
 
     For n poses of variance s² and autocorrelations r_k, the mean's variance is s² / m, where
     m = n / (1 + 2 sum r_k) counts the independent poses. Student's t widens that, so that three sigma keep
-    their meaning. Of a stated covariance, the part that does not show as scatter is kept as a bias.
+    their meaning. The source's bias is added.
 
     A noisy source may repeat its last pose, between two measurements or while it sees nothing. So a source
     counts as exact only once a pose has stood for 1.5 s, and never after it has shown noise.
@@ -55,15 +83,14 @@ class OutsidePoses:
         while len(window) > _LEAST_POSES and estimate.stamp_s - window[1].stamp_s >= _LONGEST_S:
             window.popleft()
         ages_s = estimate.stamp_s - np.array([each.stamp_s for each in window])
-        offsets = np.array([each.pose for each in window]) - estimate.pose
-        offsets[:, 2] = wrap(offsets[:, 2])
+        offsets = offsets_from_last(np.array([each.pose for each in window]))
 
         same = int(np.cumprod((np.abs(offsets[::-1]) < _EXACT).all(axis=1)).sum())
         if same >= _EXACT_POSES and (
             ages_s[-same] >= _SHORTEST_S or (source.is_exact and same == len(window))
         ):
             source.is_exact = not source.scatter.any()
-            return replace(estimate, covariance=estimate.covariance + source.scatter)
+            return replace(estimate, covariance=source.scatter + source.bias(estimate))
         if len(window) < _LEAST_POSES or ages_s[0] < _SHORTEST_S or same > len(window) / 2:
             return None
         covariance = _covariance_of_mean(offsets)
@@ -71,7 +98,7 @@ class OutsidePoses:
             return None
         source.is_exact, source.scatter = False, np.cov(offsets.T)
         x, y, yaw = offsets.mean(axis=0) + estimate.pose
-        covariance += _bias(estimate.covariance, source.scatter)
+        covariance += source.bias(estimate)
         return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, estimate.stamp_s)
 
 
@@ -106,7 +133,7 @@ def _independent_count(values: Array) -> float:
     return float(count / (1 + 2 * max(summed, first / (1 - first))))
 
 
-def _bias(stated: Array, scatter: Array) -> Array:
+def _unseen_part(stated: Array, scatter: Array) -> Array:
     """The part of a stated covariance that does not show as scatter."""
     share = np.maximum(stated.diagonal() - scatter.diagonal(), 0.0) / np.maximum(stated.diagonal(), 1e-30)
     return stated * np.sqrt(np.outer(share, share))

@@ -1,0 +1,1 @@
+"""The node that relays a marker's poses."""
