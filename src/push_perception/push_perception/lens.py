@@ -87,9 +87,15 @@ class Rectifier:
     sources: Array
     seen: Array
     depth_scale: float
+    stride: int = 0
+    """Is set if the driver's camera is a pinhole already, whose image needs only thinning."""
 
     def __call__(self, depth_m: Array) -> Array:
         """A new float32 image, 0 where the camera has no pixel."""
+        if self.stride:
+            return np.multiply(
+                depth_m[:: self.stride, :: self.stride], self.depth_scale, dtype=np.float32, order="C"
+            )
         rectified_m = depth_m.take(self.sources).astype(np.float32, copy=False)
         rectified_m[~self.seen] = 0
         rectified_m *= self.depth_scale
@@ -128,7 +134,7 @@ def rectifier(
         cx, cy = raw_pixels(intrinsics, np.array(lens.principal_shift)).tolist()
         sources = np.arange(shape[0] * shape[1]).reshape(shape)[::stride, ::stride].copy()
         pinhole = Intrinsics(fx, fy, cx, cy, shape=shape).strided(stride)
-        return Rectifier(pinhole, sources, np.ones(sources.shape, bool), lens.depth_scale)
+        return Rectifier(pinhole, sources, np.ones(sources.shape, bool), lens.depth_scale, stride)
 
     steps = np.arange(-_MAX_SLOPE, _MAX_SLOPE, _SLOPE_STEP)
     pixels, seen = _trace(intrinsics, shape, lens, steps, steps)

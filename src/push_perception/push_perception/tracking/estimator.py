@@ -18,6 +18,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from push_core.pose import Array
 from push_perception.tracking.height_map import HeightMap, robust_deviation
@@ -32,7 +33,7 @@ MIN_MEASUREMENTS = 16
 _HYPOTHESES = np.array([0.4, 0.58, 0.02])
 _PRIORS = np.array(
     [
-        [0.05, 0.05, 1.0, 0.0001, 0.0001, 0.0001, 0.35, 0.4, 0.15, 0.15, 0.05, 0.02, 0.04],
+        [0.05, 0.05, 1.0, 0.0001, 0.0001, 0.0001, 0.15, 0.4, 0.10, 0.10, 0.05, 0.02, 0.04],
         [0.05, 0.05, 1.0, 0.0024, 0.0024, 0.0016, 0.40, 0.5, 0.15, 0.15, 0.40, 0.20, 0.04],
         [0.05, 0.05, 1.0, 0.0060, 0.0060, 0.0016, 0.40, 0.5, 0.15, 0.15, 0.40, 0.20, 0.04],
     ]
@@ -56,8 +57,8 @@ _BLOCK = 8
 """Neighbouring rim points, whose errors may be alike."""
 _MIN_SCALES = (0.35, 0.0004)
 """The least scatter of edges, in pixels, and of one pixel of wall, in metres."""
-_MIN_LENGTHS = (1.5, 1.0)
-"""The least correlation length of each group: neighbouring scans across an edge share pixels."""
+_MIN_LENGTHS = (2.0, 2.0)
+"""The least correlation length of each group: neighbouring scans share pixels."""
 _WANDER_INFLATIONS = np.array([4.0, 6.0])
 """A sensor whose edges wander also errs over longer stretches than the residuals of one fit can show."""
 _WANDER_BY_GRAIN_PX = ((0.5, 1.0), (0.0, 0.45))
@@ -120,21 +121,30 @@ class Posterior:
 
 def solve_robustly(measured: Measurements, unknowns: Array, slack_m: float) -> tuple[Array, Array]:
     """Reweighted least squares from a start that may be `slack_m` off. Gives the unknowns and the weights."""
-    jacobian = measured.jacobian
-    members = [measured.groups == group for group in range(len(_MIN_SCALES))]
-    deviations_m = np.empty(len(jacobian))
+    jacobian, prior = measured.jacobian, np.diag(_LOOSE**-2)
     for _ in range(3):
         residuals_m: Array = measured.offsets_m - jacobian @ unknowns
-        for member, least in zip(members, _MIN_SCALES, strict=True):
-            if len(units := measured.units[member]):
-                least *= 1 + MIN_MEASUREMENTS / len(units)  # A handful can agree by chance.
-                deviations_m[member] = units * max(robust_deviation(residuals_m[member] / units), least)
-        kept = np.maximum(1 - (residuals_m / (_TUKEY_WIDTH * deviations_m + slack_m)) ** 2, 0) ** 2
-        weights = kept / deviations_m**2
+        weights = _tukey_weights(residuals_m, measured.units, measured.groups, slack_m)
         weighted = jacobian.T * weights
-        unknowns = np.linalg.solve(weighted @ jacobian + np.diag(_LOOSE**-2), weighted @ measured.offsets_m)
+        unknowns = np.linalg.solve(weighted @ jacobian + prior, weighted @ measured.offsets_m)
         slack_m /= 2
     return unknowns, weights
+
+
+@njit(cache=True)
+def _tukey_weights(residuals_m: Array, units: Array, groups: Array, slack_m: float) -> Array:
+    """Tukey's weights over the variances, which each group's own scatter gives."""
+    weights = np.empty(len(residuals_m))
+    for group, least in enumerate(_MIN_SCALES):
+        members = np.flatnonzero(groups == group)
+        if len(members):
+            least *= 1 + MIN_MEASUREMENTS / len(members)  # A handful can agree by chance.
+            scale = max(robust_deviation(residuals_m[members] / units[members]), least)
+            for i in members:
+                deviation_m = units[i] * scale
+                kept = max(1 - (residuals_m[i] / (_TUKEY_WIDTH * deviation_m + slack_m)) ** 2, 0.0)
+                weights[i] = (kept / deviation_m) ** 2
+    return weights
 
 
 def posterior(

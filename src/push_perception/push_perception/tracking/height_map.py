@@ -8,6 +8,7 @@ from numba import njit
 
 from push_core import ErrorCode, PushError, Scene
 from push_core.pose import Array, into_frame
+from push_core.scene.schema import Table
 from push_perception.camera import Intrinsics, View, look_up, scene_camera
 from push_perception.lens import rectifier
 
@@ -18,6 +19,7 @@ EDGE_MARGIN_M = 0.008
 _SAMPLES = 8000
 _MIN_SAMPLES = 50
 _MIN_SHARE_SEEN = 0.15
+_SETTLED_SHARE = 0.002
 _ON_TABLE_M = 0.012
 _SHADOW_REACH_M = 0.02
 _COVER_HEIGHT_M = 0.15
@@ -58,10 +60,10 @@ class HeightMap:
         return self.plane[:2] * below_m + offset * (self.plane @ (x, y, 1)) / self.view.position[2]
 
 
+@njit(cache=True)
 def robust_deviation(residuals: Array) -> float:
     """The standard deviation about zero, as if there were no outliers."""
-    sizes = np.sort(np.abs(residuals))  # For so few values this is faster than np.median.
-    return 1.4826 * float(sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2
+    return 1.4826 * float(np.median(np.abs(residuals)))
 
 
 class ExpectedTable:
@@ -75,15 +77,18 @@ class ExpectedTable:
         self.shape = shape
         self._rectify = rectifier(intrinsics, shape, camera, stride)
         self._view = view = View.of(camera.matrix, self._rectify.pinhole)
-        self._table = scene.table
+        self._borders = {gapless: _border(scene.table, gapless) for gapless in (False, True)}
         shape = self._rectify.seen.shape
         v, u = np.indices(shape, sparse=True)
         rays = [(a * u + (b * v + c)).ravel() for a, b, c in view.rays]
         depth_m = view.position[2] / np.maximum(-rays[2], 1e-6)
         x, y = (view.position[axis] + rays[axis] * depth_m for axis in (0, 1))
-        on_table = (scene.table.margins_m(np.column_stack([x, y])) > EDGE_MARGIN_M) & (rays[2] < 0)
+        on_table = (
+            (np.abs(x) < scene.table.size[0] / 2) & (np.abs(y) < scene.table.size[1] / 2) & (rays[2] < 0)
+        )
         inside = np.flatnonzero(on_table & self._rectify.seen.ravel())
-        inside = np.random.default_rng(0).permutation(inside)[: 2 * _SAMPLES]
+        inside = np.random.default_rng(0).choice(inside, min(len(inside), 2 * _SAMPLES), replace=False)
+        inside = inside[scene.table.margins_m(np.column_stack([x[inside], y[inside]])) > EDGE_MARGIN_M]
         for each in scene.obstacles:  # The floor of a bowl is almost the table.
             points = np.column_stack([x[inside], y[inside]])
             inside = inside[each.footprint.distances(into_frame(each.pose, points)) > 0]
@@ -92,9 +97,9 @@ class ExpectedTable:
         chosen = np.sort(inside[:_SAMPLES])
         self._rows, self._columns = np.divmod(chosen, shape[1])
         self._expected_m = depth_m[chosen]
-        self._plane_terms = np.column_stack([x[chosen], y[chosen], np.ones(len(chosen))])
+        self._plane_terms = np.array([x[chosen], y[chosen], np.ones(len(chosen))]).T
         a, b = self._columns / shape[1] - 0.5, self._rows / shape[0] - 0.5
-        warp_terms = np.column_stack([np.ones_like(a), a, b, a * a, a * b, b * b])
+        warp_terms = np.array([np.ones_like(a), a, b, a * a, a * b, b * b]).T  # By columns, for speed.
         self._warp_terms = warp_terms * self._expected_m[:, None] * view.position[2]
 
     def height_map(self, depth_m: Array) -> HeightMap:
@@ -109,12 +114,14 @@ class ExpectedTable:
         for _ in range(4):
             if on_table.mean() < _MIN_SHARE_SEEN:
                 raise self._diagnosis(measured_m[valid], self._expected_m[valid])
-            warp = _least_squares(self._warp_terms[on_table], heights_m[on_table])
+            warp = _least_squares(self._warp_terms, heights_m, on_table)
             residuals_m = heights_m - self._warp_terms @ warp
-            noise_m = max(robust_deviation(residuals_m[on_table][::4]), _MIN_NOISE_M)
-            on_table = np.abs(residuals_m) < min(3.5 * noise_m, _ON_TABLE_M)
+            noise_m = max(robust_deviation(residuals_m[::4][on_table[::4]]), _MIN_NOISE_M)
+            before, on_table = on_table, np.abs(residuals_m) < min(3.5 * noise_m, _ON_TABLE_M)
+            if np.count_nonzero(on_table != before) < _SETTLED_SHARE * len(on_table):
+                break
 
-        plane = _least_squares(self._plane_terms[on_table], heights_m[on_table])
+        plane = _least_squares(self._plane_terms, heights_m, on_table)
         tilt_rad, offset_m = math.hypot(*plane[:2]), float(heights_m[on_table].mean())
         rise_m = np.ptp(self._plane_terms @ plane)  # The sensor's own ripples can tilt a small table.
         if (tilt_rad > MAX_TILT_RAD and rise_m > MAX_OFFSET_M) or abs(offset_m) > MAX_OFFSET_M:
@@ -124,7 +131,7 @@ class ExpectedTable:
             )
         gapless = bool(valid[self._columns > depth_m.shape[1] / 8].all())  # Stereo leaves the left blank.
         heights_m = _heights(depth_m, self._view, warp)
-        grain_m = _grain_m(heights_m, self._rows[on_table][::8], self._columns[on_table][::8])
+        grain_m = _grain_m(heights_m, self._rows[::8][on_table[::8]], self._columns[::8][on_table[::8]])
         height_map = HeightMap(heights_m, self._view, noise_m, plane, gapless, grain_m)
         self._check_edges(height_map)
         if gapless:  # Holes that were filled from their farthest neighbours lie under the table.
@@ -133,18 +140,13 @@ class ExpectedTable:
 
     def _check_edges(self, height_map: HeightMap) -> None:
         """A camera that slid or panned sees the same plane, but looks past an edge."""
-        along, short = np.linspace(-0.9, 0.9, 60), []
-        half_m, inset_m = np.array(self._table.size) / 2, EDGE_MARGIN_M * (1.5 if height_map.gapless else 1)
-        for axis, sign in [(0, -1), (0, 1), (1, -1), (1, 1)]:
-            points = np.outer(along, half_m)
-            points[:, axis] = sign * (half_m[axis] - inset_m)
-            if self._table.disc:
-                points *= (self._table.disc - inset_m) / np.linalg.norm(points, axis=1, keepdims=True)
+        short = []
+        for (axis, sign), points in self._borders[height_map.gapless].items():
             heights_m = look_up(height_map.heights_m, self._view, points, 0.0)
             past, seen = heights_m < -2 * _ON_TABLE_M, np.count_nonzero(heights_m < _ON_TABLE_M)
             if height_map.gapless and past.sum() < 0.8 * seen:  # A shadow may be filled with the floor.
-                points[:, axis] -= sign * _SHADOW_REACH_M
-                past &= ~(look_up(height_map.heights_m, self._view, points, 0.0) < -2 * _ON_TABLE_M)
+                inner = points - sign * _SHADOW_REACH_M * np.eye(2)[axis]
+                past &= ~(look_up(height_map.heights_m, self._view, inner, 0.0) < -2 * _ON_TABLE_M)
             if past.sum() >= max(10, 0.4 * seen):
                 short.append("-+"[sign > 0] + "xy"[axis])
         if short:
@@ -176,6 +178,17 @@ class ExpectedTable:
         return _moved(found)
 
 
+def _border(table: Table, gapless: bool) -> dict[tuple[int, int], Array]:
+    """The (N, 2) points that must be on the table, by the axis and the sign of the edge that they follow."""
+    half_m, inset_m, sides = np.array(table.size) / 2, EDGE_MARGIN_M * (1.5 if gapless else 1), {}
+    for axis, sign in [(0, -1), (0, 1), (1, -1), (1, 1)]:
+        sides[axis, sign] = points = np.outer(np.linspace(-0.9, 0.9, 60), half_m)
+        points[:, axis] = sign * (half_m[axis] - inset_m)
+        if table.disc:
+            points *= (table.disc - inset_m) / np.linalg.norm(points, axis=1, keepdims=True)
+    return sides
+
+
 def _grain_m(heights_m: Array, rows: Array, columns: Array) -> float:
     """The noise round these pixels of the table that near neighbours share, and farther ones do not."""
     others = np.minimum(columns + _GRAIN_LAGS_PX, heights_m.shape[1] - 1)
@@ -193,8 +206,12 @@ def _moved(evidence: str) -> PushError:
     return _fault(f"{evidence}: the camera was bumped or moved; calibrate it again")
 
 
-def _least_squares(terms: Array, values: Array) -> Array:
-    return np.linalg.solve(terms.T @ terms + 1e-6 * np.eye(terms.shape[1]), terms.T @ values)
+def _least_squares(terms: Array, values: Array, chosen: Array) -> Array:
+    """The coefficients of (N, K) terms that best give the `chosen` ones of N values."""
+    weighted = terms.T * chosen
+    return np.linalg.solve(
+        weighted @ terms + 1e-6 * np.eye(len(weighted)), weighted @ np.where(chosen, values, 0)
+    )
 
 
 @njit(cache=True, error_model="numpy")

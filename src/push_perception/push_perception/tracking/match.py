@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from numba import njit
 
 from push_core.pose import Array, rotate
 from push_perception.tracking.edges import EDGE, KIND, MISSING, OCCLUDED, OFFSET, OVERHANG, PIXEL
@@ -73,9 +73,14 @@ class Match:
         return (self.near / 2 + self.missing + self.overhang) / self.visible
 
 
+@njit(cache=True)
 def along_rim(values: Array) -> Array:
     """The running mean over neighbouring points."""
-    return uniform_filter1d(values.astype(float), 7, mode="wrap")
+    means = np.zeros(len(values))
+    for i in range(len(values)):
+        for step in range(-3, 4):
+            means[i] += values[(i + step) % len(values)] / 7
+    return means
 
 
 def compare(rim: Rim, ragged_px: float, surprise_m: float, top_seen: float, top_empty: float) -> Match:
@@ -85,11 +90,11 @@ def compare(rim: Rim, ragged_px: float, surprise_m: float, top_seen: float, top_
     """
     scans, walls, ragged_px = rim.scans, rim.walls, min(ragged_px, _MAX_RAGGED_PX)
     kinds, seen = scans[:, KIND], scans[:, KIND] == EDGE
-    offsets_m = along_rim(scans[:, OFFSET] * seen) / np.maximum(along_rim(seen), 1e-9) * seen
+    offsets_m = along_rim(scans[:, OFFSET] * seen) / np.maximum(along_rim(1.0 * seen), 1e-9) * seen
     slack_m = 2 * ragged_px * scans[:, PIXEL]
     match_m, near_m = (np.maximum(metres, px * scans[:, PIXEL]) + slack_m for metres, px in (_MATCH, _NEAR))
     misses = np.maximum(
-        np.abs(offsets_m) / match_m, np.abs(along_rim(walls[:, 0])) / (_MATCH[0] + slack_m / 2)
+        np.abs(offsets_m) / match_m, np.abs(along_rim(walls[:, 0].copy())) / (_MATCH[0] + slack_m / 2)
     )
     confirmed = (seen | (kinds <= OCCLUDED) & (walls[:, 1] > 4)) & (misses <= 1)
     near = seen & ~confirmed & (np.abs(offsets_m) <= near_m)

@@ -56,7 +56,9 @@ class Tracker:
             self._sizes.clear()
         if (scene.camera, scene.pusher) != (self._scene.camera, self._scene.pusher):
             self._tip_check = TipCheck(scene)
-        if (scene.table, scene.object) != (self._scene.table, self._scene.object):
+        if any(
+            getattr(scene, key) != getattr(self._scene, key) for key in ("table", "object", "pusher", "robot")
+        ):
             self._occupancy = Occupancy(scene)
         changed, self._scene = scene != self._scene, scene
         if changed:

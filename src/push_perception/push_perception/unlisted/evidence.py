@@ -38,6 +38,10 @@ class Grid(NamedTuple):
         """The (N, 2) places of (N, 2) indices."""
         return (indices + 0.5) * self.cell_m + (self.x, self.y)
 
+    def where(self, is_set: Array) -> Array:
+        """The (N, 2) indices of the cells that are set. This is several times as fast as `np.argwhere`."""
+        return np.column_stack(np.divmod(np.flatnonzero(is_set), self.shape[1]))
+
     def near(self, bounds: Array, margin_m: float = 0.0) -> Array:
         """The (N, 2) indices of the cells within a margin of the rectangle (x0, y0, x1, y1)."""
         margins_m = np.array([[-margin_m], [margin_m + self.cell_m]])

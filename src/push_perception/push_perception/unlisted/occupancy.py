@@ -4,7 +4,6 @@ import math
 from collections import deque
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
@@ -47,6 +46,8 @@ class Occupancy:
     """`obstacles` outline the occupied cells. A cell that is hidden stays as it was last seen."""
 
     def __init__(self, scene: Scene) -> None:
+        stick = scene.robot.stick if scene.robot else schema.Stick()
+        self._hand_m = scene.tip_height_m + stick.length - _UNDER_HAND_M
         length_m, width_m = scene.table.size
         cell_m = max(_CELL_M, math.sqrt(length_m * width_m / _MAX_CELLS))
         shape = math.ceil(length_m / cell_m), math.ceil(width_m / cell_m)
@@ -77,20 +78,24 @@ class Occupancy:
         points_m = highest_points(heights, view, self._grid, known, stick, noise_m, stride)
         tops_m = self._standing(points_m, scene, stick)
 
-        cells = np.nonzero((tops_m > 0) | (self._credit > 0))
-        now_m, before_m, was_occupied = tops_m[cells], self._tops_m[cells], self._is_occupied[cells]
-        is_free = are_free(heights, view, self._grid.centres(np.column_stack(cells)), before_m, least_m)
-        change = np.where(now_m > 0, 1, np.where(is_free | ~was_occupied, -1, 0))
-        credit = np.minimum(self._credit[cells] + change, _MOST_CREDIT) * ~(
-            is_explained[cells] & (now_m == 0)
-        )
+        indices = self._grid.where((tops_m > 0) | (self._credit > 0))
+        if len(indices) or self.obstacles:
+            cells = tuple(indices.T)
+            now_m, before_m = tops_m[cells], self._tops_m[cells]
+            is_free = are_free(heights, view, self._grid.centres(indices), before_m, least_m)
+            self._count(cells, now_m > 0, is_free, is_explained[cells])
+            # A top that is merely hidden is kept, although the wall under it may still show.
+            highest_m = np.where(is_free & (now_m > 0), now_m, np.maximum(now_m, before_m))
+            self._tops_m[cells] = highest_m * (self._credit[cells] > 0)
+            self._outlines.update(self._is_occupied, self._tops_m, least_m)
+
+    def _count(self, cells: tuple[Array, ...], is_hit: Array, is_free: Array, is_explained: Array) -> None:
+        """Credit the cells that are hit, and debit those that are seen free or were never confirmed."""
+        was_occupied = self._is_occupied[cells]
+        change = np.where(is_hit, 1, np.where(is_free | ~was_occupied, -1, 0))
+        credit = np.minimum(self._credit[cells] + change, _MOST_CREDIT) * (is_hit | ~is_explained)
         self._credit[cells] = credit
         self._is_occupied[cells] = (credit >= _SIGHTINGS) | (was_occupied & (credit > 0))
-        # A top that is merely hidden is kept, although the wall under it may still show.
-        self._tops_m[cells] = np.where(is_free & (now_m > 0), now_m, np.maximum(now_m, before_m)) * (
-            credit > 0
-        )
-        self._outlines.update(self._is_occupied, self._tops_m, least_m)
 
     def _listed_heights(self, scene: Scene, margin_m: float) -> Array:
         """The (2, I, J) heights between which the scene explains each cell."""
@@ -108,15 +113,16 @@ class Occupancy:
             i, j = indices[distances_m < margin_m].T
             known[0, i, j] = np.minimum(known[0, i, j], bottom_m - margin_m)
             known[1, i, j] = np.maximum(known[1, i, j], top_m + 2 * margin_m)
-        indices, distances_m = self._cells_round(scene.table.footprint, (0.0, 0.0, 0.0), 0.0)
-        known[:, *indices[distances_m > 0].T] = [[0.0], [np.inf]]  # Beside a round table.
+        if scene.table.disc:
+            indices, distances_m = self._cells_round(scene.table.footprint, (0.0, 0.0, 0.0), 0.0)
+            known[:, *indices[distances_m > 0].T] = [[0.0], [np.inf]]
         self._listed = scene, margin_m, known
         return known
 
     def _leave_out_object(
         self, known: Array, is_explained: Array, scene: Scene, seen: Estimate | None, margin_m: float
     ) -> None:
-        """Add the object to the `known` heights. Where it stands, nothing else `is_explained` to stand.
+        """Add the object to the `known` heights. It also explains the cells that it stands on.
 
         An object that was not found may be any surface of its height within reach of its last place.
         """
@@ -139,26 +145,24 @@ class Occupancy:
         return indices, footprint.distances(into_frame(pose, self._grid.centres(indices)))
 
     def _stick(self, scene: Scene, tip: ArrayLike | None, margin_m: float) -> Stick:
-        length_m = (scene.robot.stick if scene.robot else schema.Stick()).length
-        hand_m = scene.tip_height_m + length_m - _UNDER_HAND_M
         if tip is None:
-            return Stick(math.nan, math.nan, math.nan, 0.0, hand_m)
+            return Stick(math.nan, math.nan, math.nan, 0.0, self._hand_m)
         self._tips.append(np.array(tip, float))
         lag_m = min(max(math.dist(each, self._tips[-1]) for each in self._tips), _MAX_TIP_LAG_M)
         x, y, z = self._tips[-1].tolist()
-        return Stick(x, y, z, scene.pusher.radius + margin_m + lag_m, hand_m)
+        return Stick(x, y, z, scene.pusher.radius + margin_m + lag_m, self._hand_m)
 
     def _standing(self, points_m: Array, scene: Scene, stick: Stick) -> Array:
         """The height of what stands in each cell, from its highest points of each kind."""
         tops_m = np.maximum(points_m[LOW], points_m[ON_WALL])
         if math.isnan(stick.x):  # Whatever is under something that floats may be the stick.
             return tops_m * ~self._is_under_arm(points_m, stick) if tops_m.any() else tops_m
-        indices = np.argwhere((points_m[UNSUPPORTED] > 0) & (points_m[UNSUPPORTED] < _MAX_UNSUPPORTED_M))
-        tip = (stick.x, stick.y)
-        arm = shapely.LineString([tip, scene.robot.base.position[:2] if scene.robot else tip])
-        indices = indices[
-            ~shapely.dwithin(arm, shapely.points(self._grid.centres(indices)), _ARM_HALF_WIDTH_M)
-        ]
+        indices = self._grid.where((points_m[UNSUPPORTED] > 0) & (points_m[UNSUPPORTED] < _MAX_UNSUPPORTED_M))
+        tip = np.array([stick.x, stick.y])
+        arm = scene.robot.base.position[:2] - tip if scene.robot else np.zeros(2)
+        offsets = self._grid.centres(indices) - tip
+        offsets -= np.outer(np.clip(offsets @ arm / (arm @ arm + 1e-12), 0, 1), arm)
+        indices = indices[np.hypot(*offsets.T) > _ARM_HALF_WIDTH_M]
         if len(indices):
             i, j = indices[~self._is_under_arm(points_m, stick)[tuple(indices.T)]].T
             tops_m[i, j] = np.maximum(tops_m[i, j], points_m[UNSUPPORTED, i, j])
