@@ -149,6 +149,10 @@ def test_every_format_gives_the_same_points(tmp_path, render, lens):
         np.save(tmp_path / name, values)
     for name in ("binary.pcd", "text.pcd", "binary.ply", "text.ply"):
         write_cloud(tmp_path / name, points.reshape(-1, 3), text=name.startswith("text"))
+    for suffix in ("pcd", "ply"):
+        for name, ending in {"cr": b"\r", "crlf": b"\r\n"}.items():
+            text = (tmp_path / f"text.{suffix}").read_bytes()
+            (tmp_path / f"{name}.{suffix}").write_bytes(text.replace(b"\n", ending))
     for path in tmp_path.iterdir():
         np.testing.assert_allclose(read_frame(path, lens).points, points.reshape(-1, 3), atol=1e-5)
 

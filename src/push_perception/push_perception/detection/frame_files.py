@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
@@ -118,14 +119,17 @@ def load_open3d() -> ModuleType:
 
 
 def _read_cloud(path: Path, content: bytes) -> Array:
+    if re.search(rb"(?:DATA|format)\s+ascii", content[:_HEADER_BYTES]):  # Open3D knows no lone CR.
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     counts = re.findall(rb"(?m)^(?:POINTS|element\s+vertex)\s+(\d{1,18})\s", content[:_HEADER_BYTES])
     if not counts:
         raise InputError(f"{path}: no PCD or PLY header with a count of points")
     _check_count(path, count := max(map(int, counts)))
     open3d = load_open3d()
     # Open3D pads a file that is cut short with stray memory. It prints a warning, or for text PCD nothing.
-    with contextlib.redirect_stdout(io.StringIO()) as warnings:
-        cloud = open3d.t.io.read_point_cloud(path, format=path.suffix[1:].lower())
+    with tempfile.NamedTemporaryFile() as copy, contextlib.redirect_stdout(io.StringIO()) as warnings:
+        Path(copy.name).write_bytes(content)
+        cloud = open3d.t.io.read_point_cloud(Path(copy.name), format=path.suffix[1:].lower())
     _, is_text, rows = content.partition(b"\nDATA ascii")
     if (
         cloud.is_empty()
