@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from push_arm.arm import Position
@@ -18,13 +18,15 @@ _FAR_AWAY = Pose2D(100.0, 100.0, 0.0)
 class LiveWorld:
     """A `Simulation` whose steps take `STEP_S / speed` of wall time; at speed 0, no more than they must."""
 
-    def __init__(self, world: World, speed: float) -> None:
+    def __init__(self, world: World, speed: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self.scene = world.scene
         self.time_s = world.time_s
         self.speed = speed
         self._world = world
         self._lock = threading.RLock()
-        self._due_s = time.monotonic()
+        self._due_s = clock()
+        self._frozen_s = _FROZEN_S
         self._removed = False
         self._stuck_at: Pose2D | None = None
         self._stepped_s: float | None = None
@@ -44,19 +46,22 @@ class LiveWorld:
     def step(self, tip: Position | None = None) -> None:
         """The wait comes after the step, so that nothing moves between a caller's check and a stop."""
         if self._stepped_s is not None:
-            before_s, self._stepped_s = self._stepped_s, time.monotonic()
-            if (frozen_s := self._stepped_s - before_s) > _FROZEN_S:
+            before_s, self._stepped_s = self._stepped_s, self._clock()
+            if (frozen_s := self._stepped_s - before_s) > self._frozen_s:
                 raise PushError(ErrorCode.ARM_FAULT, f"the simulator stood still for {frozen_s:.1f} s")
         self._advance(tip)
         if speed := self.speed:
-            now_s = time.monotonic()
+            now_s = self._clock()
             self._due_s = max(self._due_s, now_s - MAX_LAG_S) + STEP_S / speed
             time.sleep(max(self._due_s - now_s, 0.0))
 
     @contextmanager
-    def watched(self) -> Iterator[None]:
-        """A motion that does not resume after this process was frozen, as a real arm's watchdog ensures."""
-        self._stepped_s = time.monotonic()
+    def watched(self, lease_s: float = 0.0) -> Iterator[None]:
+        """A motion that does not resume after this process was frozen, as a real arm's watchdog ensures.
+
+        A stall within `lease_s` is no freeze: whoever sent the motion allows it to go unwatched for so long.
+        """
+        self._stepped_s, self._frozen_s = self._clock(), max(lease_s, _FROZEN_S)
         try:
             yield
         finally:
@@ -66,7 +71,7 @@ class LiveWorld:
         """Let the object slide, settle or fall while the tip rests."""
         for _ in range(round(wall_s / STEP_S)):
             self._advance(None)
-        self._due_s = time.monotonic()
+        self._due_s = self._clock()
 
     def snapshot(self) -> tuple[Pose2D | None, Position]:
         """The object, unless it has toppled or gone, and the tip at one instant."""

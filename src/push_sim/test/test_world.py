@@ -1,4 +1,4 @@
-from types import SimpleNamespace
+import itertools
 
 import numpy as np
 import pytest
@@ -63,15 +63,15 @@ def test_nothing_planned_before_a_stop_is_executed():
         assert (raised.value.code, world.tip()) == (ErrorCode.CANCELED, parked)
 
 
-def test_a_motion_does_not_resume_after_the_simulator_was_frozen(monkeypatch):
+def test_a_motion_does_not_resume_after_the_simulator_was_frozen_for_longer_than_its_lease():
     with World(Scene.example()) as world:
-        paced, parked = live.LiveWorld(world, 0), world.tip()
-        with paced.watched():
-            later_s = live.time.monotonic() + 5
-            monkeypatch.setattr(live, "time", SimpleNamespace(monotonic=lambda: later_s))
-            with pytest.raises(PushError, match="ARM_FAULT: the simulator stood still"):
-                paced.step((0.0, 0.0, 0.2))
+        paced, parked = live.LiveWorld(world, 0, itertools.count(step=5).__next__), world.tip()
+        with paced.watched(1.0), pytest.raises(PushError, match="ARM_FAULT: the simulator stood still"):
+            paced.step((0.0, 0.0, 0.2))
         assert world.tip() == parked
+        with paced.watched(60.0):
+            paced.step((0.0, 0.0, 0.2))
+        assert world.tip() == (0.0, 0.0, 0.2)
 
 
 def test_an_object_that_falls_off_is_lost():

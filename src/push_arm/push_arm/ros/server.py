@@ -52,6 +52,11 @@ class ExecutePushServer:
     def busy(self) -> bool:
         return self._moving.locked()
 
+    @property
+    def lease_s(self) -> float:
+        """How long the running push may go on with its sender silent."""
+        return job.request.lease if (job := self._job) else 0.0
+
     def wind_down(self) -> bool:
         return self._server.wind_down()
 

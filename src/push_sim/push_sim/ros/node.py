@@ -82,7 +82,11 @@ class SimBridge(PushNode[BridgeParameters]):
         return self._arm.wind_down()
 
     def _serve_free_tip(self) -> ExecutePushServer:
-        return ExecutePushServer(self, self._scene, FreeTip(self._world), self._world.watched)
+        world = self._world
+        server: ExecutePushServer = ExecutePushServer(
+            self, self._scene, FreeTip(world), lambda: world.watched(server.lease_s)
+        )
+        return server
 
     def _serve(self, franka: Franka) -> TrajectoryServer:
         from control_msgs.action import FollowJointTrajectory  # The free tip runs without a full ROS.
