@@ -125,9 +125,12 @@ def test_a_rejected_push_is_replaced_until_the_arm_has_refused_too_many():
     assert planner.pushes == 0
 
 
-def test_history_holds_the_push_that_was_really_made(tabletop):
+@pytest.mark.parametrize("is_withdrawn", [False, True])
+def test_history_holds_the_push_that_was_really_made(tabletop, is_withdrawn):
     planner, table = PushPlanner(SCENE, GOAL), tabletop(SCENE)
     planner.next_push(ORIGIN)
+    if is_withdrawn:
+        planner.withdraw()
     made = Push((0.02, 0.075), (0.02, 0.03))
     table.push(made)
     planner.next_push(table.pose, executed=made)

@@ -16,6 +16,7 @@ import numpy as np
 
 from push_core import Estimate, Pose2D, Scene
 from push_core.pose import Array, wrap
+from push_perception.calibration.tip_check import CHECK_FRAMES
 from push_perception.camera import calibration_covariance
 
 QUICK_FRAMES, FRAMES, MAX_FRAMES = 3, 6, 60
@@ -33,6 +34,7 @@ class Fusion:
 
     It looks for longer while the result is too vague for the tolerances and more frames would sharpen it.
     A `quick` look ends once `QUICK_FRAMES` agree. It is no surer than one frame, and judges no goal.
+    Any other lasts until the camera has been checked against the ball, which rests from `settled_s` on.
     """
 
     def __init__(
@@ -42,8 +44,9 @@ class Fusion:
         position_tolerance_m: float = 0.003,
         yaw_tolerance_rad: float = math.radians(2),
         quick: bool = False,
+        settled_s: float = -math.inf,
     ) -> None:
-        self._quick = quick
+        self._quick, self._settled_s = quick, settled_s
         self._calibration = calibration_covariance(scene)
         yaw_tolerance_rad = math.inf if scene.object.footprint.is_disc else yaw_tolerance_rad
         self._tolerances = np.array([position_tolerance_m, yaw_tolerance_rad])
@@ -59,12 +62,17 @@ class Fusion:
         self._window = window = [*self._window[1 - MAX_FRAMES :], estimate]
         if self._quick:
             del window[:-QUICK_FRAMES]
+        elif sum(each.stamp_s > self._settled_s for each in window) < CHECK_FRAMES:
+            return None
         if len(window) < (QUICK_FRAMES if self._quick else FRAMES):
             return None
 
         offsets = np.array([each.pose for each in window]) - estimate.pose
         offsets[:, 2] = wrap(offsets[:, 2])
         own = np.mean([each.covariance for each in window], axis=0) - self._calibration
+        # What that check adds to the newest frame holds for the earlier ones too.
+        news = np.linalg.eigvalsh((estimate.covariance - self._calibration - own)[:2, :2])[0]
+        own[[0, 1], [0, 1]] += max(news, 0.0)
         x, y, yaw = offsets.mean(axis=0) + estimate.pose
         mean = replace(estimate, pose=Pose2D.of([x, y, wrap(yaw)]), covariance=self._calibration + own)
         if self._quick:  # So few frames do not show their own noise.

@@ -80,3 +80,11 @@ def test_a_quick_look_takes_three_frames_at_rest_and_is_no_surer_than_one():
     fused = quickly(frames(20))
     assert (fused.stamp_s, fused.covariance.diagonal()) == (3 / 30, pytest.approx(SIGMAS**2))
     assert quickly(frames(60, speed_m_s=0.03)) is None
+
+
+def test_a_look_waits_for_the_check_against_the_ball_and_keeps_what_that_adds():
+    estimates, doubt = list(frames(30)), np.diag([1e-6, 1e-6, 0])
+    estimates[12:] = [replace(each, covariance=each.covariance + doubt) for each in estimates[12:]]
+    fused = next(filter(None, map(Fusion(SCENE, 0.0, 0.01, settled_s=10.5 / 30).add, estimates)))
+    assert fused.stamp_s == 13 / 30
+    assert np.all(fused.covariance.diagonal()[:2] > 0.95e-6)

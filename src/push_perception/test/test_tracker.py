@@ -160,3 +160,15 @@ def test_unusable_settings_are_refused(lens):
 def test_importing_stays_light():
     code = "import sys, push_perception.fusion; print({'open3d', 'torch', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_object_that_is_pushed_is_followed_without_a_search_at_ten_frames_a_second(render, lens):
+    scene = Scene.example()
+    tracker, searches = Tracker(scene, lens), []
+    find = tracker._find
+    tracker._find = lambda frame: searches.append(frame) or find(frame)
+    for number, way_m in enumerate([0.0, 0.004, 0.014, 0.024, 0.034, 0.044, 0.044]):
+        pose = (way_m, 0.0, 5 * way_m)
+        estimate = tracker.update(render(scene, pose, seed=number), 0.1 * number)
+        assert estimate.pose[:2] == pytest.approx(pose[:2], abs=0.001)
+    assert len(searches) <= 2

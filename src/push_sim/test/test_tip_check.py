@@ -30,6 +30,12 @@ def test_a_slide_is_a_fault(tip, slide_m):
         look(Tracker(SCENE, kinect.intrinsics), kinect, tip)
 
 
+def test_a_pan_of_half_a_degree_is_a_fault():
+    kinect = Kinect(SCENE, flaws=Flaws(pan_rad=np.radians(0.5)))
+    with pytest.raises(PushError, match="CAMERA_FAULT: the ball is seen"):
+        look(Tracker(SCENE, kinect.intrinsics), kinect, ABOVE)
+
+
 def test_the_fault_stays_while_the_ball_is_hidden_and_ends_when_it_is_seen_in_place():
     kinect = slid(0.004, 0)
     tracker = Tracker(SCENE, kinect.intrinsics)

@@ -27,6 +27,7 @@ from push_core.ros.actions import Job, JobServer, defer
 from push_core.ros.conversions import estimate_from, header_message
 from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
+from push_perception.calibration.tip_check import LATENCY_S
 from push_perception.fusion import Fusion
 from push_perception.observer import Fuser, PoseStream, StreamObserver, Timeouts
 from push_perception.outside.source import OutsideSource
@@ -135,8 +136,9 @@ class PushServer(PushNode[ServerParameters]):
             server.stop_all(ErrorCode.ARM_FAULT, fault)
 
     def _fuser(self, after_s: float, quick: bool) -> Fuser:
-        scene = self._scene.live.scene
-        return Fusion(scene, after_s, quick=quick) if self._is_tracked else self._outside.look()
+        if not self._is_tracked:
+            return self._outside.look()
+        return Fusion(self._scene.live.scene, after_s, quick=quick, settled_s=self.now_s() + LATENCY_S)
 
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request

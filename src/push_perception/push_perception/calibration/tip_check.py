@@ -21,10 +21,10 @@ from push_perception.lens import NO_CORRECTION
 from push_perception.tracking.height_map import HeightMap
 
 _STILL_M = 0.0003
-_LATENCY_S = 0.1  # A driver may stamp an image when it publishes it.
+LATENCY_S = 0.1  # A driver may stamp an image when it publishes it.
 _TIP_AGE_S = 0.06
 _KEPT_TIPS = 64
-_FRAMES, _EVERY_FRAMES = 3, 15
+CHECK_FRAMES, _EVERY_FRAMES = 3, 15
 _MAX_MISS_M = 0.002
 _CLEAR_SIGMAS, _FAULT_SIGMAS = 4.0, 5.0
 _LEAST_NOISE_M = 0.0003
@@ -81,10 +81,10 @@ class TipCheck:
                 self._tip, self._frames, self._is_measured_here = np.array(tip, float), 0, False
             number, self._frames = self._frames % _EVERY_FRAMES, self._frames + 1
             with suppress(BallNotSeen):
-                if number < _FRAMES:
+                if number < CHECK_FRAMES:
                     window, lens = self._window(height_map)
                     self._windows[number:] = [window]
-                if number == _FRAMES - 1:
+                if number == CHECK_FRAMES - 1:
                     self._measure(np.array(self._windows), lens, height_map.noise_m, scene, pose)
         miss_m = np.linalg.norm(self._misses_m[-1:])
         if miss_m > (limit_m := max(_MAX_MISS_M, _FAULT_SIGMAS * self._noise_m)):
@@ -153,10 +153,10 @@ class TipHistory:
 
     def at(self, stamp_s: float) -> Array | None:
         """The interpolated tip, or None if the arm has not been heard lately."""
-        if not self._tips or stamp_s > self._tips[-1][0] + _LATENCY_S:
+        if not self._tips or stamp_s > self._tips[-1][0] + LATENCY_S:
             return None
         stamps_s, *axes = np.transpose(self._tips)
         return np.array([np.interp(stamp_s, stamps_s, axis) for axis in axes])
 
     def has_settled(self, stamp_s: float) -> bool:
-        return bool(self._tips) and self._since_s + _LATENCY_S < stamp_s < self._tips[-1][0] + _TIP_AGE_S
+        return bool(self._tips) and self._since_s + LATENCY_S < stamp_s < self._tips[-1][0] + _TIP_AGE_S

@@ -52,7 +52,8 @@ class Occupancy:
         cell_m = max(_CELL_M, math.sqrt(length_m * width_m / _MAX_CELLS))
         shape = math.ceil(length_m / cell_m), math.ceil(width_m / cell_m)
         self._grid = Grid(-length_m / 2, -width_m / 2, cell_m, shape)
-        self._credit = np.full(shape, _SIGHTINGS - 1, np.int8)  # The first frame is believed at once.
+        self._credit = np.zeros(shape, np.int8)
+        self._gain = _SIGHTINGS  # The first frame is believed at once.
         self._tops_m = np.zeros(shape, np.float32)
         self._is_occupied = np.zeros(shape, bool)
         self._outlines = Outlines(self._grid)
@@ -88,11 +89,12 @@ class Occupancy:
             highest_m = np.where(is_free & (now_m > 0), now_m, np.maximum(now_m, before_m))
             self._tops_m[cells] = highest_m * (self._credit[cells] > 0)
             self._outlines.update(self._is_occupied, self._tops_m, least_m)
+        self._gain = 1
 
     def _count(self, cells: tuple[Array, ...], is_hit: Array, is_free: Array, is_explained: Array) -> None:
         """Credit the cells that are hit, and debit those that are seen free or were never confirmed."""
         was_occupied = self._is_occupied[cells]
-        change = np.where(is_hit, 1, np.where(is_free | ~was_occupied, -1, 0))
+        change = np.where(is_hit, self._gain, np.where(is_free | ~was_occupied, -1, 0))
         credit = np.minimum(self._credit[cells] + change, _MOST_CREDIT) * (is_hit | ~is_explained)
         self._credit[cells] = credit
         self._is_occupied[cells] = (credit >= _SIGHTINGS) | (was_occupied & (credit > 0))
