@@ -1,20 +1,16 @@
 """The seam between a push and whatever carries the tip."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Protocol, TypeVar
 
+from push_arm.motion.track import Position, Track
 from push_core import TableState
 
 Planned = TypeVar("Planned")
-Position = tuple[float, float, float]
 
-CONTACT_SPEED_M_S = 0.08
-TRANSIT_SPEED_M_S = 0.25
-CONTACT_ACCELERATION_M_S2 = 0.25
-"""This is gentle enough that the object stops with the tip instead of sliding on."""
-TRANSIT_ACCELERATION_M_S2 = 1.0
+Watch = Callable[[float], None]
+"""Is told how many seconds of a track have passed, never too few. Whatever it raises stops the arm."""
 
 
 @dataclass(frozen=True)
@@ -32,46 +28,22 @@ class TipLimits:
     max_deflection_m: float = 0.015
 
 
-class Stage(StrEnum):
-    """The parts of one push, in their order. `RELEASE` lets go of the object after a push was cut short."""
-
-    PLAN = "plan"
-    RELEASE = "release"
-    LIFT = "lift"
-    TRANSIT = "transit"
-    DESCEND = "descend"
-    PUSH = "push"
-    RETREAT = "retreat"
-    STEP_ASIDE = "step_aside"
-
-
-@dataclass(frozen=True)
-class Segment:
-    """A straight move of the tip's centre, from rest to rest. `contact` lets it touch the object."""
-
-    end: Position
-    speed_m_s: float = TRANSIT_SPEED_M_S
-    contact: bool = False
-    stage: Stage = Stage.TRANSIT
-
-    @property
-    def acceleration_m_s2(self) -> float:
-        return CONTACT_ACCELERATION_M_S2 if self.contact else TRANSIT_ACCELERATION_M_S2
-
-
 class Unplannable(Exception):
     """The arm cannot make this motion, and has not moved. Another push may do."""
 
 
 class Arm(Protocol[Planned]):
-    def plan(self, segments: Sequence[Segment], table: TableState) -> Sequence[Planned]:
-        """One plan for each segment, from where the arm is now, or `Unplannable`. Planning never moves.
+    def plan(self, tracks: Sequence[Track], table: TableState) -> Sequence[Planned]:
+        """One plan for each track, the first of which starts at the tip; or `Unplannable`. Nothing moves.
 
-        Only segments with `contact` may touch the object. Planning also lets a stopped arm move again.
+        Only `CONTACT_STAGES` may touch the object. Planning also lets a stopped arm move again.
         """
 
-    def execute(self, plan: Planned) -> None:
-        """Make one planned move, or raise `PushError`: `CANCELED` after `stop`, else `ARM_FAULT`."""
+    def execute(self, plan: Planned, watch: Watch) -> None:
+        """Follow one track, calling `watch` before it and about every 20 ms. It may be followed more slowly.
+
+        Raises `PushError`: `CANCELED` after `stop`, else `ARM_FAULT`.
+        """
 
     def stop(self) -> None:
         """Halt, and execute nothing that was planned before. Any thread may call this."""

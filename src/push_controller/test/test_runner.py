@@ -53,7 +53,7 @@ class Cell:
             observe=look, glance=look, seen_by=look, newest=look(), check=interrupt, unlisted=()
         )
 
-    def execute(self, push, table, monitor):
+    def execute(self, push, table, monitor, stay=False):
         assert not self.moving.is_set(), "two goals use the arm"
         self.planned_among.append(table.obstacles)
         self.moving.set()

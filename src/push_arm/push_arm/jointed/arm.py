@@ -15,7 +15,7 @@ from push_arm.jointed.solids import Solid, fixed_solids, object_anywhere
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.jointed.trajectory_checks import SAMPLE_S, TrajectoryChecks, peak_speed_m_s, speed_limit_m_s
 from push_arm.motion.checks import check_arrival
-from push_arm.motion.executor import transit_height_m
+from push_arm.motion.room import transit_height_m
 from push_core import Obstacle, Scene, TableState
 from push_core.pose import Array
 from push_core.scene.schema import TABLE_CLEARANCE_M

@@ -4,48 +4,51 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
 
-from push_arm.arm import Position, Segment, TipLimits, Unplannable
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, Scene, TableState
+from push_arm.arm import TipLimits, Unplannable
+from push_arm.motion.room import Block, Blocks
+from push_arm.motion.track import Position, Track
+from push_core import ErrorCode, Pose2D, Push, PushError, Scene, TableState
 from push_core.pose import Array, from_frame
 from push_core.push import pushes_into_frame
 
 _MIN_START_GAP_M = 0.002
+_MOST_OVERLAP_M = 0.005  # Of a tip that rests against the object, as the sensor sees the two.
 _ROUNDING_M = 0.0005
 
 
-def check_push(scene: Scene, push: Push, object_pose: Pose2D) -> None:
-    """Raise `Unplannable` unless the push starts beside the object and keeps to the scene's limit."""
+def check_push(scene: Scene, push: Push, object_pose: Pose2D, is_at_tip: bool = False) -> None:
+    """Raise `Unplannable` unless the push keeps to `max_push`, and starts beside the object or at the tip."""
     if not np.isfinite([*push.array, *object_pose]).all():
         raise Unplannable("the push or the object's pose is not finite")
     if (np.abs([push.start, push.end]) > np.array(scene.table.size) / 2 + scene.pusher.max_push).any():
         raise Unplannable("the push lies off the table")
     footprint, local = scene.object.footprint, pushes_into_frame(object_pose, push.array)
-    if footprint.distances(local[:2]) < scene.contact_radius_m + _MIN_START_GAP_M:
+    least_gap_m = -_MOST_OVERLAP_M if is_at_tip else _MIN_START_GAP_M
+    if footprint.distances(local[:2]) < scene.contact_radius_m + least_gap_m:
         raise Unplannable("the tip would come down on the object")
     engaged_m = footprint.contact_travels(local, scene.contact_radius_m)
     if engaged_m > scene.pusher.max_push + _ROUNDING_M:
         raise Unplannable(f"a push of {engaged_m:.3f} m exceeds max_push, {scene.pusher.max_push:g} m")
 
 
-def check_clear(
-    start: Position, segments: Sequence[Segment], obstacles: Sequence[Obstacle], radius_m: float
-) -> None:
-    """Raise `Unplannable` if a ball that follows the segments would touch one of the obstacles."""
-    if not np.isfinite([start, *(segment.end for segment in segments)]).all():
+def check_track(scene: Scene, track: Track, table: TableState) -> None:
+    """Raise `Unplannable` if a track would touch what it may not, or break the scene's limits on motion."""
+    pusher, points = scene.pusher, track.positions
+    if not np.isfinite(points).all():
         raise Unplannable("the tip's position or its way is not finite")
-    for segment in segments:
-        track = shapely.LineString([start[:2], segment.end[:2]])
-        lowest_m = min(start[2], segment.end[2]) - radius_m
-        for obstacle in obstacles:
-            if (
-                lowest_m < obstacle.height
-                and obstacle.footprint.placed(obstacle.pose).distance(track) < radius_m
-            ):
-                x, y, _ = obstacle.pose
-                raise Unplannable(f"the tip would hit the obstacle at ({x:.3f}, {y:.3f})")
-        start = segment.end
+    for block in Blocks([Block.of(each) for each in table.obstacles], pusher.radius).near(points):
+        if Blocks([block], pusher.radius).gaps(points).min() <= 0:
+            raise Unplannable(f"the tip would hit the obstacle at ({block.pose[0]:.3f}, {block.pose[1]:.3f})")
+    if (Blocks([Block.of(table.placed_object)], pusher.radius).gaps(points) <= 0)[~track.in_contact].any():
+        raise Unplannable("the tip would hit the object on its way")
+    if track.within(pusher.acceleration, speed_limits_m_s(scene, track)) is not track:
+        raise Unplannable("the tip would move faster than the scene allows")
+
+
+def speed_limits_m_s(scene: Scene, track: Track) -> Array:
+    """(N,): the most that the tip may do at each position of a track."""
+    return np.where(track.in_contact, scene.pusher.speed, scene.pusher.free_speed)
 
 
 def check_arrival(tip: Position, target: Sequence[float], limits: TipLimits) -> None:

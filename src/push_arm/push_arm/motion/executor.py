@@ -1,37 +1,43 @@
-"""One push as a motion: lift, transit, descend, push, retreat."""
+"""One push as a motion: the way to it, the push and, if one is needed, the retreat."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 
-from push_arm.arm import CONTACT_SPEED_M_S, Arm, Position, Segment, Stage, TipLimits, Unplannable
-from push_arm.motion.checks import check_arrival, check_clear, check_push, check_yield, push_direction
-from push_arm.motion.standoff import is_behind_object, release, sidestep
-from push_core import ErrorCode, Obstacle, Push, PushError, Scene, TableState
-from push_core.pose import Point
+from push_arm.arm import Arm, TipLimits, Unplannable
+from push_arm.motion.checks import check_arrival, check_push, check_track, check_yield, push_direction
+from push_arm.motion.standoff import Standoff
+from push_arm.motion.track import Position, Stage, Track
+from push_arm.motion.ways import Ways
+from push_core import ErrorCode, Push, PushError, Scene, TableState
 
-_TRANSIT_CLEARANCE_M = 0.02
-_RETREAT_M = 0.01
 _ARRIVED_M = 0.0005
+_AT_TIP_M = 0.001
+_LET_GO_M = 0.0015
 _LEAST_STEP_M = 0.0015
 """A heavy object does not move until the lag has built up, which smaller steps would take too long to do."""
 
 
 @dataclass(frozen=True)
 class Execution:
-    """What the tip did: the measured push, when it came to rest, and its whole travel, lifts included."""
+    """What the tip did: the measured push, when it came to rest, and its whole travel, lifts included.
+
+    `tip` is where it rests, if that is known. By then it had been clear of the object for `clear_for_s`.
+    """
 
     push: Push
     ended_s: float
     travel_m: float = 0.0
+    tip: Position | None = None
+    clear_for_s: float = 0.0
 
 
 Monitor = Callable[[Stage, float], None]
-"""Is told a push's stage, and a time at which the arm was in it. Whatever it raises stops the push."""
+"""Is told a push's stage, and a time at which the arm was not beyond it. What it raises stops the push."""
 
 
 class Withdrawn(Exception):
@@ -47,21 +53,20 @@ def unmonitored(stage: Stage, stamp_s: float) -> None:
 
 
 class Executor(Protocol):
-    def execute(self, push: Push, table: TableState, monitor: Monitor = unmonitored) -> Execution:
-        """Make one push. Raises `Unplannable` before any motion, or another error once the tip is at rest."""
+    def execute(
+        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+    ) -> Execution:
+        """Make one push. Raises `Unplannable` before any motion, or another error once the tip is at rest.
 
-
-def transit_height_m(scene: Scene, obstacles: Sequence[Obstacle]) -> float:
-    """The height at which the tip's centre passes over everything on the table."""
-    return (
-        max(prism.height for prism in (scene.object, *obstacles)) + scene.pusher.radius + _TRANSIT_CLEARANCE_M
-    )
+        With `stay` the tip is left against the object, unless the arm would hide it there. A push that
+        starts at the tip needs no way, so one of no length just lets go.
+        """
 
 
 class ArmExecutor:
-    """Makes pushes with an `Arm`, checking the plan beforehand and the tip after every segment.
+    """Makes pushes with an `Arm`, checking each track beforehand and the tip after it.
 
-    An arm that yields stops short of the stroke's end. It is then sent further by what is missing, until
+    An arm that yields stops short of the push's end. It is then sent further by what is missing, until
     the measured tip is there, and retreats from where that is.
     """
 
@@ -73,83 +78,83 @@ class ArmExecutor:
         self._clock = clock
         self._limits = limits or TipLimits()
 
-    def execute(self, push: Push, table: TableState, monitor: Monitor = unmonitored) -> Execution:
+    def execute(
+        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+    ) -> Execution:
         scene, arm = self._scene.model_copy(update={"object": table.object}), self._arm
         monitor(Stage.PLAN, self._clock())
-        check_push(scene, push, table.pose)
-        visited = [arm.tip()]
+        tip = arm.tip()
+        is_at_tip = math.dist(tip[:2], push.start) <= _AT_TIP_M
+        is_at_tip &= abs(tip[2] - scene.tip_height_m) <= self._limits.max_tip_error_m
+        check_push(scene, push, table.pose, is_at_tip)
+        motion, standoff = (
+            _Motion(scene, table, arm, monitor, self._clock),
+            Standoff(scene, table, push, stay),
+        )
 
-        def plan(segments: list[Segment]) -> list[tuple[Segment, Any]]:
-            check_clear(visited[-1], segments, table.obstacles, scene.pusher.radius)
-            return list(zip(segments, arm.plan(segments, table), strict=True))
-
-        def move(segment: Segment, planned: Any) -> None:
-            monitor(segment.stage, self._clock())
-            arm.execute(planned)
-            visited.append(arm.tip())
-            if segment.stage is Stage.PUSH:
-                check_yield(visited[-1], segment.end, push, table, self._limits)
-            else:
-                check_arrival(visited[-1], segment.end, self._limits)
-
-        approach = _approach(scene, table, push, visited[0])
-        stroke = _gently(Stage.PUSH, push.end, scene.tip_height_m)
-        moves = plan([*approach, stroke, *_retreat(scene, table, push, push.end)])
-        for each in moves[: len(approach) + 1]:
-            move(*each)
-        start, retreat = visited[-2], moves[len(approach) + 1 :]
-        if math.dist(visited[-1], stroke.end) > _ARRIVED_M:
-            with suppress(Unplannable):  # The push then ends short, and is reported as it was made.
-                while further := _further(stroke, push, visited[-1]):
-                    move(*plan([stroke := further])[0])
+        ways = (
+            [motion.line(tip, (*push.end, tip[2]))] if is_at_tip else Ways(scene, table, tip, push).tracks()
+        )
+        refusal = Unplannable("the tip has no way to the push's start")
+        for stroke in ways:
             try:
-                retreat = plan(_retreat(scene, table, push, visited[-1][:2]))
+                plans = motion.plan([stroke, *standoff.tracks(stroke.end)])
+                break
+            except Unplannable as reason:
+                refusal = reason
+        else:
+            raise refusal
+
+        motion.run(*plans[0])
+        command, retreats = stroke.end, plans[1:]
+        check_yield(arm.tip(), command, push, table, self._limits)
+        if math.dist(arm.tip(), command) > _ARRIVED_M:
+            with suppress(Unplannable):  # The push then ends short, and is reported as it was made.
+                while (step := _further(push, arm.tip())).any():
+                    motion.run(*motion.plan([motion.line(arm.tip(), arm.tip() + step)])[0])
+                    check_yield(arm.tip(), command := tuple(command + step), push, table, self._limits)
+            try:
+                retreats = motion.plan(standoff.tracks(arm.tip()))
             except Unplannable as reason:
                 raise PushError(ErrorCode.ARM_FAULT, f"the tip cannot retreat: {reason}") from None
-        made = Push(start[:2], visited[-1][:2])
-        for each in retreat:
-            move(*each)
-        return Execution(made, self._clock(), sum(map(math.dist, visited, visited[1:])))
+        made, since_s = replace(push, end=arm.tip()[:2]), 0.0
+        for track, plan in retreats:
+            motion.run(track, plan)
+            check_arrival(arm.tip(), track.end, self._limits)
+            is_away = np.linalg.norm(track.positions - track.start, axis=1) > _LET_GO_M
+            since_s = 0.0 if standoff.steps_aside else float(is_away.sum() * track.step_s)
+        return Execution(made, self._clock(), motion.travel_m, arm.tip(), since_s)
 
 
-def _further(stroke: Segment, push: Push, tip: Position) -> Segment | None:
-    """The stroke, lengthened by what the tip still lacks of the push's end; None once it is there.
+@dataclass
+class _Motion:
+    """The tracks of one push. None is planned without being checked."""
+
+    scene: Scene
+    table: TableState
+    arm: Arm[Any]
+    monitor: Monitor
+    clock: Callable[[], float]
+    travel_m: float = 0.0
+
+    def line(self, start: Position, end: Position) -> Track:
+        return Track.line(start, end, self.scene.pusher.speed, self.scene.pusher.acceleration, Stage.PUSH)
+
+    def plan(self, tracks: list[Track]) -> list[tuple[Track, Any]]:
+        for track in tracks:
+            check_track(self.scene, track, self.table)
+        return list(zip(tracks, self.arm.plan(tracks, self.table), strict=True)) if tracks else []
+
+    def run(self, track: Track, plan: Any) -> None:
+        self.arm.execute(plan, lambda elapsed_s: self.monitor(track.stages_at(elapsed_s), self.clock()))
+        self.travel_m += track.length_m
+
+
+def _further(push: Push, tip: Position) -> Any:
+    """The (3,) step that the tip still lacks of the push's end; zero once it is there.
 
     The tip advances by no more than the command does, so it passes the end by at most `_LEAST_STEP_M`.
     """
     direction = push_direction(push)
-    if (short_m := np.subtract(push.end, tip[:2]) @ direction[:2]) <= _ARRIVED_M:
-        return None
-    x, y, z = (stroke.end + max(short_m, _LEAST_STEP_M) * direction).tolist()
-    return replace(stroke, end=(x, y, z))
-
-
-def _approach(scene: Scene, table: TableState, push: Push, tip: Position) -> list[Segment]:
-    """Lift, transit and descend. A tip that still rests against the object lets go of it first."""
-    high, low = max(transit_height_m(scene, table.obstacles), tip[2]), scene.tip_height_m
-    clear = release(scene, tip, table.placed_object, table.obstacles)
-    return [
-        *([_gently(Stage.RELEASE, clear, tip[2])] if clear else []),
-        Segment((*(clear or tip[:2]), high), stage=Stage.LIFT),
-        Segment((*push.start, high), stage=Stage.TRANSIT),
-        Segment((*push.start, low), stage=Stage.DESCEND),
-    ]
-
-
-def _retreat(scene: Scene, table: TableState, push: Push, end: Point) -> list[Segment]:
-    """Back from `end`. An arm that would hide the object from the camera also rises, and steps aside.
-
-    A ball that would rest behind the object rises too, since the camera is checked against it.
-    """
-    high, low = transit_height_m(scene, table.obstacles), scene.tip_height_m
-    x, y = (end - min(_RETREAT_M, push.length_m) * push_direction(push)[:2]).tolist()
-    segments = [_gently(Stage.RETREAT, (x, y), low)]
-    if aside := sidestep(scene, push, table.pose, (x, y, low), high):
-        segments += [_gently(Stage.RETREAT, (x, y), high), Segment((*aside, high), stage=Stage.STEP_ASIDE)]
-    elif is_behind_object(scene, push):
-        segments.append(_gently(Stage.RETREAT, (x, y), high))
-    return segments
-
-
-def _gently(stage: Stage, place: Point, z_m: float) -> Segment:
-    return Segment((*place, z_m), CONTACT_SPEED_M_S, contact=True, stage=stage)
+    short_m = np.subtract(push.end, tip[:2]) @ direction[:2]
+    return max(short_m, _LEAST_STEP_M) * direction * (short_m > _ARRIVED_M)

@@ -1,21 +1,22 @@
-"""Where the tip goes to let go of the object, and to let the camera see it."""
+"""Where the tip goes after a push."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from push_arm.arm import Position
 from push_arm.jointed.description import flange_to_tip_m
 from push_arm.models import model_named
-from push_core import Obstacle, Pose2D, Push, Scene
-from push_core.pose import Array, Point, from_frame, into_frame, rotate
+from push_arm.motion.checks import push_direction
+from push_arm.motion.curves import rounded
+from push_arm.motion.room import HEADROOM_M, Block, transit_height_m
+from push_arm.motion.track import Position, Stage, Track
+from push_core import Pose2D, Push, Scene, TableState
+from push_core.pose import Array, Point, from_frame, rotate
 from push_core.push import pushes_into_frame
 from push_core.scene.schema import Camera, Robot
 
-_TOUCHING_M = 0.0015
-_RELEASED_M = 0.003
-_RELEASES_M = np.arange(1, 6) * 0.002
+_RETREAT_M, _LEAST_RETREAT_M = 0.01, 0.004
+_BEND_M = 0.004
 _SIDESTEPS_M = np.arange(0, 11) * 0.03
 _MAX_HIDDEN = 0.25
 _WANTED_HIDDEN = 0.05
@@ -24,25 +25,58 @@ _SIDEWAYS_COSINE = 0.1
 _KEEP_OUT_ROOM_M = 0.15
 
 
-def release(scene: Scene, tip: Position, pushed: Obstacle, obstacles: Sequence[Obstacle]) -> Point | None:
-    """If the tip rests against the object, as after a cancelled push: the nearest place that is clear."""
-    radius_m = scene.pusher.radius
-    if tip[2] - radius_m > pushed.height or _gaps(np.array([tip[:2]]), [pushed])[0] > radius_m + _TOUCHING_M:
-        return None
-    places = _around(tip[:2], _RELEASES_M)
-    clear = places[_gaps(places, [pushed, *obstacles]) >= radius_m + _RELEASED_M]
-    return (float(clear[0, 0]), float(clear[0, 1])) if len(clear) else None
+class Standoff:
+    """What the tip does after a push: it stays, or retreats, and rises or steps aside if a camera needs that.
+
+    A ball that would rest behind the object rises, since the camera is checked against it.
+    """
+
+    def __init__(self, scene: Scene, table: TableState, push: Push, stay: bool) -> None:
+        self._scene, self._stay = scene, stay
+        is_short = push.length_m < _LEAST_RETREAT_M
+        self._back = Block.of(table.placed_object).outward(push.start) if is_short else -push_direction(push)
+        self._back_m = _LEAST_RETREAT_M if is_short else min(_RETREAT_M, push.length_m)
+        self._high_m, self._aside, self._rises = transit_height_m(scene, table.obstacles), None, False
+        if scene.pusher.lifts:
+            self._aside = _sidestep(scene, push, table.pose, (*push.end, scene.tip_height_m), self._high_m)
+            self._rises = self.steps_aside or (not stay and _is_behind_object(scene, push.end, -self._back))
+
+    @property
+    def steps_aside(self) -> bool:
+        return self._aside is not None
+
+    def tracks(self, end: Position) -> list[Track]:
+        """One track from the push's end, or none."""
+        if self._stay and not self.steps_aside:
+            return []
+        pusher, back = self._scene.pusher, end + self._back_m * self._back
+        corners = [end, back, *[(*back[:2], self._high_m)] * self._rises]
+        corners += [(*self._aside, self._high_m)] if self._aside else []
+        below_m = self._high_m - HEADROOM_M
+
+        def are_clear(points: Array) -> Array:
+            """Where the object has gone is not known, so only the bends' own surroundings are safe."""
+            return (np.linalg.norm(points[:, :2] - back[:2], axis=1) < _BEND_M) | (
+                (points[:, 2] < end[2] + _BEND_M) | (points[:, 2] > below_m)
+            )
+
+        points = rounded(np.array(corners), are_clear)
+        assert points is not None
+        is_aside = (points[:, 2] > below_m) & self.steps_aside
+        stages = np.array([Stage.RETREAT, Stage.STEP_ASIDE], object)[is_aside.astype(int)]
+        speeds_m_s = np.where(is_aside & (points[:, 2] > below_m + _BEND_M), pusher.free_speed, pusher.speed)
+        return [Track.along(points, speeds_m_s, stages, pusher.acceleration)]
 
 
-def is_behind_object(scene: Scene, push: Push) -> bool:
-    """Whether the object hides the ball after this push, being taller and pushed towards the camera."""
+def _is_behind_object(scene: Scene, tip: Point, heading: Array) -> bool:
+    """Whether the object hides the ball after a push, being taller and pushed towards the camera."""
     if scene.camera is None or scene.object.height <= scene.tip_height_m:
         return False
-    stroke, to_camera = np.subtract(push.end, push.start), np.subtract(scene.camera.position[:2], push.end)
-    return bool(stroke @ to_camera > _SIDEWAYS_COSINE * push.length_m * np.linalg.norm(to_camera))
+    to_camera = np.subtract(scene.camera.position[:2], tip)
+    return bool(heading[:2] @ to_camera > _SIDEWAYS_COSINE * np.linalg.norm(to_camera))
 
 
-def sidestep(scene: Scene, push: Push, object_pose: Pose2D, tip: Position, high_m: float) -> Point | None:
+def _sidestep(scene: Scene, push: Push, object_pose: Pose2D, tip: Position, high_m: float) -> Point | None:
     """If an arm with its tip at `tip` would hide the pushed object: the nearest place where it does not.
 
     The object is taken to move along with the tip.
@@ -70,10 +104,6 @@ def _around(centre: Point, radii_m: Array) -> Array:
     """(N, 2) points on circles, the smallest first."""
     directions = rotate([1.0, 0.0], np.arange(16) * math.tau / 16)
     return (centre + radii_m[:, None, None] * directions).reshape(-1, 2)
-
-
-def _gaps(points: Array, prisms: Sequence[Obstacle]) -> Array:
-    return np.min([prism.footprint.distances(into_frame(prism.pose, points)) for prism in prisms], axis=0)
 
 
 def _within_reach(robot: Robot, places: Array) -> Array:

@@ -48,7 +48,9 @@ class RemoteExecutor:
         self._leases = node.create_publisher(Lease, LEASES, 10)
         self._heartbeats = Heartbeats(node, ACTION)
 
-    def execute(self, push: Push, table: TableState, monitor: Monitor = unmonitored) -> Execution:
+    def execute(
+        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+    ) -> Execution:
         """What `monitor` raises is raised again once the arm has confirmed its stop.
 
         A push that was over before the stop came is reported as made.
@@ -66,6 +68,7 @@ class RemoteExecutor:
             obstacles=[conversions.obstacle_message(obstacle) for obstacle in table.obstacles],
             start_by=conversions.time_message(self._node.now_s() + self._answer_s),
             lease=self._lease_s,
+            stay=stay,
         )
         silence = Deadline(self._answer_s)
 
@@ -121,4 +124,6 @@ class RemoteExecutor:
         if not call.succeeded or result.error_code != ErrorCode.NONE:
             raise _fault(result.error_msg or "the arm's node gave up the push without a reason")
         ended_s = max(conversions.time_from(result.ended), self._node.now_s() - _RESULT_AGE_S)
-        return Execution(conversions.push_from(result.measured), ended_s, result.travel)
+        tip = result.tip.x, result.tip.y, result.tip.z
+        made = conversions.push_from(result.measured)
+        return Execution(made, ended_s, result.travel, tip if any(tip) else None, result.clear_for)

@@ -119,6 +119,8 @@ class ExecutePushServer:
             measured=conversions.push_message(execution.push),
             ended=conversions.time_message(execution.ended_s),
             travel=float(execution.travel_m),
+            tip=conversions.point_message(execution.tip),
+            clear_for=execution.clear_for_s,
         )
 
     def _execute_alone(self, job: Job) -> Execution:
@@ -132,12 +134,13 @@ class ExecutePushServer:
 
         def enter(stage: Stage, _: float) -> None:
             job.check()  # Planning revives a stopped arm, so `stop` alone could come too early.
-            self._stage = stage
-            self._report(job)
+            if stage is not self._stage:
+                self._stage = stage
+                self._report(job)
 
         with self.in_charge(job):
             executor = ArmExecutor(self._scene, self._arm, self._node.now_s, self._limits)
-            return executor.execute(conversions.push_from(goal.push), table, enter)
+            return executor.execute(conversions.push_from(goal.push), table, enter, goal.stay)
 
     def _table_from(self, goal: ExecutePush.Goal) -> TableState:
         shape = self._scene.object

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pybullet_data
 
-from push_arm import Segment, Unplannable
+from push_arm import Track, Unplannable
 from push_arm.arm import Position
 from push_arm.jointed.description import scene_robot, with_stick
 from push_arm.jointed.kinematics import Chain
@@ -91,9 +91,11 @@ class MisplacedTip(FreeTip):
         true_base, believed_base = (scene_robot(scene).base.matrix for scene in (world.scene, believed))
         self._true_from_believed = true_base @ np.linalg.inv(believed_base)
 
-    def plan(self, segments: Sequence[Segment], table: Any) -> list[TipPlan]:
-        plans = super().plan(segments, table)
-        return [replace(plan, track=transformed(self._true_from_believed, plan.track)) for plan in plans]
+    def plan(self, tracks: Sequence[Track], table: Any) -> list[TipPlan]:
+        placed = (
+            replace(each, positions=transformed(self._true_from_believed, each.positions)) for each in tracks
+        )
+        return super().plan(list(placed), table)
 
     def tip(self) -> Position:
         x, y, z = transformed(np.linalg.inv(self._true_from_believed), np.array(super().tip())).tolist()

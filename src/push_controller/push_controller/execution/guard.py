@@ -12,7 +12,7 @@ from push_perception.observer import StreamObserver
 _MAX_WITHDRAWN_IN_A_ROW = 10
 _SHARE_OF_CLEARANCE = 0.25  # By which an obstacle may move before a push under way is stopped.
 _APPROACH = (Stage.PLAN, Stage.LIFT, Stage.TRANSIT, Stage.DESCEND)
-_SLACK_IN_APPROACH_M = 0.006  # The tip comes down 1 cm from the object.
+_SLACK_IN_APPROACH_M = 0.006  # The tip passes the object at about 8 mm.
 
 
 def has_moved(
@@ -45,7 +45,9 @@ class GuardedExecutor:
         self._observer = observer
         self._withdrawn = 0
 
-    def execute(self, push: Push, table: TableState, monitor: Monitor = unmonitored) -> Execution:
+    def execute(
+        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+    ) -> Execution:
         compared, unlisted = table.obstacles, tuple[Obstacle, ...]()
 
         def check(stage: Stage, stamp_s: float) -> None:
@@ -65,7 +67,7 @@ class GuardedExecutor:
 
         try:
             _check_in_place(table, self._observer.glance())
-            execution = self._executor.execute(push, table, check)
+            execution = self._executor.execute(push, table, check, stay)
         except Withdrawn as reason:
             self._withdrawn += 1
             if self._withdrawn < _MAX_WITHDRAWN_IN_A_ROW:

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from push_arm.motion.room import Block, low_keep_outs, stick_top_m
 from push_arm.region import WorkingRegion
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, outline_margin_m
 from push_controller.planning.rollout import Rollout
-from push_core import ErrorCode, Footprint, InputError, Pose2D, Push, PushError, Scene
+from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene
 from push_core.geometry.clearance import StaticObstacles
 from push_core.pose import Array, from_frame
 from push_core.push import APPROACH_GAP_M
@@ -26,14 +27,8 @@ _TURN_PER_SYMMETRY = 0.45  # At a half, a tracker would take the outcome for a t
 
 def static_obstacles(scene: Scene, up_to_m: float = 0.0) -> StaticObstacles:
     """The obstacles, and the keep-out boxes that reach down to the object or to a greater height."""
-    placed: list[tuple[Footprint, Sequence[float]]] = [
-        (obstacle.footprint, obstacle.pose) for obstacle in scene.obstacles
-    ]
-    for box in scene.robot.keep_out if scene.robot else ():
-        bottom_m = box.position[2] - box.size[2] / 2
-        if -box.size[2] < bottom_m < max(scene.object.height, up_to_m):
-            placed.append((Footprint.box(*box.size[:2]), (*box.position[:2], 0.0)))
-    return StaticObstacles(placed)
+    blocks = [*map(Block.of, scene.obstacles), *low_keep_outs(scene, max(scene.object.height, up_to_m))]
+    return StaticObstacles([(block.footprint, block.pose) for block in blocks])
 
 
 class Limits:
@@ -43,8 +38,7 @@ class Limits:
         self._scene = scene
         self._region = WorkingRegion(scene)
         self._obstacles = static_obstacles(scene)
-        stick_m = scene.tip_height_m + scene.robot.stick.length if scene.robot else 0.0
-        self._tip_obstacles = static_obstacles(scene, stick_m)
+        self._tip_obstacles = static_obstacles(scene, stick_top_m(scene))
         self.has_obstacles = len(self._tip_obstacles) > 0
         footprint = scene.object.footprint
         self._swing_m = footprint.outer_radius_m + float(footprint.distances(footprint.centroid))

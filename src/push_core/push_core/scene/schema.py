@@ -27,6 +27,7 @@ from push_core.files.documents import parse_yaml, read_limited, readable_up_to, 
 from push_core.geometry.footprint import Footprint
 from push_core.pose import Array, Point, rotate
 from push_core.scene.values import (
+    Acceleration,
     Angle,
     Coordinate,
     Height,
@@ -40,6 +41,7 @@ from push_core.scene.values import (
     Ring,
     Sides,
     Size,
+    Speed,
     Spread,
     ViewAngle,
     at_most,
@@ -143,6 +145,10 @@ class Pusher(_Section):
     shape: Literal["ball", "cylinder"] = "ball"
     max_push: PushLength = 0.10
     height: Height | None = None
+    speed: Speed = 0.10
+    free_speed: Speed = 0.25
+    acceleration: Acceleration = 1.0
+    lifts: bool = True
 
     @model_validator(mode="after")
     def _clears_the_table(self) -> Self:

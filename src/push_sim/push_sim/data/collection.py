@@ -5,19 +5,19 @@ import zlib
 
 import numpy as np
 
-from push_arm import Segment
-from push_arm.arm import CONTACT_SPEED_M_S
-from push_core import Pose2D, Push, TableState
+from push_arm import Stage, Track
+from push_core import Pose2D, Push
 from push_core.data.dataset import Manifest
 from push_core.data.episodes import Episode
 from push_core.geometry.contacts import Contacts
 from push_core.push import pushes_from_frame
-from push_sim.arm.free_tip import FreeTip
+from push_sim.arm.free_tip import FreeTip, TipPlan
 from push_sim.data.recipes import RECIPES, Recipe
 from push_sim.truth import MAX_TILT_RAD
 from push_sim.world import World
 
 _SETTLING_STEPS = 6
+_SPEED_AND_ACCELERATION = 0.08, 0.25
 _ROOMY_TABLE = {"size": (1.2, 1.2)}
 
 
@@ -48,11 +48,8 @@ def _try_episode(recipe: Recipe, pushes: int, yaw: float, rng: np.random.Generat
             world.step()
             world.place_object(before)
             world.place_tip((*push.start, height_m))
-            (stroke,) = tip.plan(
-                [Segment((*push.end, height_m), CONTACT_SPEED_M_S, contact=True)],
-                TableState.of(world.scene, world.object_pose()),
-            )
-            tip.execute(stroke)
+            track = Track.line(world.tip(), (*push.end, height_m), *_SPEED_AND_ACCELERATION, Stage.PUSH)
+            tip.execute(TipPlan(track, 0), lambda elapsed_s: None)
             for _ in range(_SETTLING_STEPS):
                 world.step()
             if world.object_tilt_rad() > MAX_TILT_RAD:

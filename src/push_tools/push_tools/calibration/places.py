@@ -7,7 +7,7 @@ import numpy as np
 from push_arm.jointed.description import flange_to_tip_m, scene_robot
 from push_arm.jointed.solids import fixed_solids
 from push_arm.models import arm_model
-from push_arm.motion.executor import transit_height_m
+from push_arm.motion.room import transit_height_m
 from push_arm.region import WorkingRegion
 from push_core import Scene
 from push_core.pose import Array

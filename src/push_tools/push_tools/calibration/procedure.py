@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from push_arm import Unplannable
 from push_arm.jointed.description import scene_robot
 from push_arm.jointed.kinematics import Chain
-from push_arm.motion.executor import transit_height_m
+from push_arm.motion.room import transit_height_m
 from push_core import ErrorCode, InputError, PushError, Scene
 from push_core.pose import Array
 from push_core.scene.editing import Changes, changed_scene
