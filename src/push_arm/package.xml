@@ -35,12 +35,10 @@
   <test_depend>python3-pytest</test_depend>
 
   <!-- Run or loaded, not imported -->
-  <exec_depend>moveit_kinematics</exec_depend>
   <exec_depend>moveit_planners_ompl</exec_depend>
   <exec_depend>moveit_resources_panda_description</exec_depend>
   <exec_depend>moveit_resources_panda_moveit_config</exec_depend>
   <exec_depend>moveit_simple_controller_manager</exec_depend>
-  <exec_depend>pilz_industrial_motion_planner</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

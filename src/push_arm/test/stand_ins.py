@@ -1,6 +1,5 @@
 """What takes the place of MoveIt and the robot's description where there is no full ROS."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -23,34 +22,14 @@ def panda_urdf():
 
 
 class BlindPlanner:
-    """Samples as Pilz does, and looks at no solid. `spoil` changes each plan; `asked` keeps the solids."""
+    """Goes straight in joint space, and sees no solid. `spoil` changes each plan; `judged` has postures."""
 
-    def __init__(self, chain):
-        self.chain, self.spoil, self.asked = chain, lambda trajectory: trajectory, []
+    def __init__(self):
+        self.spoil, self.judged = lambda trajectory: trajectory, []
 
-    def line(self, start, goal, speed_m_s, acceleration_m_s2, solids):
-        self.asked.append(solids)
-        origin = self.chain.tips(start)
-        distance = math.dist(origin, goal[:3, 3])
-        speed = min(speed_m_s, math.sqrt(distance * acceleration_m_s2))
-        ramp = speed / acceleration_m_s2
-        total = distance / speed + ramp
-        times = np.append(np.arange(0, total - 1e-5, 0.1), total)
-        up, down = np.minimum(times, ramp), np.maximum(times - total + ramp, 0)
-        shares = (acceleration_m_s2 * (up**2 - down**2) / 2 + speed * (times - up)) / distance
-        angles = [start]
-        for share in shares[1:]:
-            frame = goal.copy()
-            frame[:3, 3] = origin + share * (goal[:3, 3] - origin)
-            angles.append(self.solve(angles[-1], frame))
-        return self.spoil(Trajectory(times, np.array(angles)))
+    def check(self, postures, in_contact, solids):
+        self.judged.append((postures, in_contact))
 
     def free(self, start, goal, solids):
         times = np.linspace(0, 1, 11)
         return self.spoil(Trajectory(times, start + np.outer(3 * times**2 - 2 * times**3, goal - start)))
-
-    def solve(self, angles, frame):
-        for _ in range(3):
-            here, *nudged = self.chain.tip_frames(angles + 1e-6 * np.eye(8, 7, -1)).reshape(8, 16)
-            angles = angles + np.linalg.lstsq((nudged - here).T / 1e-6, frame.ravel() - here, rcond=1e-4)[0]
-        return angles

@@ -11,14 +11,15 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from push_arm import Segment, Unplannable
+from push_arm import Stage, Track, Unplannable
 from push_arm.arm import TipLimits
 from push_arm.jointed.description import with_stick
+from push_arm.jointed.inverse_kinematics import InverseKinematics
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.solids import Solid
 from push_arm.jointed.trajectory_checks import TrajectoryChecks
 from push_arm.models import model_named
-from push_arm.motion.checks import check_arrival, check_clear, check_push, check_yield
+from push_arm.motion.checks import check_arrival, check_push, check_track, check_yield
 from push_core import Obstacle, Pose2D, Push, PushError, Scene, TableState
 
 HOME = model_named("panda").home
@@ -70,11 +71,12 @@ def test_a_push_passes_if_and_only_if_it_starts_clear_and_ends_in_time(pushed, s
 @given(obstacles, positions, positions, st.floats(0.0135, 0.15))
 def test_a_way_that_passes_keeps_the_ball_off_the_obstacle(obstacle, start, corner, last_height):
     end = (*corner[:2], last_height)
-    track = np.vstack([np.linspace(start, corner, 300), np.linspace(corner, end, 100)])
-    if passes(check_clear, start, [Segment(corner), Segment(end)], [obstacle], BALL_M):
-        assert gaps_m(obstacle, track).min() > BALL_M - ROUNDING_M
+    line = np.vstack([np.linspace(start, corner, 300), np.linspace(corner, end, 100)])
+    track = Track.along(line, np.full(400, 0.1), np.full(400, Stage.TRANSIT, object), 1.0)
+    if passes(check_track, EXAMPLE, track, TableState(EXAMPLE.object, Pose2D(2, 0, 0), (obstacle,))):
+        assert gaps_m(obstacle, line).min() > BALL_M - ROUNDING_M
     else:
-        assert gaps_m(obstacle, track * [1, 1, 0]).min() < BALL_M + 0.001
+        assert gaps_m(obstacle, line * [1, 1, 0]).min() < BALL_M + 0.001
 
 
 @settings(seeded, max_examples=30)
@@ -86,9 +88,8 @@ def test_a_number_that_is_not_finite_passes_no_check_of_a_push(index, value):
     if index not in (2, 5):
         assert not passes(check_push, EXAMPLE, Push(start[:2], end[:2]), Pose2D(0, 0, numbers[6]))
     if index < 6:
-        assert not passes(
-            check_clear, start, [Segment(end)], [Obstacle(disc=0.1, height=1, pose=(0, 0, 0))], BALL_M
-        )
+        track = Track(np.array([start, end]), np.full(2, Stage.PUSH, object), step_s=1.0)
+        assert not passes(check_track, EXAMPLE, track, TableState(EXAMPLE.object, Pose2D(2, 0, 0)))
         with pytest.raises(PushError, match="ARM_FAULT"):
             check_arrival(start, end, TipLimits())
         with pytest.raises(PushError, match="ARM_FAULT"):
@@ -102,16 +103,16 @@ def move(stand_ins, scene):
     """A sound plan for 6 cm along x, with the stick upright."""
     chain = Chain(with_stick(stand_ins.panda_urdf(), scene, "panda_link8"))
     start = np.array(HOME)
-    goal = chain.tip_frames(start)
-    goal[0, 3] += 0.06
-    plan = stand_ins.BlindPlanner(chain).line(start, goal, 0.08, 0.25, ()).cleaned()
-    checks, segment = TrajectoryChecks(scene, chain), Segment(tuple(goal[:3, 3]), contact=True)
-    checks.line(plan, start, segment, ())
-    return SimpleNamespace(chain=chain, checks=checks, start=start, plan=plan, segment=segment)
+    tip, model = chain.tips(start), model_named("panda")
+    track = Track.line(tip, np.add(tip, (0.06, 0, 0)), 0.08, 0.25, Stage.PUSH)
+    plan = InverseKinematics(chain, start, model.held_joints).follow(start, track.at, track.duration_s)
+    checks = TrajectoryChecks(scene, chain, model)
+    checks.along(plan, start, track, ())
+    return SimpleNamespace(chain=chain, checks=checks, start=start, plan=plan, track=track)
 
 
 @seeded
-@given(st.integers(0, 11), st.integers(0, 6), st.floats(-5, 0), st.booleans(), st.floats(0.6, 1.5))
+@given(st.integers(1, 50), st.integers(0, 6), st.floats(-5, 0), st.booleans(), st.floats(0.6, 1.5))
 def test_a_spoilt_plan_that_passes_is_still_straight_and_slow(move, point, joint, exponent, of_speed, factor):
     field = "speeds_rad_s" if of_speed else "angles_rad"
     values = getattr(move.plan, field).copy()
@@ -120,12 +121,12 @@ def test_a_spoilt_plan_that_passes_is_still_straight_and_slow(move, point, joint
     angles = plan.sampled(0.001)
     tips = move.chain.tips(angles)
     speed_m_s = np.linalg.norm(np.diff(tips, axis=0), axis=1).max() / 0.001
-    stray_m = np.linalg.norm(tips[:, 1:] - move.segment.end[1:], axis=1).max()
-    if passes(move.checks.line, plan, move.start, move.segment, ()):
+    stray_m = np.linalg.norm(tips[:, 1:] - move.track.end[1:], axis=1).max()
+    if passes(move.checks.along, plan, move.start, move.track.slowed(factor), ()):
         assert speed_m_s < 0.102
         assert stray_m < 0.0011
         assert np.abs(angles[0] - move.start).max() <= 0.001
-        assert math.dist(tips[-1], move.segment.end) <= 0.0005
+        assert math.dist(tips[-1], move.track.end) <= 0.0005
     else:
         assert exponent > -4 or speed_m_s > 0.1
 
@@ -133,7 +134,7 @@ def test_a_spoilt_plan_that_passes_is_still_straight_and_slow(move, point, joint
 @settings(seeded, max_examples=50)
 @given(obstacles, st.floats(-0.03, 0.1), st.booleans())
 def test_a_plan_that_passes_keeps_ball_and_rod_off_all_but_the_object(move, obstacle, above_m, pushable):
-    x, y, z = move.segment.end
+    x, y, z = move.track.end
     pose = np.add(obstacle.pose, (x, y, 0)).tolist()
     obstacle = Obstacle.of(obstacle.footprint, z + above_m, pose=pose)
     tips = move.chain.tips(move.plan.sampled(0.01))
@@ -142,7 +143,7 @@ def test_a_plan_that_passes_keeps_ball_and_rod_off_all_but_the_object(move, obst
         (gaps_m(obstacle, tips + np.array([0, 0, 0.05])) - ROD_M).min(),
     )
     passed = passes(
-        move.checks.line, move.plan, move.start, move.segment, [Solid.of("it", obstacle, pushable)]
+        move.checks.along, move.plan, move.start, move.track, [Solid.of("it", obstacle, pushable)]
     )
     if pushable or room_m > 0.002:
         assert passed
@@ -157,8 +158,12 @@ def test_a_number_that_is_not_finite_passes_no_check_of_a_plan(move, index, valu
         return np.where(np.arange(len(values)) == index, value, values)
 
     plan, end = move.plan, move.plan.angles_rad[-1]
-    assert not passes(move.checks.line, plan, spoilt(move.start), move.segment, ())
+    assert not passes(move.checks.along, plan, spoilt(move.start), move.track, ())
     assert not passes(
-        move.checks.line, plan, move.start, replace(move.segment, end=spoilt(move.segment.end)), ()
+        move.checks.along,
+        plan,
+        move.start,
+        replace(move.track, positions=move.track.positions + spoilt(np.zeros(3))),
+        (),
     )
     assert not passes(move.checks.free, plan, move.start, spoilt(end), ())

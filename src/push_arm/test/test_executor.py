@@ -13,17 +13,19 @@ PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
 
 
 class RecordingArm:
-    """Goes where it is told, give or take `error` once it is down on the table."""
+    """Goes where it is told, give or take `error` at the end of its first track."""
 
     def __init__(self, error=(0, 0, 0)):
         self.position, self.error, self.made = (0.2, 0.0, 0.025), error, []
 
-    def plan(self, segments, table):
-        return segments
+    def plan(self, tracks, table):
+        return tracks
 
-    def execute(self, segment):
-        self.made.append(segment)
-        self.position = tuple(np.add(segment.end, self.error if segment.end[2] < 0.05 else 0))
+    def execute(self, track, watch):
+        for time_s in track.times_s[::5]:
+            watch(time_s)
+        self.made.append(track)
+        self.position = tuple(np.add(track.end, self.error if len(self.made) == 1 else 0))
 
     def tip(self):
         return self.position
@@ -34,16 +36,15 @@ def execute(arm, push=PUSH, obstacles=(), shape=SCENE.object, **monitor):
     return ArmExecutor(SCENE, arm, lambda: 7.0).execute(push, table, **monitor)
 
 
-def test_the_tip_travels_above_everything_and_may_touch_only_in_the_push_and_retreat():
-    arm = RecordingArm()
-    execute(arm, obstacles=[Obstacle(disc=0.02, height=0.2, pose=(0.12, 0, 0))])
-    lift, transit, descend, push, retreat = arm.made
-    assert lift.end[:2] == (0.2, 0.0)
-    assert lift.end[2] == transit.end[2] > 0.2 + 0.0125
-    assert [descend.end[:2], push.end[:2]] == [PUSH.start, PUSH.end]
+def test_one_track_holds_the_way_and_the_push_and_only_its_end_and_the_retreat_may_touch():
+    execute(arm := RecordingArm(), obstacles=[Obstacle(disc=0.02, height=0.2, pose=(0.12, 0, 0))])
+    stroke, retreat = arm.made
+    assert stroke.positions[stroke.in_contact][[0, -1], :2] == pytest.approx(
+        np.array([PUSH.start, PUSH.end]), abs=0.002
+    )
+    assert stroke.speeds_m_s[stroke.in_contact].max() <= 0.1 < stroke.speeds_m_s.max() <= 0.25
     assert retreat.end[0] == pytest.approx(-0.05)
-    assert [segment.contact for segment in arm.made] == [False, False, False, True, True]
-    assert push.speed_m_s <= 0.1
+    assert retreat.in_contact.all()
 
 
 def test_a_ball_that_would_rest_behind_the_object_rises_into_the_cameras_view():
@@ -51,10 +52,11 @@ def test_a_ball_that_would_rest_behind_the_object_rises_into_the_cameras_view():
     assert arm.position == pytest.approx((0.0, 0.04, 0.1025))
 
 
-def test_each_stage_is_reported_before_it_begins():
-    arm, heard = RecordingArm(), []
-    execute(arm, monitor=lambda stage, stamp_s: heard.append((stage, len(arm.made))))
-    assert heard == [("plan", 0), ("lift", 0), ("transit", 1), ("descend", 2), ("push", 3), ("retreat", 4)]
+def test_the_stages_are_reported_in_their_order():
+    heard = []
+    execute(RecordingArm(), monitor=lambda stage, stamp_s: heard.append(stage))
+    assert heard[0] is Stage.PLAN
+    assert list(dict.fromkeys(heard))[-2:] == [Stage.PUSH, Stage.RETREAT]
 
 
 def test_the_outline_is_that_of_the_push_and_not_of_the_arms_own_scene():
@@ -64,16 +66,15 @@ def test_the_outline_is_that_of_the_push_and_not_of_the_arms_own_scene():
 
 def test_the_measured_push_is_reported():
     execution = execute(RecordingArm(error=(0, 0.002, 0)))
-    assert execution.push == Push((-0.085, 0.002), (-0.04, 0.002))
+    assert execution.push.end == pytest.approx((-0.04, 0.002))
     assert execution.ended_s == 7.0
 
 
-def test_a_tip_that_lands_far_off_does_not_push():
+def test_a_tip_that_ends_far_off_is_a_fault_and_moves_no_more():
     arm = RecordingArm(error=(0.005, 0, 0))
     with pytest.raises(PushError, match=r"5\.0 mm") as raised:
         execute(arm)
-    assert raised.value.code is ErrorCode.ARM_FAULT
-    assert not any(segment.contact for segment in arm.made)
+    assert (raised.value.code, len(arm.made)) == (ErrorCode.ARM_FAULT, 1)
 
 
 @pytest.mark.parametrize(
@@ -100,10 +101,11 @@ class YieldingArm(RecordingArm):
         super().__init__()
         self.lag_m, self.aside_m, self.face_m = lag_m, aside_m, -0.0725
 
-    def execute(self, segment):
-        super().execute(segment)
-        x, y, z = segment.end
-        if segment.stage is Stage.PUSH:
+    def execute(self, track, watch):
+        super().execute(track, watch)
+        if track.stages[-1] == Stage.PUSH:
+            self.command = np.add(track.end, self.command - track.start if len(self.made) > 1 else 0)
+            x, y, z = self.command
             self.face_m = max(self.face_m, x - self.lag_m)
             self.position = (min(x, self.face_m), y + self.aside_m, z)
 
@@ -139,7 +141,13 @@ def test_an_error_across_the_stroke_is_a_fault_unless_the_object_explains_it(y_m
         execute(YieldingArm(lag_m, aside_m), Push((-0.085, y_m), (-0.04, y_m)))
 
 
-def test_the_tip_is_never_sent_on_into_an_obstacle():
-    arm, post = YieldingArm(0.012), Obstacle(disc=0.01, height=0.05, pose=(-0.012, 0, 0))
-    assert execute(arm, obstacles=[post]).push.end[0] == pytest.approx(-0.052)
-    assert [segment.stage for segment in arm.made[-2:]] == [Stage.PUSH, Stage.RETREAT]
+def test_a_push_ends_short_if_the_arm_refuses_to_go_on():
+    def plan(tracks, table):
+        if arm.made and tracks[0].stages[0] == Stage.PUSH:
+            raise Unplannable("the command would lie in an obstacle")
+        return tracks
+
+    arm = YieldingArm(0.012)
+    arm.plan = plan
+    assert execute(arm).push.end[0] == pytest.approx(-0.052)
+    assert [track.stages[-1] for track in arm.made] == [Stage.PUSH, Stage.RETREAT]

@@ -132,4 +132,4 @@ def test_a_goal_that_did_not_succeed_is_a_failure_whatever_its_code(namespace, c
     from push_arm.jointed.ros.controller import RemoteMotion
 
     call = SimpleNamespace(succeeded=False, result=SimpleNamespace(error_code=code, error_string="reflex"))
-    assert failure in RemoteMotion(call).failure()
+    assert failure in RemoteMotion(lambda _: call, []).failure()

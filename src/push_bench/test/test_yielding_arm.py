@@ -1,5 +1,6 @@
 """The whole loop on the rehearsal's arm, which has joint friction and yields under Franka's PD gains."""
 
+import math
 import runpy
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from push_arm import ArmExecutor
 from push_arm.jointed.arm import JointArm
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.drive import Drive
+from push_arm.jointed.dynamics import InverseDynamics
 from push_arm.jointed.kinematics import Chain
+from push_arm.jointed.trajectory import Trajectory
+from push_arm.models import model_named
 from push_bringup.graphs.real import CONTROLLERS
 from push_controller import PoseGoal, PushPlanner, run_goal
 from push_core import ErrorCode, Estimate, Pose2D, Push, PushError, TableState
@@ -24,13 +28,14 @@ from push_sim.rehearsal.world import ArmWorld
 STAND_INS = runpy.run_path(str(Path(__file__).parents[2] / "push_arm/test/stand_ins.py"))
 GAINS = yaml.safe_load(CONTROLLERS.read_text())["/**/fr3_arm_controller"]["ros__parameters"]["gains"]
 STIFFNESS, DAMPING = np.array([(gain["p"], gain["d"]) for gain in GAINS.values()]).T
+FR3 = model_named("fr3")
 HEAVY = Physics(mass_kg=1.5, table_friction=0.5)
 
 
 class Cell:
     """The `Controller`, its `Motion` and the `Observer`. Time passes only while something is waited for."""
 
-    def __init__(self, physics, scene=None, urdf=None, flange="panda_link8"):
+    def __init__(self, physics, scene=None, urdf=None, flange="panda_link8", drivetrain=FR3.drivetrain):
         self.scene = scene = scene or STAND_INS["panda_scene"]()
         urdf = urdf or with_stick(STAND_INS["panda_urdf"](), scene, flange)
         self.world, self.chain, self.time_s = ArmWorld(scene, urdf, flange, physics), Chain(urdf), 0.0
@@ -39,7 +44,9 @@ class Cell:
         self.world.release()
         self.cancel()
         drive = Drive(self.chain, self, timeout_s=600)
-        self.arm = JointArm(scene, self.chain, STAND_INS["BlindPlanner"](self.chain), drive, lag_s2=0.007)
+        dynamics = InverseDynamics(urdf, drivetrain) if drivetrain else None
+        self.arm = JointArm(scene, self.chain, STAND_INS["BlindPlanner"](), drive, FR3, dynamics)
+        self.goals, self.worst_m = 0, 0.0
         self.executor = ArmExecutor(scene, self.arm, lambda: self.time_s)
 
     def problem(self):
@@ -52,18 +59,30 @@ class Cell:
 
     def send(self, trajectory):
         angles = trajectory.sampled(STEP_S)
-        self.targets = list(zip(angles, np.gradient(angles, STEP_S, axis=0), strict=True))[::-1]
-        self.held = angles[-1]
+        efforts = 0 * angles
+        if trajectory.efforts_nm is not None:
+            efforts = Trajectory(trajectory.times_s, trajectory.efforts_nm).sampled(STEP_S)
+        self.targets = list(zip(angles, np.gradient(angles, STEP_S, axis=0), efforts, strict=True))[::-1]
+        self.held, self.sent_s, self.goals = angles[-1], self.time_s, self.goals + 1
         return self
+
+    def elapsed_s(self):
+        return self.time_s - self.sent_s
+
+    def tracking(self):
+        angles = np.array([self.desired, self.joints()])
+        self.worst_m = max(self.worst_m, math.dist(*self.chain.tips(angles)))
+        return angles
 
     def cancel(self):
         self.targets, self.held = [], self.joints()
 
     def wait(self, timeout_s):
         for _ in range(round(min(timeout_s, 0.1) / STEP_S)):
-            angles, speeds = self.targets.pop() if self.targets else (self.held, 0.0)
+            self.desired, speeds, efforts = self.targets.pop() if self.targets else (self.held, 0.0, 0.0)
             measured = np.array(self.world.joints())
-            self.world.step(STIFFNESS * (angles - measured[0]) + DAMPING * (speeds - measured[1]))
+            feedback = STIFFNESS * (self.desired - measured[0]) + DAMPING * (speeds - measured[1])
+            self.world.step(feedback + efforts)
             self.time_s += STEP_S
         return not self.targets
 
@@ -71,12 +90,12 @@ class Cell:
         self.wait(0.01)
         return True
 
-    def observe(self, after_s):
+    def observe(self, after_s, quick=False):
         self.wait(0.1)
         return Estimate(self.world.snapshot().pose, stamp_s=self.time_s)
 
-    def push(self, push):
-        return self.executor.execute(push, TableState(self.scene.object, self.observe(None).pose))
+    def push(self, push, stay=False):
+        return self.executor.execute(push, TableState(self.scene.object, self.observe(None).pose), stay=stay)
 
     def force_n(self):
         self.world.estimate_forces(np.eye(4))
@@ -106,7 +125,7 @@ def test_a_jam_is_a_fault_and_a_stopped_arm_no_longer_leans_on_it():
     cell = Cell(Physics())
     cell.world.jam(True)
     with pytest.raises(PushError, match="jammed") as raised:
-        cell.push(Push((-0.0825, 0.0), (-0.0625, 0.0)))
+        cell.push(Push((-0.0825, 0.0), (-0.0685, 0.0)))
     assert raised.value.code is ErrorCode.ARM_FAULT
     assert np.linalg.norm(cell.force_n()) > 10
     cell.arm.stop()

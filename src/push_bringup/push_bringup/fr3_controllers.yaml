@@ -17,6 +17,7 @@
 /**/fr3_arm_controller:
   ros__parameters:
     joints: [fr3_joint1, fr3_joint2, fr3_joint3, fr3_joint4, fr3_joint5, fr3_joint6, fr3_joint7]
+    action_monitor_rate: 50.0  # A goal's end is reported at this rate, and the arm waits for that.
     command_interfaces: [effort]
     state_interfaces: [position, velocity]
     gains:

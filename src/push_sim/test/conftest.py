@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from push_arm import Stage, Track
 from push_arm.jointed.arm import JointArm
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.drive import Drive
@@ -20,10 +21,14 @@ class FaultyController(LocalController):
     def __init__(self, franka):
         super().__init__(franka)
         self.sent, self.cancels, self.trouble, self.abortion = [], 0, None, None
+        self.tared_at = []
         self.distort, self.meanwhile = lambda trajectory: trajectory, lambda: None
 
     def problem(self):
         return self.trouble
+
+    def tare(self):
+        self.tared_at.append(self._franka.world.tip())
 
     def send(self, trajectory):
         self.sent.append(trajectory)
@@ -56,17 +61,23 @@ def cell(stand_ins, scene):
     """The PyBullet Franka under everything of ours, with a planner that can be made to go wrong."""
     with World(scene) as world:
         franka = Franka(world, with_stick(stand_ins.panda_urdf(), scene, "panda_link8"))
-        planner, controller = stand_ins.BlindPlanner(franka.chain), FaultyController(franka)
+        planner, controller = stand_ins.BlindPlanner(), FaultyController(franka)
         drive = Drive(franka.chain, controller, timeout_s=60)
         arm = JointArm(scene, franka.chain, planner, drive)
         execute = SimulatedCell(world, arm=arm).executor.execute
+
+        def table(obstacles=()):
+            return TableState(scene.object, world.object_pose(), tuple(obstacles))
+
         yield SimpleNamespace(
             world=world,
             franka=franka,
             planner=planner,
             controller=controller,
             arm=arm,
-            push=lambda push, obstacles=(): execute(
-                push, TableState(scene.object, world.object_pose(), tuple(obstacles))
+            table=table,
+            push=lambda push, obstacles=(), **options: execute(push, table(obstacles), **options),
+            line=lambda end, stage=Stage.TRANSIT, speed_m_s=0.25: Track.line(
+                arm.tip(), end, speed_m_s, 1, stage
             ),
         )

@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
-from push_arm import Segment, Unplannable
+from push_arm import Stage, Track, Unplannable
 from push_arm.jointed.drive import Drive, Move
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.models import model_named
-from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, TableState
+from push_core import ErrorCode, Obstacle, Push, PushError
 from push_core.pose import pose_errors
+from push_core.waiting import Deadline
 from push_sim.arm.franka_view import FrankaKinect
 from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import Kinect
 
 HOME = model_named("panda").home
 PUSH = Push((-0.085, 0.0), (-0.04, 0.0))
-TRANSIT, DESCENT, STROKE = 1, 2, 3  # From home no lift is needed.
+TRANSIT, DESCENT, STROKE = 1, 2, 3  # From home the planner finds the way, and no lift is needed.
 
 
 def failure(motion, *arguments):
@@ -68,9 +70,9 @@ def test_a_cancel_stops_the_controller_and_sends_nothing_more(cell):
 
 
 def test_a_stop_voids_what_was_planned_before(cell):
-    (move,) = cell.arm.plan([Segment((0.1, 0.1, 0.2))], TableState.of(cell.world.scene, Pose2D(0, 0, 0)))
+    (move,) = cell.arm.plan([cell.line((0.1, 0.1, 0.2))], cell.table())
     cell.arm.stop()
-    assert failure(cell.arm.execute, move).code is ErrorCode.CANCELED
+    assert failure(cell.arm.execute, move, id).code is ErrorCode.CANCELED
     assert cell.controller.sent == []
 
 
@@ -81,20 +83,58 @@ def test_after_a_cancelled_push_the_tip_lets_go_and_contact_is_forbidden_again(c
         cell.franka.step()
     pose = cell.world.object_pose()
     with pytest.raises(Unplannable, match="would hit the object"):
-        cell.arm.plan([Segment((pose.x, 0.0, 0.025))], TableState.of(cell.world.scene, pose))
+        cell.arm.plan([cell.line((pose.x, 0.0, 0.025))], cell.table())
 
-    cell.planner.asked.clear()
     cell.push(Push((pose.x + 0.085, 0.0), (pose.x + 0.08, 0.0)))
-    permissions = [any(solid.pushable for solid in solids) for solids in cell.planner.asked]
-    assert permissions == [True, False, False, False, True, True, True]
     assert pose_errors(cell.world.object_pose(), pose)[0] < 0.0005
+
+
+def test_the_way_round_and_the_push_are_one_trajectory_whose_links_are_judged_throughout(cell):
+    cell.push(PUSH, stay=True)
+    for record in (cell.controller.sent, cell.planner.judged, cell.controller.tared_at):
+        record.clear()
+    stages, push = [], Push((0.03, 0.075), (0.03, 0.05))
+    cell.push(push, stay=True, monitor=lambda stage, _: stages.append((stage, cell.world.object_pose().y)))
+    (sent,) = cell.controller.sent
+    assert cell.arm.tip()[:2] == pytest.approx(push.end, abs=1e-4)
+    assert np.abs(sent.speeds_rad_s[5:-5]).max(axis=1).min() > 0.02, "it never stops"
+    assert max(abs(y) for stage, y in stages if stage is not Stage.PUSH) < 0.001
+    postures, in_contact = cell.planner.judged[0]
+    judged = cell.franka.chain.tips(postures)
+    assert np.linalg.norm(np.diff(judged, axis=0), axis=1).max() < 0.022
+    assert judged[-1, :2] == pytest.approx(push.end, abs=1e-4)
+    assert in_contact[[0, len(judged) // 2, -1]].tolist() == [True, False, True]
+    (tared_at,) = cell.controller.tared_at
+    assert 0 < math.dist(tared_at[:2], push.start) < 0.015
+
+
+def test_the_planner_finds_a_way_where_a_link_cannot_follow_the_track(cell):
+    def check(postures, in_contact, solids):
+        if np.ptp(cell.franka.chain.tips(postures)[:, 0]) > 0.1:
+            raise Unplannable("a link would hit something")
+
+    cell.push(PUSH)
+    cell.planner.check = check
+    cell.push(push := Push((0.115, 0.0), (0.09, 0.0)), stay=True)
+    assert cell.arm.tip()[:2] == pytest.approx(push.end, abs=1e-4)
+    assert cell.franka.touches == []
+
+
+def test_a_controller_that_runs_at_a_third_of_the_speed_is_not_overdue(cell, monkeypatch):
+    monkeypatch.setattr("push_arm.jointed.drive.Deadline", partial(Deadline, clock=lambda: cell.world.time_s))
+    cell.controller.distort = lambda sent: sent.slowed(1 / 0.3)
+    drive = Drive(cell.franka.chain, cell.controller, timeout_s=0.3)
+    (plan,) = cell.arm.plan([cell.line((0.2, 0.1, 0.2))], cell.table())
+    drive.run(plan.move, id)
+    assert cell.arm.tip() == pytest.approx((0.2, 0.1, 0.2), abs=1e-4)
+    assert cell.world.time_s > plan.move.trajectory.duration_s + 1
 
 
 def test_success_without_motion_is_a_fault(cell):
     cell.controller.distort = lambda sent: Trajectory.at_rest(sent.angles_rad[0])
     error = failure(cell.push, PUSH)
     assert error.code is ErrorCode.ARM_FAULT
-    assert "the tip stopped 20" in error.message
+    assert "mm from its target" in error.message
     assert len(cell.controller.sent) == TRANSIT
 
 
@@ -107,7 +147,7 @@ def test_a_tip_that_settles_5_mm_off_does_not_push(cell):
 
 def test_a_smaller_error_is_in_the_measured_push(cell):
     turned(cell, DESCENT, 0.0036)
-    assert math.dist(cell.push(PUSH).push.start, PUSH.start) == pytest.approx(0.002, abs=1e-4)
+    assert math.dist(cell.push(PUSH).push.end, PUSH.end) == pytest.approx(0.002, abs=1e-4)
 
 
 def test_a_tip_that_is_forced_aside_is_stopped_on_the_way(cell):
@@ -115,13 +155,13 @@ def test_a_tip_that_is_forced_aside_is_stopped_on_the_way(cell):
     error = failure(cell.push, PUSH)
     assert error.code is ErrorCode.ARM_FAULT
     assert "strayed" in error.message
-    assert abs(cell.franka.angles_rad[0] - cell.controller.sent[0].angles_rad[-1, 0] - 0.2) > 0.05
+    assert cell.world.time_s < 0.8 * cell.controller.sent[0].duration_s
 
 
 def test_an_arm_that_was_moved_since_planning_does_not_leap(cell):
-    (move,) = cell.arm.plan([Segment((0.1, 0.1, 0.2))], TableState.of(cell.world.scene, Pose2D(0, 0, 0)))
+    (move,) = cell.arm.plan([cell.line((0.1, 0.1, 0.2))], cell.table())
     cell.franka.angles_rad = cell.franka.angles_rad + 0.05
-    assert "from the plan's start" in failure(cell.arm.execute, move).message
+    assert "from the plan's start" in failure(cell.arm.execute, move, id).message
     assert cell.controller.sent == []
 
 
@@ -149,7 +189,8 @@ def test_silent_joint_states_stop_the_motion(cell):
 def test_a_result_that_never_comes_is_waited_for_only_so_long(cell):
     cell.controller.wait = lambda timeout_s: False
     drive = Drive(cell.franka.chain, cell.controller, timeout_s=0.05)
-    error = failure(drive.run, Move(Trajectory(np.array([0, 0.05]), np.array([HOME] * 2)), 0))
+    still = Trajectory(np.array([0, 0.05]), np.array([HOME] * 2))
+    error = failure(drive.run, Move(still, 0, Track(np.array([cell.arm.tip()]), np.array([Stage.LIFT]))), id)
     assert error.code is ErrorCode.ARM_FAULT
     assert "overdue, and the controller has not confirmed a stop" in error.message
     assert cell.controller.cancels == 1
@@ -158,7 +199,7 @@ def test_a_result_that_never_comes_is_waited_for_only_so_long(cell):
 def test_parking_goes_up_first_and_leaves_the_object_alone(cell):
     cell.push(PUSH)
     pose, (x, y, _) = cell.world.object_pose(), cell.arm.tip()
-    cell.arm.park(np.array(HOME), [], lambda: None)
+    cell.arm.park([], lambda: None)
     lifted = cell.franka.chain.tips(cell.controller.sent[-1].angles_rad[0])
     assert lifted == pytest.approx((x, y, 0.1025), abs=1e-4)
     assert cell.franka.angles_rad == pytest.approx(HOME)
@@ -170,7 +211,7 @@ def test_parking_is_refused_whole_if_the_way_is_blocked(cell):
     cell.controller.sent.clear()
     wall = Obstacle(box=(0.5, 0.01), height=0.3, pose=(0, 0.1, 0))
     with pytest.raises(Unplannable, match="obstacle 1"):
-        cell.arm.park(np.array(HOME), [wall], lambda: None)
+        cell.arm.park([wall], lambda: None)
     assert cell.controller.sent == []
 
 
@@ -184,7 +225,7 @@ def test_the_wrist_steps_out_of_the_cameras_way(cell, scene):
         box = alone < bare.ideal(None, None)
         hidden.append((kinect.ideal(pose, None) < alone - 0.01)[box].mean())
 
-    in_stroke(cell, note, after_s=0.6)
+    in_stroke(cell, note, after_s=0.45)
     cell.push(Push((0.0, -0.075), (0.0, -0.04)))
     note()
     assert hidden[0] > 0.4

@@ -1,14 +1,10 @@
 import math
 
-import numpy as np
 import pytest
 
 from push_arm import Unplannable
-from push_arm.jointed.trajectory_checks import SAMPLE_S, peak_speed_m_s
-from push_arm.models import model_named
+from push_arm.jointed.trajectory_checks import SAMPLE_S, speeds_m_s
 from push_core import ErrorCode, Obstacle, PushError
-
-HOME = model_named("panda").home
 
 
 def go_on():
@@ -22,9 +18,9 @@ def test_the_tip_goes_slowly_over_obstacles_and_parks_slowly(cell):
     assert cell.arm.tip() == pytest.approx((0.06, 0.1, 0.12), abs=1e-4)
     across = cell.franka.chain.tips(cell.controller.sent[-2].angles_rad)
     assert across[:, 2].min() > 0.23
-    cell.arm.park(np.array(HOME), (), go_on, slowly=True)
+    cell.arm.park((), go_on, slowly=True)
     tracks = [cell.franka.chain.tips(each.sampled(SAMPLE_S)) for each in cell.controller.sent]
-    assert max(map(peak_speed_m_s, tracks)) < 0.09
+    assert max(speeds_m_s(track).max() for track in tracks) < 0.101
     assert not cell.franka.touches
 
 

@@ -3,12 +3,12 @@ import itertools
 import numpy as np
 import pytest
 
-from push_arm import Segment
+from push_arm import Stage, Track
 from push_core import ErrorCode, InputError, Obstacle, Pose2D, Push, PushError, Scene, TableState
 from push_core.data.dataset import Manifest
 from push_core.pose import into_frame, pose_errors
 from push_sim import live
-from push_sim.arm.free_tip import FreeTip, ramped_track
+from push_sim.arm.free_tip import FreeTip
 from push_sim.cell import SimulatedCell
 from push_sim.data.collection import collect_episode
 from push_sim.mujoco.world import MujocoWorld
@@ -45,21 +45,16 @@ def test_a_pushed_object_ends_against_the_tip_and_then_stays_put(prism):
         assert world.object_pose() == missed
 
 
-def test_the_tip_keeps_to_its_speed_and_acceleration():
-    track = ramped_track((0, 0, 0), Segment((0.06, 0.08, 0), 0.08, contact=True))
-    speeds = np.linalg.norm(np.diff(track, axis=0, prepend=0), axis=1) / STEP_S
-    assert track[-1] == pytest.approx((0.06, 0.08, 0))
-    assert speeds.max() == pytest.approx(0.08)
-    assert np.abs(np.diff(speeds, prepend=0, append=0)).max() / STEP_S <= 0.2501
-
-
 def test_nothing_planned_before_a_stop_is_executed():
     with World(Scene.example()) as world:
         tip, parked = FreeTip(world), world.tip()
-        (plan,) = tip.plan([Segment((0.1, 0.1, 0.2))], TableState.of(world.scene, world.object_pose()))
+        (plan,) = tip.plan(
+            [Track.line(parked, (0.1, 0.1, 0.2), 0.25, 1, Stage.TRANSIT)],
+            TableState.of(world.scene, world.object_pose()),
+        )
         tip.stop()
         with pytest.raises(PushError) as raised:
-            tip.execute(plan)
+            tip.execute(plan, id)
         assert (raised.value.code, world.tip()) == (ErrorCode.CANCELED, parked)
 
 
@@ -124,6 +119,7 @@ def test_a_stuck_object_stays_put_also_when_an_arm_steps_the_world_itself():
         paced.stick_object()
         push_once(world, Push((-0.085, 0.01), (-0.04, 0.01)))
         assert world.object_pose() == pytest.approx(ORIGIN, abs=1e-6)
+        world.place_tip((-0.1, 0.0, 0.1))  # It has gone into the object.
         paced.place_object(ORIGIN)
         push_once(world, Push((-0.085, 0.01), (-0.04, 0.01)))
         assert world.object_pose().x > 0.02

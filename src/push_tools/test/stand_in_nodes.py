@@ -5,8 +5,6 @@ import sys
 import types
 from pathlib import Path
 
-from push_arm.jointed.kinematics import Chain
-
 ARM_TESTS = Path(__file__).parents[2] / "push_arm/test"
 BlindPlanner = runpy.run_path(str(ARM_TESTS / "stand_ins.py"))["BlindPlanner"]
 
@@ -117,7 +115,7 @@ def main(name):
     else:
         from push_arm.jointed.ros.node import ArmNode
 
-        run_node(lambda: ArmNode(action, lambda robot, scene: BlindPlanner(Chain(robot.description(scene)))))
+        run_node(lambda: ArmNode(action, lambda robot, scene: BlindPlanner()))
 
 
 if __name__ == "__main__":

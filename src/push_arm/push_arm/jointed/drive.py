@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from push_arm.arm import Stage, TipLimits
+from push_arm.arm import TipLimits, Watch
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.trajectory import Trajectory
-from push_arm.jointed.trajectory_checks import SAMPLE_S
+from push_arm.motion.track import Stage, Track
 from push_core import ErrorCode, PushError
 from push_core.pose import Array
 from push_core.waiting import Deadline, wait_until
@@ -20,6 +20,9 @@ _MAX_START_ERROR_RAD = 0.02
 _SAME_RAD = 0.001
 _RELAX_S = 0.02
 _RESTING_M = 0.00005
+_AS_NEAR_M = 0.001
+_TARE_S = 0.05  # How long before a push the force is tared.
+_LOADED = (Stage.PUSH, Stage.RETREAT)
 
 
 class Motion(Protocol):
@@ -27,6 +30,12 @@ class Motion(Protocol):
 
     def wait(self, timeout_s: float) -> bool:
         """Whether it has ended."""
+
+    def elapsed_s(self) -> float:
+        """The time since it was sent."""
+
+    def tracking(self) -> Array | None:
+        """The (2, J) desired and measured angles that the controller last reported, if it reports them."""
 
     def cancel(self) -> None:
         """Stop it, from any thread and whether or not the controller has accepted it yet."""
@@ -53,21 +62,29 @@ class Controller(Protocol):
         """Tell the watchdog that the motion is being watched."""
 
     def tare(self) -> None:
-        """Tell whatever watches the force that the arm rests and touches nothing."""
+        """Tell whatever watches the force that the arm touches nothing."""
 
 
 @dataclass(frozen=True)
 class Move:
     """A trajectory that has passed the checks. Any `stop` after `stops_before` voids it.
 
-    A stroke may be deflected farther than other moves may stray, if it has the room: `gap_m` is how near it
-    comes to an obstacle.
+    `track` is where the measured tip should go, in the trajectory's time. A stroke may be deflected farther
+    than other stages may stray, if it has the room: `gap_m` is how near the move comes to an obstacle.
     """
 
     trajectory: Trajectory
     stops_before: int
-    stage: Stage = Stage.TRANSIT
+    track: Track
     gap_m: float = 0.0
+
+    @property
+    def end_rad(self) -> Array:
+        return self.trajectory.angles_rad[-1]
+
+    @property
+    def ends_pushing(self) -> bool:
+        return self.track.stages[-1] == Stage.PUSH
 
 
 def _fault(message: str) -> PushError:
@@ -75,7 +92,10 @@ def _fault(message: str) -> PushError:
 
 
 class Drive:
-    """`timeout_s` bounds each wait on the controller. `motion_s` sums the trajectories that were sent."""
+    """`timeout_s` bounds each wait on the controller. `motion_s` sums the trajectories that were sent.
+
+    `pressing` is the stroke whose end the controller still holds, while the object holds the tip back.
+    """
 
     def __init__(
         self, chain: Chain, controller: Controller, timeout_s: float, limits: TipLimits | None = None
@@ -83,51 +103,44 @@ class Drive:
         self.limits = limits or TipLimits()
         self.stops = 0
         self.motion_s = 0.0
+        self.pressing: Move | None = None
         self._chain = chain
         self._controller = controller
         self._timeout_s = timeout_s
         self._motion: Motion | None = None
-        self._pressing: Array | None = None  # The angles that the controller holds after a stroke.
         self._sending = threading.Lock()
 
     def joints(self) -> Array:
         return self._controller.joints()
 
     def at_rest(self) -> Array:
-        """The joints, once the controller is ready and two fresh readings agree; or `ARM_FAULT`."""
-        controller, tips = self._controller, list[Array]()
+        """The joints, once the controller is ready and a new reading repeats the last; or `ARM_FAULT`."""
+        controller = self._controller
 
         def resting() -> bool:
-            if controller.await_joints():
-                tips.append(self._chain.tips(controller.joints()))
-            return not controller.problem() and len(tips) > 1 and math.dist(*tips[-2:]) < _RESTING_M
+            before = controller.joints()
+            is_fresh = controller.await_joints()
+            return is_fresh and not controller.problem() and self._distance_m(before) < _RESTING_M
 
-        if not (resting() or wait_until(resting, self._timeout_s)):
+        if not wait_until(lambda: resting() or resting(), self._timeout_s):
             raise _fault(controller.problem() or f"the arm has not come to rest in {self._timeout_s:g} s")
         return controller.joints()
 
-    def start_angles(self) -> Array:
-        """Where the next trajectory starts: at the arm at rest, or after a stroke at the command it lags."""
-        measured, pressing = self.at_rest(), self._pressing
-        return measured if pressing is None else pressing
-
-    def run(self, move: Move) -> None:
+    def run(self, move: Move, watch: Watch) -> None:
         """Raises `CANCELED` after `stop`, or `ARM_FAULT`. Success does not prove that the arm arrived."""
         trajectory = move.trajectory
+        watch(0.0)
         self._check_wanted(move)
         self._check_start(trajectory.angles_rad[0])
         if not trajectory.duration_s:
             return
-        track = self._chain.tips(trajectory.sampled(SAMPLE_S))
-        if self._pressing is not None:
-            track = np.concatenate([np.linspace(self._chain.tips(self.joints()), track[0]), track])
         with self._sending:
             self._check_wanted(move)
             self._motion = motion = self._controller.send(trajectory)
-            self._pressing = None
+            self.pressing = None
         self.motion_s += trajectory.duration_s
         try:
-            self._watch(motion, move, track)
+            self._watch(motion, move, watch)
         except Exception as error:
             self._cancel(motion, move, error)
             raise
@@ -135,10 +148,10 @@ class Drive:
             raise _fault(failure)
         with self._sending:
             self._check_wanted(move)
-            self._pressing = trajectory.angles_rad[-1] if move.stage is Stage.PUSH else None
-        self.at_rest()
-        if move.stage is Stage.DESCEND:
-            self._controller.tare()
+            self.pressing = move if move.ends_pushing else None
+        measured = self.at_rest()
+        if move.ends_pushing:
+            self._check_lag(move.end_rad, measured)
 
     def stop(self) -> None:
         """An arm that still leans on the object is told to stay where it is, or it would leap when freed."""
@@ -146,8 +159,8 @@ class Drive:
             self.stops += 1
             if self._motion:
                 self._motion.cancel()
-            pressing, self._pressing = self._pressing, None
-            if pressing is not None and self._distance_m(pressing) > self.limits.max_tip_error_m:
+            pressing, self.pressing = self.pressing, None
+            if pressing and self._distance_m(pressing.end_rad) > self.limits.max_tip_error_m:
                 self._controller.send(Trajectory(np.array([0.0, _RELAX_S]), np.array([self.joints()] * 2)))
 
     def _distance_m(self, angles_rad: Array) -> float:
@@ -159,9 +172,8 @@ class Drive:
         motion.cancel()
         reason = error.message if isinstance(error, PushError) else repr(error)
         if not motion.wait(self._timeout_s):
-            if not (
-                isinstance(error, PushError) and error.code is ErrorCode.CANCELED and self._is_over(move)
-            ):
+            is_fault = isinstance(error, PushError) and error.code is ErrorCode.ARM_FAULT
+            if is_fault or not self._is_over(move):
                 raise _fault(
                     f"{reason}, and the controller has not confirmed a stop; check the arm"
                 ) from None
@@ -173,9 +185,9 @@ class Drive:
 
         ros2_control's controller never answers a cancel that comes between the end and its report of it.
         """
-        most_m = self.limits.max_lag_m if move.stage is Stage.PUSH else self.limits.max_tip_error_m
+        most_m = self.limits.max_lag_m if move.ends_pushing else self.limits.max_tip_error_m
         self.at_rest()
-        return self._distance_m(move.trajectory.angles_rad[-1]) <= most_m
+        return self._distance_m(move.end_rad) <= most_m
 
     def _check_wanted(self, move: Move) -> None:
         if self.stops != move.stops_before:
@@ -186,25 +198,59 @@ class Drive:
         controller = self._controller
         if not (controller.await_joints() and wait_until(lambda: not controller.problem(), self._timeout_s)):
             raise _fault(controller.problem() or "the joint states have stopped")
-        if (pressing := self._pressing) is not None and np.abs(pressing - planned).max() <= _SAME_RAD:
+        if (pressing := self.pressing) and np.abs(pressing.end_rad - planned).max() <= _SAME_RAD:
             return
         away_rad, away_m = np.abs(controller.joints() - planned).max(), self._distance_m(planned)
         if not (away_rad <= _MAX_START_ERROR_RAD and away_m <= self.limits.max_tip_error_m):
             raise _fault(f"the arm is {away_rad:.3f} rad and {away_m * 1000:.1f} mm from the plan's start")
 
-    def _watch(self, motion: Motion, move: Move, track: Array) -> None:
-        deadline = Deadline(move.trajectory.duration_s + self._timeout_s)
-        most_m = max(self.limits.max_stray_m, min(move.gap_m, self.limits.max_deflection_m))
+    def _watch(self, motion: Motion, move: Move, watch: Watch) -> None:
+        """A controller may run slower than it was asked to, so it is overdue only once the tip stalls too."""
+        track, limits, stages = move.track, self.limits, list(move.track.stages)
+        deflection_m = max(limits.max_stray_m, min(move.gap_m, limits.max_deflection_m))
+        allowed_m = np.where([stage in _LOADED for stage in stages], deflection_m, limits.max_stray_m)
+        tare_s = track.times_s[stages.index(Stage.PUSH)] - _TARE_S if Stage.PUSH in stages else math.inf
+        due, stalled = Deadline(move.trajectory.duration_s + self._timeout_s), Deadline(self._timeout_s)
+        reached = 0
         while True:
             self._controller.keep_alive()
             ended = motion.wait(_WATCH_S)
-            stray_m = np.linalg.norm(track - self._chain.tips(self.joints()), axis=1).min()
-            if not stray_m <= most_m:
-                raise _fault(f"the tip strayed {stray_m * 1000:.1f} mm from its path; is something jammed?")
+            strays_m = np.linalg.norm(track.positions - self._chain.tips(self.joints()), axis=1)
+            if not (strays_m <= allowed_m).any():
+                raise _fault(
+                    f"the tip strayed {strays_m.min() * 1000:.1f} mm from its path; is something jammed?"
+                )
             if ended:
                 return
             self._check_wanted(move)
             if problem := self._controller.problem():
                 raise _fault(problem)
-            if deadline.has_passed():
+            if (angles_rad := motion.tracking()) is not None:
+                self._check_lag(*angles_rad)
+            nearest = _next_nearest(strays_m, reached)
+            if nearest > reached:
+                reached = nearest
+                stalled.restart()
+            if all([due.has_passed(), stalled.has_passed()]):
                 raise _fault(f"the controller's result is {self._timeout_s:g} s overdue")
+            elapsed_s = max(motion.elapsed_s(), float(track.times_s[reached]))
+            if elapsed_s >= tare_s and not track.in_contact[reached]:
+                self._controller.tare()
+                tare_s = math.inf
+            watch(elapsed_s)
+
+    def _check_lag(self, desired_rad: Array, measured_rad: Array) -> None:
+        """This finds a jam in the middle of a stroke too, whether or not a force is measured."""
+        lag_m, limits = math.dist(*self._chain.tips([desired_rad, measured_rad])), self.limits
+        if not lag_m <= math.hypot(limits.max_lag_m, limits.max_deflection_m):
+            raise _fault(
+                f"the tip trails its command by {lag_m * 1000:.1f} mm (max_lag_m is {limits.max_lag_m:g}); "
+                "is the object jammed, or too heavy?"
+            )
+
+
+def _next_nearest(distances_m: Array, since: int) -> int:
+    """The first index from `since` on whose distance is about the least, as a track may cross itself."""
+    ahead_m = distances_m[since:]
+    near = ahead_m <= ahead_m.min() + _AS_NEAR_M
+    return since + int(near.argmax())

@@ -1,4 +1,4 @@
-"""Forward kinematics of a URDF's chain, independent of whatever plans the motion."""
+"""The kinematics of a URDF's chain, independent of whatever plans the motion."""
 
 from dataclasses import dataclass
 from xml.etree import ElementTree
@@ -56,23 +56,40 @@ class Chain:
         self.joints: list[Joint] = []
         origin = np.eye(4)
         for joint in path:
-            origin = origin @ _origin(joint)
+            origin = origin @ origin_of(joint)
             if joint.get("type") != "fixed":
                 self.joints.append(_revolute(joint, origin))
                 origin = np.eye(4)
         self._last_from_tip = origin
         self.names = [joint.name for joint in self.joints]
+        self._axes = np.array([joint.axis for joint in self.joints])
+        self._origins = np.array([joint.origin for joint in self.joints])
+        self._crosses = np.zeros_like(self._origins)
+        self._crosses[:, :3, :3] = np.cross(np.eye(3), self._axes[:, None])
+
+    def joint_frames(self, angles_rad: ArrayLike) -> Array:
+        """(..., J, 4, 4) transforms from the link that each joint turns, for (..., J) angles."""
+        angles, cross = np.asarray(angles_rad, dtype=float)[..., None, None], self._crosses
+        frames = self._origins @ (np.eye(4) + np.sin(angles) * cross + (1 - np.cos(angles)) * (cross @ cross))
+        for index in range(1, len(self.joints)):
+            frames[..., index, :, :] = frames[..., index - 1, :, :] @ frames[..., index, :, :]
+        return frames
+
+    def joint_axes(self, joint_frames: Array) -> Array:
+        """The (..., J, 3) directions of the joints' axes."""
+        return (joint_frames[..., :3, :3] @ self._axes[..., None])[..., 0]
 
     def tip_frames(self, angles_rad: ArrayLike) -> Array:
         """(..., 4, 4) transforms from the tip, whose z points down the stick, for (..., J) angles."""
-        angles = np.asarray(angles_rad, dtype=float)[..., None, None]
-        frames = np.eye(4)
-        for index, joint in enumerate(self.joints):
-            cross, angle = np.zeros((4, 4)), angles[..., index, :, :]
-            cross[:3, :3] = np.cross(np.eye(3), joint.axis)
-            turn = np.eye(4) + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)
-            frames = frames @ joint.origin @ turn
-        return frames @ self._last_from_tip
+        return self.joint_frames(angles_rad)[..., -1, :, :] @ self._last_from_tip
+
+    def stick(self, angles_rad: Array) -> tuple[Array, Array]:
+        """The tip's centre and the stick's direction, (..., 6), and their (..., 6, J) Jacobian."""
+        frames = self.joint_frames(angles_rad)
+        axes, tip = self.joint_axes(frames), frames[..., -1:, :, :] @ self._last_from_tip
+        centre, down = tip[..., :3, 3], tip[..., :3, 2]
+        rates = np.concatenate([np.cross(axes, centre - frames[..., :3, 3]), np.cross(axes, down)], axis=-1)
+        return np.concatenate([centre, down], axis=-1)[..., 0, :], rates.swapaxes(-1, -2)
 
     def tips(self, angles_rad: ArrayLike) -> Array:
         """(..., 3) centres of the tip."""
@@ -93,10 +110,11 @@ def _vector(joint: ElementTree.Element, tag: str, key: str, default: str = "0 0 
     return np.array(_attributes(joint, tag).get(key, default).split(), dtype=float)
 
 
-def _origin(joint: ElementTree.Element) -> Array:
+def origin_of(element: ElementTree.Element) -> Array:
+    """The (4, 4) transform that a joint's or an inertial's `origin` gives."""
     origin = np.eye(4)
-    origin[:3, :3] = Rotation.from_euler("xyz", _vector(joint, "origin", "rpy")).as_matrix()
-    origin[:3, 3] = _vector(joint, "origin", "xyz")
+    origin[:3, :3] = Rotation.from_euler("xyz", _vector(element, "origin", "rpy")).as_matrix()
+    origin[:3, 3] = _vector(element, "origin", "xyz")
     return origin
 
 

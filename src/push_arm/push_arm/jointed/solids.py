@@ -15,7 +15,7 @@ _ORIGIN = Pose2D(0.0, 0.0, 0.0)
 
 @dataclass(frozen=True)
 class Solid:
-    """An upright prism. The stick may touch it if it is `pushable`, and the arm's base if it is `ground`."""
+    """An upright prism. The arm's base may touch `ground`, and a pushing stick what is `pushable`."""
 
     name: str
     footprint: Footprint
@@ -31,9 +31,15 @@ class Solid:
 
     def distances(self, points: Array) -> Array:
         """The distance of each of (..., 3) points from the solid, which is zero inside."""
-        aside = self.footprint.distances(into_frame(self.pose, points[..., :2]))
-        beyond = np.maximum(self.bottom_m - points[..., 2], points[..., 2] - self.top_m)
-        return np.hypot(np.maximum(aside, 0), np.maximum(beyond, 0))
+        return np.hypot(self.distances_aside(points), self.distances_above(points))
+
+    def distances_aside(self, points: Array) -> Array:
+        """The horizontal part of `distances`."""
+        return np.maximum(self.footprint.distances(into_frame(self.pose, points[..., :2])), 0)
+
+    def distances_above(self, points: Array) -> Array:
+        """The vertical part of `distances`, above the top or below the bottom."""
+        return np.maximum(np.maximum(self.bottom_m - points[..., 2], points[..., 2] - self.top_m), 0)
 
 
 def fixed_solids(scene: Scene, obstacles: Sequence[Obstacle]) -> tuple[Solid, ...]:

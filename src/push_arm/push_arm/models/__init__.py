@@ -9,6 +9,15 @@ from push_core import Scene
 from push_core.files.documents import parse_yaml
 
 
+class Drivetrain(BaseModel):
+    """For each joint, the inertia of its motor as the link feels it, and its dry friction."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    rotor_kg_m2: tuple[float, ...]
+    friction_nm: tuple[float, ...]
+
+
 class ArmModel(BaseModel):
     """`fr3.yaml` explains each field. Those that a node has a parameter for are that parameter's default."""
 
@@ -23,7 +32,8 @@ class ArmModel(BaseModel):
     home: tuple[float, ...]
     joint_acceleration: float
     lag_s2: float
-    swivel_joint: int
+    held_joints: tuple[int, ...]
+    drivetrain: Drivetrain | None = None
     reach_m: tuple[float, float]
     guided_reach_m: float
     flange_radius_m: float

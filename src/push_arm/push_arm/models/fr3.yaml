@@ -11,8 +11,11 @@ joint_states: franka/joint_states  # `joint_states` goes on with fresh stamps af
 # How it moves
 home: [0.0, -0.5, 0.0, -2.7, 0.0, 2.2, 0.785]  # Folded near the base, with the stick upright.
 joint_acceleration: 3.75  # The most that a plan may ask, in rad/s².
-lag_s2: 0.007             # Metres that the tip trails its plan for each m/s².
-swivel_joint: 2           # Counted from 0. It is all but held, so that each place of the tip has one posture.
+lag_s2: 0.001             # Metres that the tip trails its plan for each m/s².
+held_joints: [2, 6]       # Counted from 0. They stay as at home, so that each place of the tip has one posture.
+drivetrain:               # With this, trajectories carry torques. Only a controller that commands effort takes them.
+  rotor_kg_m2: [0.195, 0.195, 0.195, 0.195, 0.074, 0.074, 0.074]  # As in MuJoCo Menagerie's franka_fr3.
+  friction_nm: [0.85, 0.85, 0.85, 0.85, 0.57, 0.33, 0.19]         # Three quarters of its values.
 reach_m: [0.31, 0.78]     # How near to the base, and how far from it, an upright stick can touch the table.
 guided_reach_m: 0.9       # Guided by hand the stick may lean, and so reaches farther.
 

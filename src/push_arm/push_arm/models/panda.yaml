@@ -10,7 +10,7 @@ joint_states: joint_states
 home: [0.0, -0.5, 0.0, -2.7, 0.0, 2.2, 0.785]
 joint_acceleration: 5.0
 lag_s2: 0.0
-swivel_joint: 2
+held_joints: [2, 6]
 reach_m: [0.31, 0.78]
 guided_reach_m: 0.9
 

@@ -93,7 +93,9 @@ class ArmExecutor:
         )
 
         ways = (
-            [motion.line(tip, (*push.end, tip[2]))] if is_at_tip else Ways(scene, table, tip, push).tracks()
+            [motion.line(tip, (*push.end, scene.tip_height_m))]
+            if is_at_tip
+            else Ways(scene, table, tip, push).tracks()
         )
         refusal = Unplannable("the tip has no way to the push's start")
         for stroke in ways:
@@ -146,7 +148,9 @@ class _Motion:
         return list(zip(tracks, self.arm.plan(tracks, self.table), strict=True)) if tracks else []
 
     def run(self, track: Track, plan: Any) -> None:
-        self.arm.execute(plan, lambda elapsed_s: self.monitor(track.stages_at(elapsed_s), self.clock()))
+        self.arm.execute(
+            plan, lambda elapsed_s: self.monitor(Stage(str(track.stages_at(elapsed_s))), self.clock())
+        )
         self.travel_m += track.length_m
 
 

@@ -50,6 +50,7 @@ class Standoff:
         if self._stay and not self.steps_aside:
             return []
         pusher, back = self._scene.pusher, end + self._back_m * self._back
+        back[2] = self._scene.tip_height_m  # A loaded arm sags.
         corners = [end, back, *[(*back[:2], self._high_m)] * self._rises]
         corners += [(*self._aside, self._high_m)] if self._aside else []
         below_m = self._high_m - HEADROOM_M

@@ -1,16 +1,15 @@
-"""moveit_py as a `MotionPlanner`: Pilz for straight lines, OMPL for the way home."""
+"""moveit_py as a `MotionPlanner`: it judges every link's collisions, and OMPL finds ways of its own."""
 
 import copy
-from functools import lru_cache
+import itertools
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Pose, PoseStamped, Quaternion
+from geometry_msgs.msg import Pose
 from moveit.core.robot_state import RobotState
 from moveit.planning import PlanRequestParameters
 from moveit_msgs.msg import CollisionObject, MoveItErrorCodes
 from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation
 from shape_msgs.msg import Mesh, MeshTriangle, SolidPrimitive
 
 from push_arm import Unplannable
@@ -20,8 +19,7 @@ from push_arm.jointed.ros.conversions import trajectory_from
 from push_arm.jointed.ros.parameters import ArmParameters
 from push_arm.jointed.solids import Solid
 from push_arm.jointed.trajectory import Trajectory
-from push_arm.models import arm_model
-from push_arm.moveit.configuration import MAX_ACCELERATION_M_S2, MAX_SPEED_M_S, start_moveit
+from push_arm.moveit.configuration import start_moveit
 from push_core import Scene
 from push_core.pose import Array
 from push_core.ros.conversions import header_message, point_message, pose_message
@@ -33,58 +31,61 @@ _CODE_NAMES = {
 
 
 class MoveItPlanner:
-    """Each request has a planning scene of its own, so contact is allowed for one segment at a time."""
+    """One planning scene serves all requests. Each request first brings it to its own solids."""
 
     def __init__(self, settings: ArmParameters, scene: Scene) -> None:
         urdf = settings.description(scene)
-        srdf, swivel_joint = settings.semantics(scene), arm_model(scene).swivel_joint
-        self._moveit = moveit = start_moveit(urdf, srdf, settings.joint_acceleration, swivel_joint)
+        self._moveit = moveit = start_moveit(urdf, settings.semantics(scene), settings.joint_acceleration)
         self._names = Chain(urdf).names
         self._base_links = rigid_with(urdf, ROOT_LINK)
         self._arm = moveit.get_planning_component(GROUP)
         self._arm.set_workspace(*[-_WORKSPACE_M] * 3, *[_WORKSPACE_M] * 3)
-        self._line, self._free = (PlanRequestParameters(moveit, name) for name in ("line", "free"))
+        self._request = PlanRequestParameters(moveit, "free")
         with moveit.get_planning_scene_monitor().read_only() as monitored:
-            self._empty = copy.copy(monitored)
-        self._scene_of = lru_cache(maxsize=2)(self._planning_scene)
+            self._scene: Any = copy.copy(monitored)
+        self._solids: tuple[Solid, ...] = ()
+        self._state = RobotState(moveit.get_robot_model())
+        self._state.set_to_default_values()
 
-    def line(
-        self, start: Array, goal: Array, speed_m_s: float, acceleration_m_s2: float, solids: tuple[Solid, ...]
-    ) -> Trajectory:
-        x, y, z, w = Rotation.from_matrix(goal[:3, :3]).as_quat().tolist()
-        pose = Pose(position=point_message(goal[:3, 3]), orientation=Quaternion(x=x, y=y, z=z, w=w))
-        target = PoseStamped(header=header_message(0.0, ROOT_LINK), pose=pose)
-        self._arm.set_goal_state(pose_stamped_msg=target, pose_link=TIP_LINK)
-        self._line.max_velocity_scaling_factor = speed_m_s / MAX_SPEED_M_S
-        self._line.max_acceleration_scaling_factor = acceleration_m_s2 / MAX_ACCELERATION_M_S2
-        return self._plan(start, self._line, solids)
+    def check(self, postures: Array, in_contact: Array, solids: tuple[Solid, ...]) -> None:
+        self._set_solids(solids)
+        for may_touch in (False, True):
+            self._allow_contact(may_touch)
+            for angles in postures[in_contact == may_touch]:
+                if self._scene.is_state_colliding(self._posed(angles), GROUP, False):
+                    raise Unplannable("MoveIt finds that a link would hit something")
 
     def free(self, start: Array, goal: Array, solids: tuple[Solid, ...]) -> Trajectory:
-        self._arm.set_goal_state(robot_state=self._state(goal))
-        return self._plan(start, self._free, solids)
-
-    def _plan(self, start: Array, request: PlanRequestParameters, solids: tuple[Solid, ...]) -> Trajectory:
-        self._arm.set_start_state(robot_state=self._state(start))
-        response = self._arm.plan(single_plan_parameters=request, planning_scene=self._scene_of(solids))
+        self._set_solids(solids)
+        self._allow_contact(False)
+        self._arm.set_goal_state(robot_state=self._posed(goal))
+        self._arm.set_start_state(robot_state=self._posed(start))
+        response = self._arm.plan(single_plan_parameters=self._request, planning_scene=self._scene)
         if (code := response.error_code.val) != MoveItErrorCodes.SUCCESS:  # It may still hold a trajectory.
             raise Unplannable(f"MoveIt answers {_CODE_NAMES.get(code, code)}")
         return trajectory_from(self._names, response.trajectory.get_robot_trajectory_msg().joint_trajectory)
 
-    def _state(self, angles: Array) -> RobotState:
-        state = RobotState(self._moveit.get_robot_model())
-        state.set_to_default_values()
-        state.set_joint_group_positions(GROUP, angles)
-        state.update()
-        return state
+    def _posed(self, angles: Array) -> RobotState:
+        self._state.set_joint_group_positions(GROUP, angles)
+        self._state.update()
+        return self._state
 
-    def _planning_scene(self, solids: tuple[Solid, ...]) -> Any:
-        scene = copy.copy(self._empty)
+    def _set_solids(self, solids: tuple[Solid, ...]) -> None:
+        for solid in self._solids:
+            if solid not in solids:
+                self._scene.apply_collision_object(
+                    CollisionObject(id=solid.name, operation=CollisionObject.REMOVE)
+                )
         for solid in solids:
-            scene.apply_collision_object(_collision_object(solid))
-            may_touch = [STICK_LINK, TIP_LINK] if solid.pushable else self._base_links if solid.ground else []
-            for link in may_touch:
-                scene.allowed_collision_matrix.set_entry(solid.name, link, True)
-        return scene
+            if solid not in self._solids:
+                self._scene.apply_collision_object(_collision_object(solid))
+                for link in self._base_links:
+                    self._scene.allowed_collision_matrix.set_entry(solid.name, link, solid.ground)
+        self._solids = solids
+
+    def _allow_contact(self, is_allowed: bool) -> None:
+        for solid, link in itertools.product(self._solids, (STICK_LINK, TIP_LINK)):
+            self._scene.allowed_collision_matrix.set_entry(solid.name, link, is_allowed and solid.pushable)
 
 
 def _collision_object(solid: Solid) -> CollisionObject:

@@ -12,6 +12,7 @@ class LocalController:
     def __init__(self, franka: Franka) -> None:
         self._franka = franka
         self._rejection: str | None = None
+        self._sent_s = 0.0
 
     def problem(self) -> None:
         """The simulation is always ready."""
@@ -29,6 +30,7 @@ class LocalController:
         return True
 
     def send(self, trajectory: Trajectory) -> "LocalController":
+        self._sent_s = self._franka.world.time_s
         try:
             check_acceptable(trajectory)
         except ValueError as error:
@@ -43,6 +45,12 @@ class LocalController:
             if self._franka.moving:
                 self._franka.step()
         return not self._franka.moving
+
+    def elapsed_s(self) -> float:
+        return self._franka.world.time_s - self._sent_s
+
+    def tracking(self) -> None:
+        """The simulated joints never trail."""
 
     def cancel(self) -> None:
         self._franka.hold()

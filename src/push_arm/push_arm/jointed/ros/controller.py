@@ -2,7 +2,9 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,12 +24,26 @@ from push_core.waiting import Silence, remedy_for_silence
 
 
 class RemoteMotion:
-    def __init__(self, call: Call) -> None:
-        self._call = call
+    """`send` sends the goal, given what is to hear its feedback."""
+
+    def __init__(self, send: Callable[[Callable[[Any], None]], Call], names: Sequence[str]) -> None:
+        self._names = names
         self._cancelled = False
+        self._feedback: Any = None
+        self._sent_s = time.monotonic()
+        self._call = send(self._keep_feedback)
 
     def wait(self, timeout_s: float) -> bool:
         return self._call.ended.wait(timeout_s)
+
+    def elapsed_s(self) -> float:
+        return time.monotonic() - self._sent_s
+
+    def tracking(self) -> Array | None:
+        if (feedback := self._feedback) is None:
+            return None
+        order = [feedback.joint_names.index(name) for name in self._names]
+        return np.array([feedback.desired.positions, feedback.actual.positions])[:, order]
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -43,6 +59,9 @@ class RemoteMotion:
         if result is None:
             return "the controller rejected the trajectory; is it active?"
         return "the watchdog or another client stopped the controller"
+
+    def _keep_feedback(self, feedback: Any) -> None:
+        self._feedback = feedback
 
 
 class RemoteController:
@@ -97,13 +116,13 @@ class RemoteController:
             return self._measured.wait(self._silence_s)
 
     def send(self, trajectory: Trajectory) -> RemoteMotion:
-        call = Call(
-            self._node, self._client, self._goal(trajectory=trajectory_message(self._names, trajectory))
-        )
-        record = trajectory_message(self._names, trajectory)
+        message = trajectory_message(self._names, trajectory)
+        record = JointTrajectory(joint_names=message.joint_names, points=message.points)
         record.header.stamp = self._node.get_clock().now().to_msg()
+        send = partial(Call, self._node, self._client, self._goal(trajectory=message))
+        motion = RemoteMotion(send, self._names)
         self._commands.publish(record)
-        return RemoteMotion(call)
+        return motion
 
     def tare(self) -> None:
         self._tares.publish(Empty())

@@ -14,11 +14,12 @@ from push_core.ros.conversions import time_from
 
 def trajectory_message(names: Sequence[str], trajectory: Trajectory) -> JointTrajectory:
     """The message has no stamp, so the controller starts it at once."""
-    speeds = trajectory.speeds_rad_s
+    speeds, efforts = trajectory.speeds_rad_s, trajectory.efforts_nm
     points = [
         JointTrajectoryPoint(
             positions=trajectory.angles_rad[index].tolist(),
             velocities=[] if speeds is None else speeds[index].tolist(),
+            effort=[] if efforts is None else efforts[index].tolist(),
             time_from_start=Duration(seconds=time_s).to_msg(),
         )
         for index, time_s in enumerate(trajectory.times_s.tolist())

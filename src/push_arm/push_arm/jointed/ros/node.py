@@ -18,6 +18,7 @@ from push_arm.franka.ros.driver_link import DriverLink
 from push_arm.franka.session import DriverError
 from push_arm.jointed.arm import JointArm, MotionPlanner
 from push_arm.jointed.drive import Drive
+from push_arm.jointed.dynamics import InverseDynamics
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.ros.controller import RemoteController
 from push_arm.jointed.ros.parameters import ArmParameters
@@ -42,7 +43,8 @@ class ArmNode(PushNode[ArmParameters]):
         super().__init__("moveit_arm", ArmParameters)
         settings = self.settings
         scene = settings.load_scene()
-        chain = Chain(settings.description(scene))
+        urdf, model = settings.description(scene), settings.arm_model(scene)
+        chain = Chain(urdf)
         if len(settings.home) != len(chain.names):
             raise InputError(f"home has {len(settings.home)} angles; give one for each of {chain.names}")
         client = ActionClient(self, action, settings.controller)
@@ -53,7 +55,9 @@ class ArmNode(PushNode[ArmParameters]):
         )
         limits = TipLimits(**{each.name: getattr(settings, each.name) for each in fields(TipLimits)})
         self._drive = Drive(chain, self._controller, settings.controller_timeout_s, limits)
-        self._arm = JointArm(scene, chain, make_planner(settings, scene), self._drive, settings.lag_s2)
+        dynamics = InverseDynamics(urdf, model.drivetrain) if model.drivetrain else None
+        self._arm = JointArm(scene, chain, make_planner(settings, scene), self._drive, model, dynamics)
+        self._arm.warm_up()
         self._fault = ""
         self._statuses = self.create_publisher(ArmStatus, "arm_status", LATCHED)
         self._settled = threading.Event()

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from push_arm.arm import TipLimits
 from push_arm.jointed.description import semantics, with_stick
-from push_arm.models import arm_model
+from push_arm.models import ArmModel, arm_model
 from push_core import InputError, Scene
 from push_core.files.documents import read_limited
 from push_core.ros.node import SceneParameters
@@ -69,6 +69,10 @@ class ArmParameters(RobotParameters):
     max_stray_m: float = Field(
         TipLimits.max_stray_m, gt=0, le=0.02, description="How far from its path the moving tip may be."
     )
+
+    def arm_model(self, scene: Scene) -> ArmModel:
+        """The scene's arm, with these parameters in place of what its file says."""
+        return arm_model(scene).model_copy(update=self.model_dump(include=set(ArmModel.model_fields)))
 
 
 def robot_description(scene: Scene) -> str:

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from push_msgs.action import Home, MoveTip
 
 from push_arm import Unplannable
 from push_arm.jointed.arm import JointArm
-from push_arm.jointed.ros.parameters import ArmParameters
 from push_arm.ros.server import ExecutePushServer
 from push_core import ErrorCode, Obstacle, PushError
 from push_core.ros.actions import Job, JobServer
@@ -20,12 +18,11 @@ class PositioningServers:
 
     def __init__(
         self,
-        node: PushNode[ArmParameters],
+        node: PushNode[Any],
         arm: JointArm,
         pushes: ExecutePushServer,
         obstacles: Sequence[Obstacle],
     ) -> None:
-        self._home = np.array(node.settings.home)
         self._obstacles = obstacles
         self._unlisted: Sequence[Obstacle] = ()
         self._arm = arm
@@ -59,7 +56,7 @@ class PositioningServers:
             with self._pushes.in_charge(job):
                 if is_homing or goal.via_home:
                     obstacles = [*self._obstacles, *(self._unlisted if is_homing else ())]
-                    self._arm.park(self._home, obstacles, job.check, slowly=not is_homing)
+                    self._arm.park(obstacles, job.check, slowly=not is_homing)
                 if not is_homing:
                     target = (goal.target.x, goal.target.y, goal.target.z)
                     self._arm.move_tip(target, self._obstacles, job.check)
