@@ -37,6 +37,7 @@ ROSDEP_KEYS = {
 WITHOUT_A_KEY = {
     *("distributed", "franka_msgs", "franka_sim", "grimp", "hatchling", "lz4", "markdown_it", "mcap"),
     *("mdit_py_plugins", "pytorch_mppi", "safetensors", "tree_sitter", "tree_sitter_bash", "zstandard"),
+    "trimesh",
 }
 NOT_IMPORTED = "<!-- Run or loaded, not imported -->"
 each_package = pytest.mark.parametrize("package", DEPTH)

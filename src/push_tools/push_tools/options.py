@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from push_core import Scene
+from push_core import InputError, Scene
 from push_core.files.quantities import parse_quantity
 
 
@@ -70,3 +70,14 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 
 def load_scene(path: Path | None) -> Scene:
     return Scene.load(path) if path else Scene.example()
+
+
+def check_outputs(source: Path, picture: Path, new_scene: Path | None) -> None:
+    """Refuse a `--picture` or a `--write-scene` that would overwrite the user's work."""
+    if (
+        picture.suffix.lower() not in (".png", ".jpg", ".svg", ".pdf")
+        or picture.resolve() == source.resolve()
+    ):
+        raise InputError(f"--picture {picture} should be a PNG, JPG, SVG or PDF file other than {source}")
+    if new_scene and new_scene.exists():
+        raise InputError(f"{new_scene} exists; remove it or choose another name")

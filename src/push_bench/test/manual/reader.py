@@ -7,6 +7,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
@@ -23,7 +24,7 @@ from push_tools.trials.series import Series
 from .pages import ROOT
 from .rules import parse_push
 
-OFFLINE = {"run", "analyze", "collect", "train", "evaluate", "tune", "detect"}
+OFFLINE = {"run", "analyze", "collect", "train", "evaluate", "tune", "detect", "outline"}
 ON_A_GRAPH = {"up", "send", "check", "trials"}
 _PATIENT = [f"--param=push_server.{name}={value}" for name, value in PATIENT_SERVER.items()]
 _SHORTCUTS = {
@@ -149,6 +150,11 @@ def _detected(printed, picture, write_scene, **_):
     assert Path(picture).is_file()
 
 
+def _outlined(printed, picture, write_scene, **_):
+    assert Scene.load(write_scene).object.footprint.shape.area == pytest.approx(0.0072, rel=1e-3)
+    assert Path(picture).is_file()
+
+
 def _ready(printed, **_):
     assert re.search(r"object seen\s+ok", printed), printed
 
@@ -164,6 +170,7 @@ _EFFECTS = {
     "collect": _collected,
     "detect": _detected,
     "evaluate": _evaluated,
+    "outline": _outlined,
     "run": _reached,
     "send": _reached,
     "train": _wrote_a_model,

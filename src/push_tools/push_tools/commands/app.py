@@ -24,6 +24,7 @@ _OUR_COMMANDS = {
     "commands.arm:recover": "Clear the arm's fault.",
     "trials.command:trials": "Run and record a series of goals on a running graph.",
     "commands.analyze:analyze": "Write a report and tables from recordings.",
+    "outline.command:outline": "Take an object's outline from its mesh.",
     "commands.detect:detect": "Measure the table and the objects in a depth frame.",
     "commands.models.collect:collect": "Make training data in PyBullet.",
     "commands.models.train:train": "Train a model.",

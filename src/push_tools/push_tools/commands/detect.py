@@ -43,10 +43,7 @@ def detect(
     from push_perception.detection.objects import detect as find_objects
     from push_perception.detection.picture import draw
 
-    if picture.suffix.lower() not in (".png", ".jpg", ".svg", ".pdf") or picture.resolve() == frame.resolve():
-        raise InputError(f"--picture {picture} should be a PNG, JPG, SVG or PDF file other than the frame")
-    if write_scene and write_scene.exists():
-        raise InputError(f"{write_scene} exists; remove it or choose another name")
+    options.check_outputs(frame, picture, write_scene)
     content = read_frame(frame, Intrinsics(*intrinsics) if intrinsics else None, unit)
     if content.intrinsics and not intrinsics:
         notes.print(f"Assuming {content.intrinsics}; sizes are wrong unless --intrinsics match your camera")

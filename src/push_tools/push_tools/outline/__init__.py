@@ -1,0 +1,1 @@
+"""An object's outline from its mesh."""
