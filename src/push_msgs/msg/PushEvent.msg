@@ -62,3 +62,8 @@ string error_msg
 # Why the last planned push was not made or not finished; empty except on the `observing` event that follows it.
 # "refused": the arm could not plan it. "withdrawn": the object or an obstacle moved.
 string reason
+
+# If the tip was steered without a stop, `planned` is the last push of that stroke, and `measured` joins its ends.
+# The stroke is then cut here at each sighting, with eight numbers a stretch: the object's x, y, yaw before it,
+# the tip's start x, y and end x, y, and 1 if the tip went straight between those.
+float64[] stretches
