@@ -10,5 +10,10 @@ setup(
         ("share/push_bench", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"]},
-    entry_points={"push_tools.commands": ["bench = push_bench.command:bench"]},
+    entry_points={
+        "push_tools.commands": [
+            "bench = push_bench.command:bench",
+            "compare = push_bench.compare.command:compare",
+        ]
+    },
 )

@@ -7,6 +7,7 @@ from push_controller.goals.pose_goal import PoseGoal
 from push_controller.planning.experience import Experience
 from push_controller.planning.plan import Plan
 from push_controller.planning.planner import PushPlanner
+from push_controller.planning.problem import Problem, Strategy, plan_of
 from push_controller.planning.rollout import Cost, Rollout
 
 __all__ = [
@@ -20,7 +21,10 @@ __all__ = [
     "Phase",
     "Plan",
     "PoseGoal",
+    "Problem",
     "PushPlanner",
     "Rollout",
+    "Strategy",
+    "plan_of",
     "run_goal",
 ]

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from push_controller import PathGoal, PoseGoal, PushPlanner
-from push_controller.planning.user_costs import load_cost
+from push_controller.planning.own import load_cost
 from push_core import InputError, Obstacle, Pose2D, PushError, Scene
 from push_core.pose import pose_errors, rotate, wrap
 

@@ -67,7 +67,7 @@ class Prediction:
     """`motions` and their `stds` are (K, H, 3). The hard limits take errors over three `stds` to be rare.
 
     `along` is (K, H, A, 3): the motion so far at even shares of the travel after first contact, ending
-    with the whole motion.
+    with the whole motion. Only an `OwnModel` may leave it out.
 
     A model may say more. `typical_stds` (K, H, 3) is the size of the usual error, which is less than
     `stds` where errors have long tails. `centroid_stds` (K, H) is the spread of the centroid's position. Left
@@ -76,12 +76,16 @@ class Prediction:
 
     motions: Array
     stds: Array
-    along: Array
+    along: Array = field(default_factory=lambda: np.zeros(0))
     typical_stds: Array = field(default_factory=lambda: np.zeros(0))
     centroid_stds: Array = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
+        for name, values in vars(self).items():
+            object.__setattr__(self, name, np.asarray(values, dtype=float))
         shape, stds = self.stds.shape, self.stds
+        if shape != self.motions.shape or shape[-1:] != (3,):
+            raise ValueError(f"motions and stds must both be (K, H, 3), not {self.motions.shape} and {shape}")
         typical = self.typical_stds if self.typical_stds.size else stds
         of_centroid = self.centroid_stds if self.centroid_stds.size else np.hypot(stds[..., 0], stds[..., 1])
         object.__setattr__(self, "typical_stds", typical.reshape(shape))
@@ -98,6 +102,11 @@ class Ranges(BaseModel):
     width_m: Range
     pusher_radius_m: Range
     push_m: Range
+
+
+ANY_OBJECT = Ranges(
+    boxes_only=False, length_m=(0.005, 1.0), width_m=(0.005, 1.0), pusher_radius_m=(0, 0.1), push_m=(0, 0.5)
+)
 
 
 class ModelInfo(BaseModel):

@@ -1,23 +1,34 @@
-"""Models by name or from a file."""
+"""Models by name, from a file or from the user's code."""
 
 from functools import cache
 from pathlib import Path
 
 from push_core import InputError
+from push_core.plugins import is_class_name, make_plugin
 from push_dynamics.analytic.baseline import LimitSurface
 from push_dynamics.interface import Dynamics
+from push_dynamics.own import OwnModel
 
 MODEL_NAMES = ("default", "paper-basic", "paper-improved", "no-history", "lstm", "limit-surface")
 _SHIPPED = Path(__file__).parent / "weights"
 
 
 def load_model(model: str | Path) -> Dynamics:
-    """One of `MODEL_NAMES`, or a weights file; otherwise `InputError`."""
+    """One of `MODEL_NAMES`, a weights file, or `module:Class`; otherwise `InputError`."""
     if isinstance(model, str) and model in MODEL_NAMES:
         return _shipped(model)
-    if not Path(model).is_file():
-        raise InputError(f"{model} is neither a weights file nor one of the models {', '.join(MODEL_NAMES)}")
-    return _from_file(Path(model))
+    if Path(model).is_file():
+        return _from_file(Path(model))
+    if is_class_name(model):
+        return _own(model)
+    raise InputError(
+        f"{model} is neither a weights file, module:Class nor one of the models {', '.join(MODEL_NAMES)}"
+    )
+
+
+@cache
+def _own(name: str) -> Dynamics:
+    return OwnModel(make_plugin(name, "model", "rollout(self, query)"), name)
 
 
 @cache

@@ -48,9 +48,9 @@ Start = Annotated[tuple[float, float, float], pose_option("Where the object star
 SceneFile = Annotated[
     Path | None, typer.Option("--scene", help="Scene file; by default the packaged example.")
 ]
-Preset = Annotated[str, typer.Option(help="default, paper-basic or paper-improved.")]
+Preset = Annotated[str, typer.Option(help="default, paper-basic, paper-improved or MODULE:CLASS.")]
 Model = Annotated[
-    str | None, typer.Option(help="A shipped model's name or a weights file; by default the preset's.")
+    str | None, typer.Option(help="A name, a weights file or MODULE:CLASS; by default the preset's.")
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of everything random.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")]

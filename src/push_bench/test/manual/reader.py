@@ -24,11 +24,12 @@ from push_tools.trials.series import Series
 from .pages import ROOT
 from .rules import parse_push
 
-OFFLINE = {"run", "analyze", "collect", "train", "evaluate", "tune", "detect", "outline"}
+OFFLINE = {"run", "analyze", "collect", "train", "evaluate", "tune", "detect", "outline", "compare"}
 ON_A_GRAPH = {"up", "send", "check", "trials"}
 _PATIENT = [f"--param=push_server.{name}={value}" for name, value in PATIENT_SERVER.items()]
 _SHORTCUTS = {
     "collect": ("--episodes", "10", "--pushes", "6"),
+    "compare": ("--count", "2"),
     "train": ("--epochs", "1"),
     "trials": ("--count", "1"),
     "up": ("--speed", "0", "--no-camera", *_PATIENT),
@@ -136,6 +137,12 @@ def _collected(printed, folder, episodes, **_):
     assert len(Dataset(Path(folder)).episodes()) == episodes
 
 
+def _compared(printed, models, presets, out, **_):
+    with Path(out, "summary.csv").open(encoding="utf-8") as file:
+        rows = [(row["contender"], row["successes"]) for row in csv.DictReader(file)]
+    assert rows == [(name, "2") for name in models or presets]
+
+
 def _wrote_a_model(printed, out, **_):
     assert load_model(Path(out)).describe().identity != load_model("default").describe().identity
 
@@ -168,6 +175,7 @@ _EFFECTS = {
     "analyze": _analyzed,
     "check": _ready,
     "collect": _collected,
+    "compare": _compared,
     "detect": _detected,
     "evaluate": _evaluated,
     "outline": _outlined,

@@ -1,7 +1,10 @@
 """The README and docs/, held against the product. docs/architecture.md gives the rules."""
 
+import inspect
+import pkgutil
 import re
 import sys
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
@@ -180,6 +183,20 @@ def test_every_command_and_suite_is_documented():
     listed = " ".join(row["Command"] for row in ROWS if "Command" in row)
     assert set(re.findall(r"`push (\w+)`", listed)) == COMMANDS.keys()
     assert SUITES.keys() <= {span.removeprefix("push bench ").split()[0] for span in SPANS}
+
+
+def test_the_python_reference_has_every_exported_name_with_its_true_arguments():
+    packages = map(
+        import_module, ("push_core", "push_controller", "push_dynamics", "push_perception", "push_arm")
+    )
+    exported = {name: getattr(package, name) for package in packages for name in package.__all__}
+    rows = [row["Name"] for row in read_page(ROOT / "docs/python.md").rows]
+    listed = dict(re.findall(r"`([\w.]+)(?:\((.*?)\))?`", " ".join(rows)))
+    assert {name for name in listed if "." not in name} == exported.keys()
+    for name, arguments in listed.items():
+        named = exported.get(name) or pkgutil.resolve_name(name)
+        if arguments:
+            assert f"{', '.join(inspect.signature(named).parameters)},".startswith(f"{arguments},"), name
 
 
 def test_every_error_code_has_its_cause_and_remedy():

@@ -28,8 +28,8 @@ from push_core.ros.domains import claim_namespace
 
 _CLAIMS: list[socket] = []  # Held until the launch ends.
 GRAPH_ARGUMENTS = {
-    "preset": ("default", "default, paper-basic or paper-improved."),
-    "model": ("", "A shipped model's name or a weights file; empty for the preset's."),
+    "preset": ("default", "default, paper-basic, paper-improved or module:Class."),
+    "model": ("", "A name, a weights file or module:Class; empty for the preset's."),
     "cost": ("", "Your own cost terms as module:Class, separated by commas."),
     "namespace": ("", "The graph's ROS namespace."),
     "record": ("", "Record to this new folder."),

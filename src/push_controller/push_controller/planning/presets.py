@@ -7,8 +7,10 @@ from functools import partial
 
 from push_controller.mppi.strategy import SequenceMppi
 from push_controller.paper.strategies import Basic, Improved
+from push_controller.planning.own import OwnStrategy
 from push_controller.planning.problem import Strategy
 from push_core import InputError
+from push_core.plugins import is_class_name
 
 _NARROW_RAD = math.radians(5)
 
@@ -38,6 +40,12 @@ PRESETS = {
 
 
 def preset_named(name: str) -> Preset:
+    """One of `PRESETS`, or a strategy of the user's as `module:Class`, with the default model."""
+    if is_class_name(name):
+        OwnStrategy(name)  # One that cannot be made is refused now, and not at the first goal.
+        return Preset(partial(OwnStrategy, name), "default", boxes_only=False)
     if name not in PRESETS:
-        raise InputError(f"no preset is named {name!r}; choose from {', '.join(PRESETS)}")
+        raise InputError(
+            f"no preset is named {name!r}; give module:Class, or choose from {', '.join(PRESETS)}"
+        )
     return PRESETS[name]

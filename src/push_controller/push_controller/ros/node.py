@@ -17,8 +17,8 @@ from push_controller.execution.confirmation import Confirmation
 from push_controller.execution.loop import Event
 from push_controller.execution.runner import GoalRunner, Request
 from push_controller.execution.succession import Succession
+from push_controller.planning.own import load_cost
 from push_controller.planning.presets import preset_named
-from push_controller.planning.user_costs import load_cost
 from push_controller.ros import conversions, frames, requests
 from push_controller.ros.displays import Displays
 from push_controller.ros.scene_topics import SceneTopics

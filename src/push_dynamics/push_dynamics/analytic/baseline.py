@@ -7,7 +7,7 @@ import numpy as np
 
 from push_core import Footprint
 from push_dynamics.analytic import limit_surface
-from push_dynamics.interface import ModelInfo, Prediction, Query, Ranges
+from push_dynamics.interface import ANY_OBJECT, ModelInfo, Prediction, Query
 
 _PUSHER_FRICTION = 0.25
 _RELATIVE_ERROR = 0.08
@@ -25,11 +25,7 @@ def mean_radius(footprint: Footprint) -> float:
 
 class LimitSurface:
     def describe(self) -> ModelInfo:
-        sizes = (0.005, 1.0)
-        ranges = Ranges(
-            boxes_only=False, length_m=sizes, width_m=sizes, pusher_radius_m=(0, 0.1), push_m=(0, 0.5)
-        )
-        return ModelInfo(architecture="limit-surface", identity="limit-surface", ranges=ranges)
+        return ModelInfo(architecture="limit-surface", identity="limit-surface", ranges=ANY_OBJECT)
 
     def rollout(self, query: Query) -> Prediction:
         footprint, shape = query.footprint, query.pushes.shape[:2]

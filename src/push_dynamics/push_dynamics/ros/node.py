@@ -12,7 +12,7 @@ from push_dynamics.ros.conversions import prediction_message, query_from
 
 
 class DynamicsParameters(Parameters):
-    model: str = Field("", description="A name or a weights file to load at start-up and serve as given.")
+    model: str = Field("", description="A name, a weights file or module:Class to load at start-up.")
 
 
 class DynamicsServer(PushNode[DynamicsParameters]):
@@ -33,10 +33,10 @@ class DynamicsServer(PushNode[DynamicsParameters]):
 
     def _model(self, name: str) -> Dynamics:
         if name not in self._models:
-            if name not in MODEL_NAMES:  # A request never makes the node open a file.
+            if name not in MODEL_NAMES:  # A request never makes the node open a file or import code.
                 raise InputError(
                     f"no model is named {name!r}; choose from {', '.join(MODEL_NAMES)}, "
-                    "or give a file as the model parameter of dynamics_server"
+                    "or give yours as the model parameter of dynamics_server"
                 )
             self._load(name)
         return self._models[name]

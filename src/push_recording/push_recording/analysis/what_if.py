@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from push_controller import PushPlanner
+from push_controller.planning.own import load_cost
 from push_controller.planning.presets import preset_named
-from push_controller.planning.user_costs import load_cost
-from push_core import Pose2D, Push, PushError
+from push_core import InputError, Pose2D, Push, PushError
+from push_core.plugins import is_class_name
 from push_core.pose import compose
 from push_core.push import pushes_into_frame
 from push_dynamics import Dynamics, Query, load_model
@@ -26,7 +27,7 @@ class WhatIf:
     """Plans recorded goals again with another preset, model or costs.
 
     With only a preset the model is that preset's, and with only a model the preset is the recorded one.
-    Cost terms named in a bag are code, so they are never loaded from there; `costs` gives them.
+    A class that a bag names is code, so it is never loaded from there; the arguments must name it again.
     """
 
     def __init__(self, preset: str | None, model: str | None, costs: list[str]) -> None:
@@ -41,6 +42,14 @@ class WhatIf:
         """An alternative for each push, by its number. The planner learns from the recorded pushes."""
         if not goal.steps:
             return {}
+        for kind, given, recorded in (
+            ("preset", self._preset, goal.preset),
+            ("model", self._model, goal.model),
+        ):
+            if not given and is_class_name(recorded):
+                raise InputError(
+                    f"the bag's {kind} is the class {recorded}; if you trust it, give it as --{kind}"
+                )
         scene, preset = goal.scene, self._preset or goal.preset
         model: Dynamics = self._load(self._model or goal.model)
         try:

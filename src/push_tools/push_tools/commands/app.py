@@ -34,10 +34,10 @@ _OUR_COMMANDS = {
 COMMANDS = {
     path.partition(":")[2]: (f"push_tools.{path}", about) for path, about in _OUR_COMMANDS.items()
 } | {
-    added.name: (added.value, import_module(added.module.partition(".")[0]).__doc__)
+    added.name: (added.value, import_module(added.module.rpartition(".")[0]).__doc__)
     for added in entry_points(group="push_tools.commands")
 }
-"""Each command's function and summary. One that another package adds has that package's docstring."""
+"""Each command's function and summary. One that another package adds has its folder's docstring."""
 _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 
 

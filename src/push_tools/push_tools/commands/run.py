@@ -10,8 +10,8 @@ import typer
 from push_controller import Event, Phase, PushPlanner, run_goal
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
 from push_controller.planning.limits import check_start
+from push_controller.planning.own import load_cost
 from push_controller.planning.presets import preset_named
-from push_controller.planning.user_costs import load_cost
 from push_core import InputError, Pose2D, PushError
 from push_tools import options
 from push_tools.goals import goal_of, report_result, show_progress

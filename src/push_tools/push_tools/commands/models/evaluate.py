@@ -14,7 +14,7 @@ from push_tools.output import print_json, progress, results
 def evaluate(
     pushes: Annotated[Path, typer.Argument(help="A push table (CSV).")],
     scene_file: options.SceneFile = None,
-    model: Annotated[str, typer.Option(help="A shipped model's name or a weights file.")] = "default",
+    model: Annotated[str, typer.Option(help="A name, a weights file or MODULE:CLASS.")] = "default",
     as_json: options.Json = False,
 ) -> None:
     """Measure a model's one-step error on recorded pushes, with each episode's earlier rows as history."""

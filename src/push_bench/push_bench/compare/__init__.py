@@ -1,0 +1,1 @@
+"""Compare models and planners on the same seeded cases."""
