@@ -17,6 +17,7 @@ WORST = Conditions(Flaws(stereo=True, fills_holes=True), imperfect=True)
     [
         pytest.param((0, 98), SHADOWED, id="the tip of a large neighbour"),
         pytest.param((0, 13), WORST, id="a disc beside a small pentagon"),
+        pytest.param((7, 149), WORST, id="a longer L that is half out of view"),
         pytest.param((1, 42), WORST, id="a small heptagon"),
         pytest.param((1, 48), WORST, id="a small quadrilateral"),
     ],

@@ -49,7 +49,11 @@ def _rejection(template: Template, fit: Fit, last: Fit | None) -> str | None:
     # One corner could be anything's; two opposite sides give a size.
     least = _MIN_CONFIRMED if reachable or match.opposite_sides else _MIN_CONFIRMED_ON_ONE_SIDE
     # The tip of something large gives no size either, and may well stand within reach.
-    if fit.seen_size.deviations_m.min() > _UNSEEN_SIZE_M and (last is None or _apart(template, fit, last)):
+    is_unseen = fit.seen_size.deviations_m[: 1 if template.footprint.is_disc else 2] > _UNSEEN_SIZE_M
+    if is_unseen.all() and (last is None or _apart(template, fit, last)):
+        least = _MIN_CONFIRMED_WITH_NO_SIZE
+    # Far from where the object has just been, a longer thing of its width is as likely as the object.
+    if is_unseen.any() and last and not reachable:
         least = _MIN_CONFIRMED_WITH_NO_SIZE
     if match.confirmed < least + 1.5 * match.disagreement + match.occluded + match.leeway:
         return f"matches only {match.confirmed:.0%} of the outline"

@@ -30,7 +30,7 @@ across and down the image; and the offsets of edges over visible walls, of walls
 UNKNOWNS = 13
 MIN_MEASUREMENTS = 16
 
-_HYPOTHESES = np.array([0.4, 0.58, 0.02])
+_HYPOTHESES = np.array([0.5, 0.485, 0.015])
 _PRIORS = np.array(
     [
         [0.05, 0.05, 1.0, 0.0001, 0.0001, 0.0001, 0.15, 0.4, 0.10, 0.10, 0.05, 0.02, 0.04],
@@ -57,7 +57,7 @@ _BLOCK = 8
 """Neighbouring rim points, whose errors may be alike."""
 _MIN_SCALES = (0.35, 0.0004)
 """The least scatter of edges, in pixels, and of one pixel of wall, in metres."""
-_MIN_LENGTHS = (2.0, 2.0)
+_MIN_LENGTHS = (1.5, 1.5)
 """The least correlation length of each group: neighbouring scans share pixels."""
 _WANDER_INFLATIONS = np.array([4.0, 6.0])
 """A sensor whose edges wander also errs over longer stretches than the residuals of one fit can show."""
