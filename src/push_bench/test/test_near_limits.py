@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from push_bench.cases import Case
-from push_bench.episodes import by_camera, run_case
+from push_bench.perception.safety import Episode, run_episode
 from push_bench.planning.near_limits import FAMILIES, limit_case, watched
 from push_controller import PoseGoal
 from push_core import Obstacle, Pose2D, Scene
@@ -43,7 +43,9 @@ def test_a_lopsided_bar_passes_between_posts(offset_m):
 def test_a_square_that_is_seen_only_between_pushes_keeps_its_front(side_m, offset_m):
     scene = Scene.example().replace(object={"box": (side_m, side_m), "height": 0.05})
     goal, physics = PoseGoal(Pose2D(0.13, -0.02, 1.97), 0.005, 0.1), Physics(centre_of_mass_m=(offset_m, 0.0))
-    outcome = run_case(Case(scene, physics, Pose2D(-0.08, 0, 0), goal, 1, "square"), assemble=by_camera)
+    outcome, _ = run_episode(
+        Episode(Case(scene, physics, Pose2D(-0.08, 0, 0), goal, 1, "square"), watches=False)
+    )
     assert outcome.succeeded, outcome.message
 
 

@@ -8,6 +8,7 @@ from push_perception import Tracker
 from push_sim.arm.free_tip import FreeTip, Simulation
 from push_sim.kinect.camera import Kinect
 from push_sim.kinect.observer import CameraObserver
+from push_sim.kinect.watched_arm import WatchedArm
 from push_sim.truth import TruthObserver
 
 
@@ -17,7 +18,7 @@ class SimulatedCell:
     With a `kinect` the object is seen by a `tracker`, which by default starts from the object's true yaw,
     so that it knows which end of a symmetric object is the front. Without one, the true pose is observed.
     `arm` is by default a free-flying tip. `scene` is what the tracker and the executor are told; by default
-    it is the world's own.
+    it is the world's own. The camera also `watches` the table while the arm moves, and a new thing stops it.
     """
 
     def __init__(
@@ -27,10 +28,12 @@ class SimulatedCell:
         arm: Arm[Any] | None = None,
         tracker: Tracker | None = None,
         scene: Scene | None = None,
+        watches: bool = True,
     ) -> None:
         scene, arm = scene or world.scene, arm or FreeTip(world)
-        self.executor = ArmExecutor(scene, arm, lambda: world.time_s)
         self.observer: TruthObserver | CameraObserver = TruthObserver(world)
         if kinect:
             tracker = tracker or Tracker(scene, kinect.intrinsics, world.object_pose().yaw)
             self.observer = CameraObserver(world, kinect, tracker, arm)
+            arm = WatchedArm(arm, self.observer, lambda: world.time_s) if watches else arm
+        self.executor = ArmExecutor(scene, arm, lambda: world.time_s)

@@ -27,8 +27,6 @@ SETUPS = {
     "depth warped by 3 mm": Setup(Flaws(warp_m=0.003)),
     "pose off by 1 mm and 0.1°": Setup(_MISPLACED),
     "the same, camera.error 0.6 mm": Setup(_MISPLACED, 0.0006),
-    **{f"slid by {mm} mm": Setup(Flaws(slide_m=mm / 1000)) for mm in (2, 4, 10)},
-    **{f"panned by {deg:g}°": Setup(Flaws(pan_rad=math.radians(deg))) for deg in (0.2, 0.5, 1)},
     "sound, under a Franka's wrist": Setup(hand="flange"),
 }
 

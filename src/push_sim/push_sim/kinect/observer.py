@@ -26,17 +26,24 @@ class CameraObserver:
         self._stream = PoseStream(clock.now_s, clock=clock)
 
     def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
-        self.kinect.scene = self._world.scene
         return StreamObserver(self._stream, self._fusion, Timeouts()).observe(after_s, quick)
+
+    def sight(self) -> Estimate | None:
+        self._track_frame()
+        return self._stream.newest
 
     def _fusion(self, after_s: float, quick: bool) -> Fusion:
         return Fusion(self.tracker.scene, after_s, quick=quick)
 
     def _track_next_frame(self) -> None:
+        due_s = self._world.time_s + FRAME_PERIOD_S
+        while self._world.time_s < due_s - 1e-9:
+            self._world.step()
+        self._track_frame()
+
+    def _track_frame(self) -> None:
         world, tracker = self._world, self.tracker
-        due_s = world.time_s + FRAME_PERIOD_S
-        while world.time_s < due_s - 1e-9:
-            world.step()
+        self.kinect.scene = world.scene
         pose = world.object_pose() if world.object_tilt_rad() <= MAX_TILT_RAD else None
         depth_m = self.kinect.render(pose, world.tip()) * 0.001
         with suppress(PushError):  # The tracker keeps it as its problem.
