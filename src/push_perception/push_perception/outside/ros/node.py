@@ -23,7 +23,7 @@ _TYPES = {
     "geometry_msgs/msg/PoseStamped": PoseStamped,
     "geometry_msgs/msg/PoseWithCovarianceStamped": PoseWithCovarianceStamped,
 }
-_TF_PERIOD_S = 0.01
+_TF_PERIOD_S = 0.02
 _SILENCE_S = 0.25
 _UNSTATED = np.zeros((6, 6))
 
