@@ -1,8 +1,11 @@
 """A stand-in for a tag detector: it publishes the simulator's truth as the noisy pose of a tag."""
 
+from contextlib import suppress
+
 import numpy as np
 import rclpy
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from rclpy.executors import ExternalShutdownException
 from scipy.spatial.transform import Rotation
 
 TAG_ON_OBJECT_M = (0.04, 0.0, 0.07)
@@ -23,7 +26,8 @@ def main() -> None:
         tags.publish(PoseStamped(header=truth.header, pose=pose))
 
     node.create_subscription(PoseStamped, "ground_truth/object_pose", detect, 10)
-    rclpy.spin(node)
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(node)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from push_core.waiting import Interrupt, wait_until
 from push_tools.ros.action_link import ActionLink
 
 _START_UP_S = 180.0  # A first start compiles kernels.
+_AT_WORK = {ErrorCode.NONE, ErrorCode.OBJECT_LOST}
 _SETTLING_FRAMES = 300  # Images may come before their camera_info. A fault that lasts is a goal's to name.
 
 
@@ -50,7 +51,7 @@ class GoalClient:
             "push_to_pose": self._link(PushToPose, "push_to_pose").client.server_is_ready,
             "execute_push": arm.server_is_ready,
             "rollout": rollout.service_is_ready,
-            "tracker_status": lambda: ErrorCode.NONE in codes or len(codes) > _SETTLING_FRAMES,
+            "tracker_status": lambda: not _AT_WORK.isdisjoint(codes) or len(codes) > _SETTLING_FRAMES,
         }
         for name, is_ready in parts.items():
             if not wait_until(is_ready, _START_UP_S, self._interrupt):
