@@ -14,7 +14,7 @@ from push_bench.cases import Case, far_cases, paper_cases, shape_cases
 from push_bench.episodes import Outcome, run_in, summary
 from push_bench.report import Options, Report, Section
 from push_controller import PoseGoal
-from push_core import ErrorCode, Estimate, Footprint, Obstacle, Pose2D
+from push_core import ErrorCode, Estimate, Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import rotate
 from push_core.scene.schema import Prism
 from push_perception import Tracker
@@ -62,7 +62,7 @@ class _ScoredTracker(Tracker):
 def unlisted(options: Options) -> Report:
     """One to three things near the object's way. In every fourth scene they come while the arm moves."""
     episodes = []
-    for number, case in enumerate(far_cases(options.seed, options.count or 200)):
+    for number, case in enumerate(_seen(far_cases(options.seed, options.count or 200))):
         rng, things = np.random.default_rng([options.seed, 20, number]), list[Obstacle]()
         while len(things) <= number % 3:
             things.append(_thing(rng, case, things))
@@ -73,7 +73,7 @@ def unlisted(options: Options) -> Report:
 def clean_table(options: Options) -> Report:
     """The paper's boxes and other shapes in turn, under a tool holder or a Franka's wrist."""
     count = options.count or 1000
-    pairs = zip(paper_cases(options.seed, count), shape_cases(options.seed, count), strict=True)
+    pairs = zip(_seen(paper_cases(options.seed, count)), _seen(shape_cases(options.seed, count)), strict=True)
     episodes = [Episode(pair[i % 2], hand="flange" if i % 3 else "holder") for i, pair in enumerate(pairs)]
     return _report(options, {"clean table": episodes})
 
@@ -81,7 +81,7 @@ def clean_table(options: Options) -> Report:
 def false_successes(options: Options) -> Report:
     """Squares and hexagons that are seen only between pushes, and two fifths as many moved cameras."""
     count, twins, moved = options.count or 500, [], []
-    for number, case in enumerate(shape_cases(options.seed, count)):
+    for number, case in enumerate(_seen(shape_cases(options.seed, count))):
         rng, sides = np.random.default_rng([options.seed, 21, number]), 6 if number % 2 else 4
         radius_m = rng.uniform(0.035, 0.065)
         outline = Footprint.polygon(rotate((radius_m, 0.0), np.arange(sides) * math.tau / sides))
@@ -89,7 +89,7 @@ def false_successes(options: Options) -> Report:
         scene = case.scene.replace(object=Prism.of(outline, rng.uniform(0.02, 0.05)))
         case = replace(case, scene=scene, physics=replace(case.physics, centre_of_mass_m=(x, y)))
         twins.append(Episode(case, watches=False))
-    for number, case in enumerate(paper_cases(options.seed, math.ceil(0.4 * count))):
+    for number, case in enumerate(_seen(paper_cases(options.seed, math.ceil(0.4 * count)))):
         share = np.random.default_rng([options.seed, 22, number]).random()  # Small errors are the hard ones.
         slid, panned = Flaws(slide_m=0.002 * 5**share), Flaws(pan_rad=math.radians(0.2) * 5**share)
         moved.append(Episode(case, flaws=panned if number % 2 else slid, watches=False))
@@ -115,6 +115,10 @@ def run_episode(episode: Episode, model: str | None = None) -> tuple[Outcome, bo
             world.on_step.append(follow)
         outcome = run_in(world, cell, case, model=model)
     return replace(outcome, least_gap_m=min(gaps_m)), tracker.has_erred
+
+
+def _seen(cases: list[Case]) -> list[Case]:
+    return [replace(case, scene=case.scene.replace(camera=Scene.example().camera)) for case in cases]
 
 
 def _report(options: Options, groups: dict[str, list[Episode]]) -> Report:
