@@ -114,3 +114,14 @@ def test_gaps_of_a_detailed_outline_are_exact_and_see_what_lies_wholly_inside(ot
         gaps = StaticObstacles([(fixed, (0, 0, 0))]).gaps_to_footprint(moving, poses, 0.05, depths)
         expected = shapely.distance([moving.placed(pose) for pose in poses], fixed.shape)
         assert np.maximum(gaps, 0) == pytest.approx(np.minimum(expected, 0.05), abs=1e-5)
+
+
+def test_the_point_of_a_spike_is_no_place_to_push():
+    contacts = Contacts(Footprint.polygon([(0, -0.04), (0.2, 0), (0, 0.04)]), 0.01)
+    actions = np.column_stack([np.linspace(0, contacts.perimeter_m, 999), np.zeros(999), np.full(999, 0.01)])
+    pushes = contacts.pushes(actions)
+    touched = pushes[
+        contacts.are_possible(actions, pushes), 2:
+    ]  # One radius on, the centre is at the contact.
+    assert 0.004 < np.linalg.norm(touched - (0.2, 0), axis=1).min() < 0.006
+    assert np.linalg.norm(touched - (0, 0.04), axis=1).min() < 1e-4

@@ -1,6 +1,7 @@
 """Pushes described by where they touch the object, in which direction, and for how long."""
 
 import copy
+import math
 
 import numpy as np
 import shapely
@@ -11,6 +12,8 @@ from push_core.push import APPROACH_GAP_M
 
 _TABLE_STEP_M = 0.0005
 _MAX_SLANT_COS = 0.3
+_SPIKE_RAD = math.radians(35)
+_BLUNTING_M = 0.001  # The radius of a real corner.
 _GAP_SLACK_M = 0.004  # Another face may be this much nearer to the start than the one that is pushed.
 
 
@@ -37,6 +40,7 @@ class Contacts:
         self._inward_rad = np.unwrap(np.arctan2(-slope[1], -slope[0]))
         outward = -rotate([1.0, 0.0], self._inward_rad)
         self._centres += outward * (pusher_radius_m - footprint.distances(self._centres))[:, None]
+        self._is_firm = ~_on_spikes(footprint, self._centres - pusher_radius_m * outward)
 
     def allowing_for(self, uncertainty_m: float) -> "Contacts":
         """A copy whose pushes have starts that stay clear if the outline is this far from where it seems."""
@@ -54,11 +58,15 @@ class Contacts:
         return np.stack([x - approach * ux, y - approach * uy, x + length * ux, y + length * uy], axis=-1)
 
     def are_possible(self, actions: Array, pushes: Array) -> Array:
-        """Whether each push starts well clear of the object and first touches it where its action says."""
+        """Whether each push starts well clear of the object, and first touches it where its action says.
+
+        The point of a spike is no place to push, since a real one ends millimetres short of its outline.
+        """
         room = self.footprint.distances(pushes[..., :2]) - self.pusher_radius_m
         approach = self.gap_m / np.maximum(np.cos(actions[..., 1]), _MAX_SLANT_COS)
         free = self.footprint.free_travels(pushes, self.pusher_radius_m)
-        return (room > self.gap_m - _GAP_SLACK_M) & (np.abs(free - approach) < 1e-4)
+        is_firm = self._is_firm[np.searchsorted(self._places, actions[..., 0] % self.perimeter_m)]
+        return is_firm & (room > self.gap_m - _GAP_SLACK_M) & (np.abs(free - approach) < 1e-4)
 
     def angles_to_centroid(self, places: Array) -> Array:
         """The angle that aims a push from each place at the footprint's centroid."""
@@ -75,3 +83,13 @@ class Contacts:
             self._loop, shapely.points(self.footprint.centroid + ends + outward)
         )
         return np.column_stack([first, first + 2 * np.array([half_y, half_x, half_y, half_x])])
+
+
+def _on_spikes(footprint: Footprint, points: Array) -> Array:
+    """Which of (N, 2) points of the outline would be lost if its sharp corners were rounded."""
+    corners = footprint.outline
+    after, before = np.roll(corners, -1, axis=0) - corners, np.roll(corners, 1, axis=0) - corners
+    inner_rad = (np.arctan2(before[:, 1], before[:, 0]) - np.arctan2(after[:, 1], after[:, 0])) % math.tau
+    is_sharp = inner_rad < _SPIKE_RAD
+    lost_m = _BLUNTING_M / np.tan(inner_rad[is_sharp] / 2)
+    return (np.linalg.norm(points[:, None] - corners[is_sharp], axis=-1) < lost_m).any(axis=1)
