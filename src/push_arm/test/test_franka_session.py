@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from push_arm.franka.force import SpikeFilter
 from push_arm.franka.session import DriverError, FrankaSession, Load
+from push_arm.jointed.force import SpikeFilter
 
 FakeDriver = runpy.run_path(str(Path(__file__).with_name("fake_driver.py")))["FakeDriver"]
 

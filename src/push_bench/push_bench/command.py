@@ -43,6 +43,7 @@ SUITES = {
     "calibration": "calibration.suite:cells",
     "arm-stops": "arm.stops:stopping",
     "rehearsal": "arm.rehearsal:follow_guide",
+    "mock-arms": "arm.mock_arms:drive_each",
     "faults": "faults.suite:inject",
     "soak": "faults.soak:soak",
     "real-frames": "perception.real_frames:detection",

@@ -1,22 +1,25 @@
-"""The real cell: a Franka FR3, a depth camera, our nodes, TF and RViz."""
+"""The real cell: an arm, a depth camera, our nodes, TF and RViz."""
 
 from ament_index_python import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch.logging import get_logger
 
 from launch import Action, LaunchContext, LaunchDescription
+from push_arm.models import arm_model
 from push_bringup.graphs.cameras import CAMERAS
+from push_bringup.graphs.nodes import NO_FORCE_LIMIT
 from push_bringup.graphs.real import CONTROLLERS, RealGraph
 from push_bringup.ros import launching
 
 _ARGUMENTS = {
-    "scene": (None, "Your cell's scene file, as in scene:=cell.yaml; docs/robot.md shows how to make it."),
-    "robot_ip": (None, "The address at which the robot's Desk opens, as in robot_ip:=ADDRESS."),
+    "scene": (None, "As in scene:=cell.yaml; see docs/robot.md. An FR3 also needs robot_ip:=ADDRESS."),
+    "robot_ip": ("", "For an FR3, the address at which its Desk opens, as in robot_ip:=ADDRESS."),
+    "wrench": ("", f"For another arm, its force's topic if not the one in its file; or {NO_FORCE_LIMIT}."),
     "depth_topic": (
         "/kinect/depth/image_raw",
         "With camera:=topics, the depth images; camera_info beside it.",
     ),
-    "controllers": (str(CONTROLLERS), "ros2_control's parameters file."),
+    "controllers": (str(CONTROLLERS), "For an FR3, ros2_control's parameters file."),
     **launching.GRAPH_ARGUMENTS,
 }
 
@@ -32,6 +35,7 @@ def _actions(context: LaunchContext) -> list[Action]:
         confirm=given["confirm"] == "true",
         calibrate=given["calibrate"] == "true",
         controllers=launching.path(given["controllers"]),
+        wrench=given["wrench"],
         **launching.graph_settings(given),
     )
     prefixes = get_packages_with_prefixes()
@@ -42,14 +46,20 @@ def _actions(context: LaunchContext) -> list[Action]:
     launcher = launching.Launcher(context, namespace, nodes, given["params_file"])
     for warning in graph.warnings(prefixes):
         get_logger("launch").warning(warning)
-    actions = [LogInfo(msg="Starting the robot's driver and the nodes."), *launcher.nodes()]
+    actions = [
+        LogInfo(msg=f"Starting the {'driver and the ' * graph.starts_driver}nodes."),
+        *launcher.nodes(),
+    ]
     if driver := graph.camera_driver:
         actions.append(launcher.camera_driver(driver))
     if graph.calibrate:
         return [*actions, launcher.announce("The cell is ready. Run `push calibrate` in another shell.")]
-    actions.append(launcher.robot_state_publisher(scene))
+    # The user's driver has a description of its own, which its controller manager reads.
+    own = [("robot_description", "cell_description"), ("joint_states", arm_model(scene).joint_states)]
+    remappings = [] if graph.starts_driver else own
+    actions.append(launcher.robot_state_publisher(scene, remappings))
     if given["launch_rviz"] == "true":
-        actions.append(launcher.rviz())
+        actions.append(launcher.rviz(remappings))
     return [*actions, launcher.announce("The cell is ready. Run `push check` in another shell.")]
 
 

@@ -15,6 +15,8 @@ _ROUTINE = (
     "Resolution not specified for Octomap",
     "No 3D sensor plugin",
     "No controller_names specified",
+    "No kinematics plugins defined",
+    "did not fill out the 'planner_id' field",
     # ros2_control's, about franka_ros2's files and our remappings
     "text not specified in the prefix tag",
     "text not specified in the arm_prefix tag",

@@ -50,7 +50,8 @@ def test_by_default_each_push_is_confirmed_and_the_drivers_node_runs_at_the_give
         ({"camera": "realsense"}, "realsense2_camera", "ros-jazzy-realsense2-camera"),
         ({"robot_ip": " "}, "", "robot_ip is empty"),
         ({"scene": SCENES / "fr3.yaml"}, "", "not calibrated.*push calibrate"),
-        ({"scene": SCENES / "franka.yaml"}, "", "panda, for which Jazzy has no driver"),
+        ({"scene": SCENES / "franka.yaml"}, "", "give `wrench` its WrenchStamped topic, or no-force-limit"),
+        ({"scene": SCENES / "ur5e.yaml"}, "", "leave robot_ip out"),
         ({"scene": SCENES / "disc.yaml", "calibrate": True}, "", "no robot section"),
     ],
 )
@@ -65,6 +66,20 @@ def test_a_marker_takes_the_place_of_the_camera_and_its_driver(graph):
     assert graph.camera_driver is None
     assert parameters(graph).keys() & {"pose_relay", "tracker", "depth_relay"} == {"pose_relay"}
     assert parameters(replace(graph, calibrate=True)).keys().isdisjoint({"pose_relay", "depth_relay"})
+
+
+@pytest.mark.parametrize(
+    ("wrench", "watched"),
+    [("", "force_torque_sensor_broadcaster/wrench"), ("ft", "ft"), ("no-force-limit", "")],
+)
+def test_an_arm_with_the_users_own_driver_needs_no_franka_package_and_watches_a_wrench(
+    graph, wrench, watched
+):
+    graph.scene.write_text(graph.scene.read_text().replace("fr3", "ur5e"))
+    graph = RealGraph(graph.scene, camera="topics", wrench=wrench)
+    graph.check(lambda package: False)
+    assert "franka" not in parameters(graph)
+    assert parameters(graph)["moveit_arm"] == {"scene": str(graph.scene), "wrench": watched}
 
 
 def test_a_realsense_is_asked_for_depth_alone():

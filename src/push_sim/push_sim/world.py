@@ -8,7 +8,7 @@ import numpy as np
 
 from push_arm.arm import Position
 from push_core import Obstacle, Pose2D, Scene
-from push_core.pose import from_frame, rotate
+from push_core.pose import Array, from_frame, rotate
 from push_core.scene.schema import Prism
 from push_sim.bodies import load_prism, mass_centre
 from push_sim.bullet import Client, pybullet
@@ -158,6 +158,11 @@ class World:
 
     def tip(self) -> Position:
         return self._tip_position
+
+    def tip_force_n(self) -> Array:
+        """The (3,) normal force that the tip exerted in the last step."""
+        contacts = self.client.getContactPoints(bodyA=self._tip)
+        return -sum((each[9] * np.array(each[7]) for each in contacts), np.zeros(3))
 
     def place_tip(self, position: Position) -> None:
         """Put the tip somewhere without passing through the space between."""

@@ -124,16 +124,16 @@ def start(namespace, tmp_path):
     (urdf := tmp_path / "panda.urdf").write_text(STAND_INS["panda_urdf"]())
     with ExitStack() as stack:
 
-        def start(real, speed, driver=False):
+        def start(real, speed, driver=False, **arm):
             spec, robot = (NodeSpec, {}) if real else (StandIn, {"urdf": str(urdf)})
             robot["scene"] = str(SCENES / "franka.yaml")
-            patient = {"silence_timeout_s": 60, "controller_timeout_s": 120}
+            patient = {"silence_timeout_s": 60, "controller_timeout_s": 120, "lag_s2": 0.0}
             nodes = [
                 spec(
                     "push_sim", "sim_bridge", {**robot, "franka": True, "use_camera": False, "speed": speed}
                 ),
                 StandIn("push_arm", "watchdog", {}),
-                spec("push_arm", "moveit_arm", {**robot, **patient, "use_driver": driver}),
+                spec("push_arm", "moveit_arm", {**robot, **patient, "use_driver": driver, **arm}),
                 *([StandIn("push_arm", "franka", {"scene": robot["scene"]})] if driver else []),
             ]
             processes = stack.enter_context(Supervisor(nodes, namespace)).processes
@@ -260,6 +260,22 @@ def test_each_fault_of_the_robot_ends_the_push_with_its_cause_until_the_user_rec
     assert max(each.wrench.force.x for each in forces) == 26
     assert commands[-1].joint_names[0] == "panda_joint1"
     assert commands[-1].header.stamp.sec
+
+
+def test_a_wrench_topic_limits_the_force_of_an_arm_with_no_driver_of_ours(start):
+    from geometry_msgs.msg import WrenchStamped
+
+    from push_tools.ros.arm import clear_fault
+
+    graph, felt = start(real=False, speed=0.1, wrench="wrist"), WrenchStamped()
+    wrenches = graph.node.create_publisher(WrenchStamped, "wrist", 1)
+    graph.node.create_timer(0.02, lambda: wrenches.publish(felt))
+    call = graph.moving()
+    felt.wrench.force.y = -23.0
+    assert (graph.result(call).error_code, "23 N" in call.result.error_msg) == (ErrorCode.ARM_FAULT, True)
+    graph.assert_cancelled()
+    felt.wrench.force.y = 0.0
+    assert "23 N" in clear_fault(graph.node)
 
 
 def test_a_refused_load_ends_the_start_with_the_robots_reason(namespace):

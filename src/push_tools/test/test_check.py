@@ -24,7 +24,7 @@ from push_tools.check.snapshot import ARM_PARTS, Arrival, CellSnapshot, DepthIma
 from push_tools.commands.app import app
 
 DEADLINE_S = 120
-UNCALIBRATED = Scene.load(SCENES / "franka.yaml")
+UNCALIBRATED = Scene.load(SCENES / "fr3.yaml")
 MIDDLE = Pose2D(0.0, 0.0, 0.2)
 LENS = Kinect(UNCALIBRATED).intrinsics.strided(2)
 NAMES = ["scene", "real-time kernel", *ARM_PARTS, "resting force"]
@@ -165,6 +165,13 @@ def test_a_file_that_changed_after_the_launch_fails_but_live_obstacles_do_not(he
 def test_a_force_at_rest_names_its_likely_cause(healthy, force_n, words):
     found = failures(replace(healthy, forces_n=[force_n] * 15))
     assert matches(found, {"resting force": words}), found
+
+
+def test_of_the_users_own_driver_only_the_arm_and_the_size_of_its_force_are_judged(healthy):
+    scene = SCENE.replace(robot={**dict(SCENE.robot), "model": "ur5e"})
+    cell = replace(healthy, live_scene=scene, arm={"arm": healthy.arm["arm"]}, forces_n=[(0, 0, 4.0)])
+    assert failures(cell) == {}
+    assert matches(failures(replace(cell, forces_n=[(0, 0, 6.0)])), {"resting force": "zero its sensor"})
 
 
 def test_a_cell_whose_force_is_not_heard_is_not_ready(healthy):

@@ -14,8 +14,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from push_arm.franka.force import tare_n
 from push_arm.jointed.description import flange_to_tip_m, scene_robot
+from push_arm.jointed.force import excess_force, tare_n
 from push_core import Scene
 from push_core.pose import Array
 from push_core.waiting import POLL_S, Deadline, Interrupt
@@ -220,12 +220,8 @@ class FrankaSession:
         if state.mode in (Mode.REFLEX, Mode.RECOVERING):
             cause = ", ".join(state.errors) or "no cause given"
             return f"the robot stopped in a reflex ({cause}); free the arm, then run `push recover`"
-        force_n = np.linalg.norm(self.contact_force_n(state))
-        if state.mode is Mode.MOVE and not force_n <= self._max_force_n:
-            return (
-                f"the arm presses with {force_n:.0f} N (max {self._max_force_n:g}); "
-                "is the object jammed, or the stick's mass wrong?"
-            )
+        if state.mode is Mode.MOVE:
+            return excess_force(self.contact_force_n(state), self._max_force_n)
         return _NEEDS_A_PERSON.get(state.mode, "")
 
     def _await(self, wanted: Callable[[RobotState], bool], failure: str) -> RobotState:

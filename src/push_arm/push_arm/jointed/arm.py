@@ -22,13 +22,14 @@ from push_arm.models import ArmModel, arm_model
 from push_arm.motion.checks import check_arrival
 from push_arm.motion.room import transit_height_m
 from push_arm.motion.track import Position, Stage, Track
-from push_core import Obstacle, Scene, TableState
+from push_core import InputError, Obstacle, Scene, TableState
 from push_core.pose import Array
 
 Result = TypeVar("Result")
 
 _HOMING_TRIES = 5
 _HIGHEST_M = 1.2
+_MAX_HOME_LEAN_RAD = math.radians(10)
 _PARKED_M = 0.02  # A tip that is this far above the transit height has been parked.
 _JUDGED_M = 0.02
 """The most that the tip moves between two postures whose collisions the planner judges."""
@@ -62,9 +63,10 @@ class Plan:
 
 
 class JointArm:
-    """`model` is by default the scene's. `planning_s` sums the time spent in planning and checking.
+    """`model` is by default the scene's, without its lag, as a simulated arm follows exactly.
 
-    With `dynamics`, every trajectory carries the torques that it needs.
+    With `dynamics`, every trajectory carries the torques that it needs. `planning_s` sums the time spent in
+    planning and checking.
     """
 
     def __init__(
@@ -77,7 +79,7 @@ class JointArm:
         dynamics: InverseDynamics | None = None,
     ) -> None:
         check_motion_limits(scene)
-        model = model or arm_model(scene)
+        model = model or arm_model(scene).model_copy(update={"lag_s2": 0.0})
         self.planning_s = 0.0
         self._scene = scene
         self._chain = chain
@@ -85,6 +87,11 @@ class JointArm:
         self._drive = drive
         self._dynamics = dynamics
         self._home = np.array(model.home)
+        if (lean_rad := math.acos(min(-chain.tip_frames(self._home)[2, 2], 1.0))) > _MAX_HOME_LEAN_RAD:
+            raise InputError(
+                f"at `home` the stick leans by {math.degrees(lean_rad):.0f}°; choose angles at which it "
+                "points down, and a `flange` whose z axis runs along it"
+            )
         self._kinematics = InverseKinematics(chain, self._home, model.held_joints)
         self._checks = TrajectoryChecks(scene, chain, model)
 

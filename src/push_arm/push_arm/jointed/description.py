@@ -13,6 +13,7 @@ from push_core.scene.schema import Robot
 ROOT_LINK = "table"
 STICK_LINK = "stick"
 GROUP = "pusher"
+_STICK = (STICK_LINK, TIP_LINK)
 
 
 def scene_robot(scene: Scene) -> Robot:
@@ -30,8 +31,8 @@ def with_stick(urdf: str, scene: Scene, flange: str) -> str:
     """Whatever the URDF has beyond the flange is left off, or held shut if the stick is in the hand."""
     cell, robot = scene_robot(scene), ElementTree.fromstring(urdf)
     links = {link.attrib["name"]: link for link in robot.findall("link")}
-    if not robot.get("name", "").startswith(cell.model):
-        raise InputError(f"the scene's robot.model is {cell.model}, but the URDF is of {robot.get('name')}")
+    if not robot.get("name", "").startswith(name := model_named(cell.model).name):
+        raise InputError(f"the scene's robot.model is {name}, but the URDF is of {robot.get('name')}")
     if flange not in links:
         raise InputError(f"the URDF has no link {flange!r}; choose the flange from {', '.join(links)}")
     (base,) = links.keys() - {link_of(joint, "child") for joint in robot.findall("joint")}
@@ -61,14 +62,20 @@ def with_stick(urdf: str, scene: Scene, flange: str) -> str:
 
 
 def semantics(srdf: str, urdf: str) -> str:
-    """An SRDF for `with_stick`'s URDF: one group, and the maker's pairs of links that need no check."""
+    """An SRDF for `with_stick`'s URDF: one group, and the pairs of links that need no check.
+
+    Those are the maker's pairs, if `srdf` is given, and the links on either side of each joint.
+    """
     robot = ElementTree.fromstring(urdf)
     links = {link.attrib["name"] for link in robot.findall("link")}
     pairs = [
         (pair.attrib["link1"], pair.attrib["link2"])
-        for pair in ElementTree.fromstring(srdf).iter("disable_collisions")
+        for pair in ElementTree.fromstring(srdf or "<robot/>").iter("disable_collisions")
     ]
-    pairs += itertools.product((STICK_LINK, TIP_LINK), rigid_with(urdf, TIP_LINK))
+    for joint in robot.findall("joint[@type='revolute']"):
+        neighbours = rigid_with(urdf, link_of(joint, "parent")) + rigid_with(urdf, link_of(joint, "child"))
+        pairs += itertools.combinations([each for each in neighbours if each not in _STICK], 2)
+    pairs += itertools.product(_STICK, rigid_with(urdf, TIP_LINK))
     exempt = "".join(
         f'<disable_collisions link1="{a}" link2="{b}"/>' for a, b in pairs if a != b and {a, b} <= links
     )

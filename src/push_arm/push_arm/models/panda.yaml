@@ -1,5 +1,6 @@
-# Franka Panda, as moveit_resources describes it and the simulator moves it. fr3.yaml explains each key.
+# Franka Panda, as moveit_resources describes it. docs/own-arm.md explains each key.
 
+name: panda
 urdf: package://moveit_resources_panda_description/urdf/panda.urdf
 srdf: package://moveit_resources_panda_moveit_config/config/panda.srdf
 base_link: panda_link0
@@ -9,7 +10,7 @@ joint_states: joint_states
 
 home: [0.0, -0.5, 0.0, -2.7, 0.0, 2.2, 0.785]
 joint_acceleration: 5.0
-lag_s2: 0.0
+lag_s2: 0.007  # Under the PD gains that Franka gives, with nothing fed forward.
 held_joints: [2, 6]
 reach_m: [0.31, 0.78]
 guided_reach_m: 0.9

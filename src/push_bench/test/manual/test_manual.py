@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import yaml
 
+from push_arm.models import model_named
 from push_bench.command import SUITES
 from push_bringup.graphs.params_file import ParamsFile
 from push_core import ErrorCode, Pose2D, Push, Scene, TableState
@@ -85,7 +86,7 @@ def test_every_command_fits_the_project(page):
         ("echo $(push up)", "nothing checks `echo`"),
         ("push rehearse -- push check --wait soon", "integer"),
         ("docker compose up simulator", "simulator"),
-        ("ros2 launch push_bringup real.launch.py scene:=a.yaml", "robot_ip"),
+        ("ros2 launch push_bringup real.launch.py robot_ip:=127.0.0.1", "scene"),
         ("ros2 launch push_bringup sim.launch.py use_moveit:=yes", "yes"),
         ('ros2 topic pub /obstacles push_msgs/msg/ObstacleArray "{obstacles: [{size: 1}]}"', "has only"),
     ],
@@ -132,6 +133,8 @@ def test_samples_load(block, tmp_path):
         assert all(settings.keys() <= known for settings in ParamsFile.load(path).sections.values())
     elif {"table", "object"} <= (sections := yaml.safe_load(block.text)).keys():
         assert Scene.load(path) != Scene.example()
+    elif sections.keys() & {"like", "urdf"}:
+        assert model_named(str(path)).home
     else:
         assert Scene.example().replace(**sections) != Scene.example()
 

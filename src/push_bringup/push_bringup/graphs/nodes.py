@@ -8,7 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from push_core import InputError
+from push_arm.models import arm_model
+from push_core import InputError, Scene
 
 SCENES = Path(__file__).parents[1] / "scenes"
 RVIZ_CONFIG = Path(__file__).parents[1] / "push.rviz"
@@ -18,6 +19,8 @@ EXIT_S = 6.0
 TF_REMAPPINGS = [("/tf", "tf"), ("/tf_static", "tf_static")]
 # The wrist may hide the object for a whole push, and the arm's node is silent while MoveIt plans.
 SERVER_WITH_ARM = {"unseen_timeout_s": 8.0, "arm_timeout_s": 10.0}
+NO_FORCE_LIMIT = "no-force-limit"
+"""What must stand in place of a wrench topic for an arm to move without one."""
 
 Overrides = Mapping[str, Mapping[str, Any]]
 
@@ -64,10 +67,23 @@ def with_overrides(nodes: Sequence[NodeSpec], overrides: Overrides) -> list[Node
     return [replace(node, parameters={**node.parameters, **overrides.get(node.name, {})}) for node in nodes]
 
 
+def force_limit(scene: Scene, wrench: str) -> dict[str, object]:
+    """The parameters with which `moveit_arm` watches a real arm's force. `wrench` replaces the arm's own."""
+    model = arm_model(scene)
+    if model.driver:
+        return {"use_driver": True}
+    if not (topic := wrench or model.wrench):
+        raise InputError(
+            f"nothing tells the {model.name}'s force; give `wrench` its WrenchStamped topic, or "
+            f"{NO_FORCE_LIMIT} to move with no limit on force but the robot's own"
+        )
+    return {"wrench": "" if topic == NO_FORCE_LIMIT else topic}
+
+
 def arm_nodes(scene_path: Path | None, **arm_parameters: object) -> list[NodeSpec]:
     """The nodes that move an arm by MoveIt, in the order of starting."""
     if not (find_spec("moveit") and find_spec("control_msgs")):
-        raise InputError("the Franka needs a full ROS 2 with moveit_py and control_msgs; see docs/arm.md")
+        raise InputError("a jointed arm needs a full ROS 2 with moveit_py and control_msgs; see docs/arm.md")
     where = {"scene": str(scene_path)}
     return [
         NodeSpec("push_arm", "watchdog", where),

@@ -2,13 +2,14 @@
 
 import os
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from push_arm.models import arm_model
 from push_bringup.graphs.cameras import CAMERAS, CameraDriver
-from push_bringup.graphs.nodes import SERVER_WITH_ARM, NodeSpec, arm_nodes
+from push_bringup.graphs.nodes import SERVER_WITH_ARM, NodeSpec, arm_nodes, force_limit
 from push_controller.planning.presets import preset_named
 from push_core import InputError, Scene
 
@@ -30,16 +31,18 @@ _BUFFER_BYTES = 4_000_000
 class RealGraph:
     """`camera` is one of `CAMERAS`, or else the depth images are already published on `depth_topic`.
 
-    A scene with a marker needs neither.
+    A scene with a marker needs neither. `robot_ip` and `controllers` are for an arm whose driver we start,
+    and `wrench` for any other.
     """
 
     scene: Path
-    robot_ip: str
+    robot_ip: str = ""
     camera: str = "kinect"
     depth_topic: str = ""
     confirm: bool = True
     calibrate: bool = False
     controllers: Path = CONTROLLERS
+    wrench: str = ""
     preset: str = "default"
     model: str | None = None
     costs: Sequence[str] = ()
@@ -49,28 +52,30 @@ class RealGraph:
     def has_camera(self) -> bool:
         return Scene.load(self.scene).marker is None
 
+    @cached_property
+    def starts_driver(self) -> bool:
+        return arm_model(Scene.load(self.scene)).driver is not None
+
     @property
     def camera_driver(self) -> CameraDriver | None:
         return CAMERAS.get(self.camera) if self.has_camera else None
 
     def check(self, is_installed: Callable[[str], bool]) -> Scene:
         """The scene, or an `InputError` that names all that is missing."""
-        scene, packages = Scene.load(self.scene), dict(_PACKAGES)
+        scene, packages = Scene.load(self.scene), dict(_PACKAGES if self.starts_driver else {})
         if driver := self.camera_driver:
             packages[driver.package] = f"{driver.remedy}, or choose another `camera`"
         problems = [
             f"{name} is not installed; {fix}" for name, fix in packages.items() if not is_installed(name)
         ]
-        if not self.robot_ip.strip():
+        if self.starts_driver and not self.robot_ip.strip():
             problems.append("robot_ip is empty; give the address at which the robot's Desk opens")
         if not self.controllers.is_file():
             problems.append(f"{self.controllers} does not exist; leave `controllers` out for our own")
         if scene.robot is None:
             problems.append(f"{self.scene} has no robot section; copy the one of the example fr3.yaml")
-        elif scene.robot.model != "fr3":
-            problems.append(
-                f"{self.scene} has a {scene.robot.model}, for which Jazzy has no driver; use an fr3"
-            )
+        elif not self.starts_driver:
+            problems += self._own_driver_problems(scene)
         if not (self.calibrate or scene.is_calibrated):
             problems.append(
                 f"{self.scene} is not calibrated, as it lacks robot.calibrated, or both camera.error and a "
@@ -83,7 +88,7 @@ class RealGraph:
     def warnings(self, prefixes: Mapping[str, str]) -> list[str]:
         """What may go wrong on this computer, though it need not. `prefixes` says where each package lies."""
         warnings = []
-        if len({prefixes[name].startswith("/opt/ros/") for name in _ONE_BUILD}) > 1:
+        if self.starts_driver and len({prefixes[name].startswith("/opt/ros/") for name in _ONE_BUILD}) > 1:
             warnings.append(
                 f"only one of {' and '.join(_ONE_BUILD)} is Jazzy's release, and the two builds may crash "
                 "the driver; rebuild franka_ros2's workspace without ros2_control, as docs/install.md shows"
@@ -105,9 +110,8 @@ class RealGraph:
         """In the order of starting. For calibration, only those that leave the arm free to be guided."""
         where, driver = {"scene": str(self.scene)}, self.camera_driver
         source = driver.depth_topic if driver else self.depth_topic
-        nodes = [
-            NodeSpec("push_arm", "franka", {**where, "command": self._driver(namespace, remappings)}),
-        ]
+        franka = NodeSpec("push_arm", "franka", {**where, "command": self._driver(namespace, remappings)})
+        nodes = [franka] if self.starts_driver else []
         sensor = NodeSpec("push_perception", "pose_relay", where)
         if self.has_camera:
             nodes.append(NodeSpec("push_bringup", "depth_relay", {"source": source}))
@@ -119,11 +123,21 @@ class RealGraph:
         nodes += [
             NodeSpec("push_dynamics", "dynamics_server", model),
             sensor,
-            *arm_nodes(self.scene, use_driver=True),
+            *arm_nodes(self.scene, **force_limit(Scene.load(self.scene), self.wrench)),
         ]
         if self.record:
             nodes.append(NodeSpec("push_recording", "recorder", {"bag": str(self.record), **where}))
         return [*nodes, NodeSpec("push_controller", "push_server", {**server, "cost": ",".join(self.costs)})]
+
+    def _own_driver_problems(self, scene: Scene) -> Iterator[str]:
+        if self.robot_ip.strip():
+            yield f"you start the {arm_model(scene).name}'s driver yourself; leave robot_ip out"
+        if self.calibrate and not self.has_camera:
+            yield "with your own driver and a marker, `push calibrate` needs no launch; just run it"
+        try:
+            force_limit(scene, self.wrench)
+        except InputError as error:
+            yield str(error)
 
     def _driver(self, namespace: str, remappings: Sequence[tuple[str, str]]) -> str:
         """A launch of its own, so that `franka` can start it again."""

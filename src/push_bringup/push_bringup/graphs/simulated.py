@@ -11,8 +11,14 @@ from push_controller.planning.presets import preset_named
 from push_core import Pose2D, Scene
 
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
-# The simulator renders between joint states, and a busy machine slows it down.
-_SIMULATED_ARM = {"joint_states": "joint_states", "silence_timeout_s": 2.0, "controller_timeout_s": 10.0}
+# The simulator renders between joint states, and a busy machine slows it down. Its arm feels no force.
+_SIMULATED_ARM = {
+    "joint_states": "joint_states",
+    "wrench": "",
+    "lag_s2": 0.0,
+    "silence_timeout_s": 2.0,
+    "controller_timeout_s": 10.0,
+}
 PATIENT_SERVER = dict.fromkeys(
     [
         "camera_timeout_s",

@@ -26,6 +26,8 @@ from push_core import InputError, Scene
 from push_core.processes import tether
 from push_core.ros.domains import claim_namespace
 
+Remappings = Sequence[tuple[str, str]]
+
 _CLAIMS: list[socket] = []  # Held until the launch ends.
 GRAPH_ARGUMENTS = {
     "preset": ("default", "default, paper-basic, paper-improved or module:Class."),
@@ -140,14 +142,27 @@ class Launcher:
             on_exit=partial(_fail, driver.executable),
         )
 
-    def robot_state_publisher(self, scene: Scene, **parameters: object) -> Action:
+    def robot_state_publisher(
+        self, scene: Scene, remappings: Remappings = (), **parameters: object
+    ) -> Action:
         urdf = rooted_at_base(robot_description(scene))
         parameters["robot_description"] = ParameterValue(urdf, value_type=str)
-        return self._node("robot_state_publisher", "robot_state_publisher", parameters)
+        return self._node(
+            "robot_state_publisher",
+            "robot_state_publisher",
+            parameters,
+            remappings=[*TF_REMAPPINGS, *remappings],
+        )
 
-    def rviz(self, **parameters: object) -> Action:
+    def rviz(self, remappings: Remappings = (), **parameters: object) -> Action:
         """Closing its window leaves the graph running."""
-        return self._node("rviz2", "rviz2", parameters, arguments=["-d", str(RVIZ_CONFIG)])
+        return self._node(
+            "rviz2",
+            "rviz2",
+            parameters,
+            arguments=["-d", str(RVIZ_CONFIG)],
+            remappings=[*TF_REMAPPINGS, *remappings],
+        )
 
     def _own_node(self, node: NodeSpec, on_exit: Callable[..., Action | None]) -> Action:
         parameters = {**node.parameters, "shared_parameters": ",".join(self._shared)}

@@ -12,6 +12,7 @@ import shapely
 import yaml
 from numpy.typing import ArrayLike
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -49,6 +50,7 @@ from push_core.scene.values import (
 )
 
 SCENE_VERSION = 1
+SHIPPED_ARMS = ("fr3", "panda", "ur5e")
 MAX_OBSTACLES = 500
 MAX_SCENE_BYTES = 2_000_000
 MARKER_ERROR_M = 0.0005
@@ -252,8 +254,14 @@ class KeepOut(_Section):
     position: Position
 
 
+def _arm_name_or_file(model: str) -> str:
+    if model not in SHIPPED_ARMS and not model.endswith((".yaml", ".yml")):
+        raise ValueError(f"{model[:40]!r} is no arm; choose {', '.join(SHIPPED_ARMS)} or a .yaml file")
+    return model
+
+
 class Robot(_Section):
-    model: Literal["fr3", "panda"] = "fr3"
+    model: Annotated[str, AfterValidator(_arm_name_or_file)] = "fr3"
     base: Placement
     calibrated: bool = False
     stick: Stick = Stick()
@@ -292,10 +300,16 @@ class Scene(_Section):
 
     @classmethod
     def load(cls, path: str | Path) -> "Scene":
-        """Read a scene file, or raise `InputError`, also if its values contradict each other."""
+        """Read a scene file, or raise `InputError`, also if its values contradict each other.
+
+        The path of an arm's file is taken from the scene's folder.
+        """
         scene = cls.parse(read_limited(Path(path), MAX_SCENE_BYTES), str(path))
         if problem := next(scene.contradictions(), None):
             raise InputError(f"{path}: {problem}")
+        if (robot := scene.robot) and robot.model not in SHIPPED_ARMS:
+            model = Path(path).parent.joinpath(Path(robot.model).expanduser()).resolve()
+            return scene.replace(robot=robot.model_copy(update={"model": str(model)}))
         return scene
 
     @classmethod

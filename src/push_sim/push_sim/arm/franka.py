@@ -1,23 +1,27 @@
 """A Franka in the PyBullet world, following joint trajectories as ros2_control's controller does."""
 
+import itertools
+import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
 import numpy as np
 from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 
 from push_arm.jointed.description import ROOT_LINK, STICK_LINK, rigid_with, scene_robot
 from push_arm.jointed.kinematics import TIP_LINK, Chain
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.models import arm_model
-from push_core.pose import Array
+from push_core.pose import Array, rotate
 from push_sim.bullet import pybullet
 from push_sim.world import STEP_S, World
 
 _MAX_FINAL_SPEED_RAD_S = 1.2e-7
+_STILL_RAD = 1e-9
 _LONGEST_S = 600.0
 _STEPS_PER_TOUCH_CHECK = 4
 _MASSLESS = '<inertial><mass value="0"/><inertia ixx="0" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>'
@@ -61,6 +65,7 @@ class Franka:
         }
         for index in range(-1, len(joints)):
             client.setCollisionFilterGroupMask(self.body, index, 0, 0)
+        self._steps = 0
         self._ahead: list[tuple[Array, list[float]]] = []
         self.place(np.array(arm_model(world.scene).home))
 
@@ -92,12 +97,13 @@ class Franka:
         """Advance the world by `STEP_S`."""
         if not self._ahead:
             return self.world.step()
-        self.angles_rad, (x, y, z) = self._ahead.pop()
-        self.world.step((x, y, z))
-        if len(self._ahead) % _STEPS_PER_TOUCH_CHECK == 0:
-            self._pose()
-            self.touches += sorted(set(self._contacts()) - set(self.touches))
-        return None
+        return self._step(*self._ahead.pop())
+
+    def step_to(self, angles_rad: Array) -> None:
+        """Advance the world by `STEP_S`, in which the joints go to these angles."""
+        if np.abs(angles_rad - self.angles_rad).max() < _STILL_RAD:
+            return self.world.step()
+        return self._step(angles_rad, self.chain.tips(angles_rad).tolist())
 
     def triangles(self) -> Array:
         """The (T, 3, 3) faces of the links' convex hulls in the table frame, without the stick."""
@@ -108,6 +114,15 @@ class Franka:
             turn = np.reshape(pybullet.getMatrixFromQuaternion(state[1]), (3, 3))
             placed.append(hull @ turn.T + state[0])
         return np.concatenate(placed).reshape(-1, 3, 3)
+
+    def _step(self, angles_rad: Array, tip: list[float]) -> None:
+        self.angles_rad, (x, y, z) = angles_rad, tip
+        self.world.step((x, y, z))
+        self._steps += 1
+        if self._steps % _STEPS_PER_TOUCH_CHECK == 0 or not self._ahead:
+            self._pose()
+        if self._steps % _STEPS_PER_TOUCH_CHECK == 0:
+            self.touches += sorted(set(self._contacts()) - set(self.touches))
 
     def _pose(self) -> None:
         self._client.resetJointStatesMultiDof(self.body, self._joints, self.angles_rad[:, None].tolist())
@@ -120,7 +135,9 @@ class Franka:
 
     def _hull(self, link: int) -> Array:
         """The corners of its faces, (3 T, 3) in the link's frame."""
-        corners = np.array(self._client.getMeshData(self.body, link)[1])
+        shapes = self._client.getCollisionShapeData(self.body, link)
+        meshes = np.reshape(self._client.getMeshData(self.body, link)[1], (-1, 3))
+        corners = np.vstack([meshes, *(_corners(*shape[2:4], *shape[5:7]) for shape in shapes)])
         return corners[ConvexHull(corners).simplices.ravel()]
 
     def _ghost_box(self, size: tuple[float, ...], position: tuple[float, ...]) -> int:
@@ -128,6 +145,19 @@ class Franka:
         body = self._client.createMultiBody(0, shape, basePosition=position)
         self._client.setCollisionFilterGroupMask(body, -1, 0, 0)
         return body
+
+
+def _corners(kind: int, size: Sequence[float], position: Sequence[float], turn: Sequence[float]) -> Array:
+    """(N, 3) points whose hull holds a primitive shape of PyBullet's. A mesh has none."""
+    if kind == pybullet.GEOM_MESH:
+        return np.empty((0, 3))
+    if kind == pybullet.GEOM_BOX:
+        points = np.array(list(itertools.product(*np.outer(size, [-0.5, 0.5]))))
+    else:
+        length_m, radius_m = (2 * size[0], size[0]) if kind == pybullet.GEOM_SPHERE else size[:2]
+        ring = rotate([radius_m, 0.0], np.linspace(0, math.tau, 16, endpoint=False))
+        points = np.vstack([np.insert(ring, 2, z_m, axis=1) for z_m in (-length_m / 2, length_m / 2)])
+    return Rotation.from_quat(turn).apply(points) + position
 
 
 def load_robot(world: World, urdf: str, shapes: Literal["collision", "visual"]) -> int:

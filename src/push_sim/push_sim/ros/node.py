@@ -24,6 +24,7 @@ from push_core.ros.node import LATCHED, PushNode, run_node
 from push_sim.arm.franka import Franka
 from push_sim.arm.franka_view import FrankaKinect
 from push_sim.arm.free_tip import FreeTip
+from push_sim.arm.ros.follower import JointFollower
 from push_sim.arm.ros.trajectory_server import TrajectoryServer
 from push_sim.kinect.camera import Kinect
 from push_sim.live import LiveWorld
@@ -46,6 +47,7 @@ class BridgeParameters(RobotParameters):
     pusher_friction: float = Field(Physics.pusher_friction, ge=0, description="Between object and tip.")
     gui: bool = Field(False, description="Open PyBullet's window.")
     franka: bool = Field(False, description="A whole arm that follows joint trajectories, not a free tip.")
+    follow_joints: bool = Field(False, description="A whole arm that goes where `joint_states` says.")
     joint_rate_hz: float = Field(50.0, ge=10, le=1000, description="Of the Franka's joint states.")
 
 
@@ -58,7 +60,8 @@ class SimBridge(PushNode[BridgeParameters]):
         physics = Physics(settings.mass_kg, settings.table_friction, settings.pusher_friction)
         world = World(scene, physics, start, settings.gui)
         self._world = LiveWorld(world, settings.speed)
-        franka = Franka(world, with_paths(settings.description(scene))) if settings.franka else None
+        self._has_arm = settings.franka or settings.follow_joints
+        franka = Franka(world, with_paths(settings.description(scene))) if self._has_arm else None
         self._kinect: Kinect | None = None
         if settings.use_camera and scene.camera:
             self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
@@ -88,7 +91,9 @@ class SimBridge(PushNode[BridgeParameters]):
         )
         return server
 
-    def _serve(self, franka: Franka) -> TrajectoryServer:
+    def _serve(self, franka: Franka) -> TrajectoryServer | JointFollower:
+        if self.settings.follow_joints:
+            return JointFollower(self, self.settings, franka)
         from control_msgs.action import FollowJointTrajectory  # The free tip runs without a full ROS.
 
         settings = self.settings
@@ -132,7 +137,7 @@ class SimBridge(PushNode[BridgeParameters]):
         stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
         pose, tip = self._world.snapshot()
         self._truth.publish(pose, tip, stamp_s)
-        if not self.settings.franka:  # The Franka's own node publishes its tip.
+        if not self._has_arm:  # The Franka's own node publishes its tip.
             self._tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
         self._sense.publish(pose, tip, stamp_s)
 
@@ -172,7 +177,7 @@ class SimBridge(PushNode[BridgeParameters]):
         return Trigger.Response(success=True)
 
     def _fast_forward(self, request: SetBool.Request, _: object) -> SetBool.Response:
-        if self.settings.franka:
+        if self._has_arm:
             return SetBool.Response(message="the Franka keeps the speed that it was started with")
         self._world.speed = 0.0 if request.data else self.settings.speed
         return SetBool.Response(success=True)

@@ -26,6 +26,9 @@ def calibrate(
     params_file: Annotated[
         Path | None, typer.Option(help="The launch's parameters file, for moveit_arm and watchdog.")
     ] = None,
+    wrench: Annotated[
+        str, typer.Option(help="As the launch's argument, for an arm with your own driver.")
+    ] = "",
     log: Annotated[Path, typer.Option(help="Where those two nodes' output goes.")] = Path(
         "out/calibrate.log"
     ),
@@ -36,7 +39,7 @@ def calibrate(
     ros_setup.prepare_ros()
     from push_arm.jointed.kinematics import Chain
     from push_arm.jointed.ros.parameters import ArmParameters
-    from push_bringup.graphs.nodes import NodeSpec, arm_nodes, with_overrides
+    from push_bringup.graphs.nodes import NodeSpec, arm_nodes, force_limit, with_overrides
     from push_bringup.graphs.params_file import ParamsFile
     from push_core.files.documents import validate
     from push_core.ros.spinning import spinning_node
@@ -47,12 +50,13 @@ def calibrate(
     if (copy := os.environ.get("REHEARSAL_SCENE")) and scene.resolve().parent != Path(copy).parent:
         raise InputError(f"a simulated robot must not calibrate {scene}; give --scene $REHEARSAL_SCENE")
     old, given = Scene.load(scene), ParamsFile.load(params_file) if params_file else ParamsFile({})
+    limit = force_limit(old, wrench)
     overrides = {node.name: given.parameters_of(node.name, namespace) for node in arm_nodes(scene)}
     for parameters in overrides.values():
         parameters.pop("scene", None)
 
     def nodes(path: Path) -> list[NodeSpec]:
-        return with_overrides(arm_nodes(path, use_driver=True), overrides)
+        return with_overrides(arm_nodes(path, **limit), overrides)
 
     robot = validate(ArmParameters, {**overrides["moveit_arm"], "scene": str(scene)}, str(params_file))
     chain = Chain(robot.description(old))

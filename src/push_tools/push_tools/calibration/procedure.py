@@ -50,7 +50,8 @@ _SIGHT = (
 )
 _GO_AHEAD = (
     "Guide the ball to about 0.2 m above the middle of the table, with the stick upright. Take away the "
-    "stops, the object and all else that the scene does not list. Choose Execution in Desk, and stand clear "
+    "stops, the object and all else that the scene does not list. Hand the arm back to its driver "
+    "(in Desk, choose Execution), and stand clear "
     "with the stop button in hand. The arm will move slowly over the whole table."
 )
 

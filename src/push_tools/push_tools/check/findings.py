@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from push_arm.models import arm_model
 from push_arm.region import WorkingRegion
 from push_arm.topics import EXTERNAL_FORCE
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim
@@ -47,6 +48,7 @@ class Finding:
         return self.status in (Status.OK, Status.NOT_APPLICABLE)
 
 
+_OWN_DRIVER = Finding(Status.NOT_APPLICABLE, "you start this arm's driver; see the check `arm`")
 _SIMULATED = Finding(Status.NOT_APPLICABLE, "the arm is simulated")
 _EXACT_POSES = Finding(Status.NOT_APPLICABLE, "the simulator gives the object's pose without a camera")
 _HAS_MARKER = Finding(Status.NOT_APPLICABLE, "a marker takes the camera's place")
@@ -67,9 +69,7 @@ def judge(snapshot: CellSnapshot, given: Scene | None, tolerance_m: float) -> di
         calibration = no_camera or _calibration(snapshot, scene, table, tolerance_m)
     return {
         "scene": _scene(snapshot, given),
-        "real-time kernel": _SIMULATED if snapshot.simulated else _kernel(),
-        **{part: _arm_part(snapshot, part) for part in ARM_PARTS},
-        "resting force": _SIMULATED if snapshot.simulated else _resting_force(snapshot, scene),
+        **_robot(snapshot, scene),
         "camera rate": no_camera or _camera_rate(snapshot),
         "table height": no_camera or _table_height(table),
         "calibration": calibration,
@@ -98,6 +98,17 @@ def _scene(snapshot: CellSnapshot, given: Scene | None) -> Finding:
     return _ok("the graph runs with this scene" if given else "taken from the graph")
 
 
+def _robot(snapshot: CellSnapshot, scene: Scene | None) -> dict[str, Finding]:
+    """Of a driver that the user starts, only what it sends can be judged."""
+    parts = {part: _arm_part(snapshot, part) for part in ARM_PARTS}
+    if snapshot.simulated:
+        return {"real-time kernel": _SIMULATED, **parts, "resting force": _SIMULATED}
+    if scene and scene.robot and not arm_model(scene).driver:
+        parts = {part: parts[part] if part == "arm" else _OWN_DRIVER for part in parts}
+        return {"real-time kernel": _OWN_DRIVER, **parts, "resting force": _resting_wrench(snapshot)}
+    return {"real-time kernel": _kernel(), **parts, "resting force": _resting_force(snapshot, scene)}
+
+
 def _kernel() -> Finding:
     faults = []
     if not realtime.has_realtime_kernel():
@@ -122,6 +133,20 @@ def _arm_part(snapshot: CellSnapshot, part: str) -> Finding:
         remedy = remedy_for_silence("let it finish starting, or see its log")
         return _failed(f"{name} runs but reports nothing; {remedy}")
     return _failed(f"{name} was not found; {_launch()}")
+
+
+def _resting_wrench(snapshot: CellSnapshot) -> Finding:
+    """A sensor has a frame of its own, so only the force's size counts."""
+    if not snapshot.forces_n:
+        if (arm := snapshot.arm.get("arm")) and arm.ok:
+            return Finding(Status.NOT_APPLICABLE, "the arm was launched with no force limit")
+        return Finding(Status.UNKNOWN, "no force has come; mend the arm first")
+    if not (size_n := np.linalg.norm(np.median(snapshot.forces_n, axis=0))) <= MAX_SIDEWAYS_N:
+        return _failed(
+            f"the arm feels {size_n:.1f} N (max {MAX_SIDEWAYS_N:g}); see that it touches nothing, give the "
+            "robot the stick as its payload, and zero its sensor"
+        )
+    return _ok(f"{size_n:.1f} N")
 
 
 def _resting_force(snapshot: CellSnapshot, scene: Scene | None) -> Finding:

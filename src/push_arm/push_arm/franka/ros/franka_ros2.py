@@ -14,9 +14,9 @@ from lifecycle_msgs.msg import State
 from rclpy.action import ActionClient
 from rclpy.duration import Duration
 
-from push_arm.franka.force import SpikeFilter
 from push_arm.franka.ros.node import FrankaNode
 from push_arm.franka.session import DriverError, Load, Mode, RobotState
+from push_arm.jointed.force import SpikeFilter
 from push_arm.jointed.ros.watchdog import NEWEST
 from push_core.processes import Child
 from push_core.ros.actions import Call

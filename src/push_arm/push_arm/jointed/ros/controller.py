@@ -15,7 +15,7 @@ from std_msgs.msg import Empty
 from trajectory_msgs.msg import JointTrajectory
 
 from push_arm.jointed.ros.conversions import angles_from, trajectory_message
-from push_arm.jointed.ros.watchdog import ARM_HEARTBEAT, NEWEST, WATCHDOG_HEARTBEAT
+from push_arm.jointed.ros.watchdog import ARM_HEARTBEAT, NEWEST, SHORTEST_PERIOD_S, WATCHDOG_HEARTBEAT
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.topics import COMMANDED_TRAJECTORY, TARE_FORCE
 from push_core.pose import Array
@@ -132,6 +132,8 @@ class RemoteController:
 
     def _keep_joints(self, message: JointState) -> None:
         """An old state that is sent again says nothing new of the arm."""
+        if self._joint_silence.age_s < SHORTEST_PERIOD_S:
+            return
         if message.header.stamp != self._stamp and (angles := angles_from(message, self._names)) is not None:
             with self._measured:
                 self._angles, self._stamp = angles, message.header.stamp

@@ -21,6 +21,7 @@ from push_arm.jointed.drive import Drive
 from push_arm.jointed.dynamics import InverseDynamics
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.ros.controller import RemoteController
+from push_arm.jointed.ros.force_watch import ForceWatch
 from push_arm.jointed.ros.parameters import ArmParameters
 from push_arm.jointed.ros.positioning import PositioningServers
 from push_arm.ros.server import ExecutePushServer
@@ -50,6 +51,7 @@ class ArmNode(PushNode[ArmParameters]):
         client = ActionClient(self, action, settings.controller)
         silence_s = settings.silence_timeout_s
         self._driver = DriverLink(self, silence_s, self._note_loss) if settings.use_driver else None
+        self._force = ForceWatch(self, settings) if settings.wrench else None
         self._controller = RemoteController(
             self, client, action.Goal, chain.names, settings.joint_states, silence_s, self._objection
         )
@@ -84,7 +86,8 @@ class ArmNode(PushNode[ArmParameters]):
             )
 
     def _objection(self) -> str:
-        return self._driver.problems().first if self._driver else ""
+        of_driver = self._driver.problems().first if self._driver else ""
+        return of_driver or (self._force.objection() if self._force else "")
 
     def _note_loss(self, cause: str) -> None:
         """A stop between two pushes must end the goal too, or it would go on after the recovery."""

@@ -35,15 +35,15 @@ class ControllerParameters(SceneParameters):
 
 class RobotParameters(ControllerParameters):
     urdf: str = Field(description="The robot's description without the stick: a path or a package URL.")
-    srdf: str = Field(description="Says which pairs of links cannot collide: a path or a package URL.")
+    srdf: str = Field(description="Says which pairs of links cannot collide: a path, a package URL or empty.")
     flange: str = Field(description="The link that carries the stick or the hand.")
     joint_states: str = Field(description="A topic that falls silent when the robot does.")
 
     def description(self, scene: Scene) -> str:
-        return with_stick(_read(self.urdf), scene, self.flange)
+        return with_stick(_read(self.urdf, scene), scene, self.flange)
 
     def semantics(self, scene: Scene) -> str:
-        return semantics(_read(self.srdf), self.description(scene))
+        return semantics(self.srdf and _read(self.srdf, scene), self.description(scene))
 
 
 class ArmParameters(RobotParameters):
@@ -53,8 +53,11 @@ class ArmParameters(RobotParameters):
     use_driver: bool = Field(
         False, description="Move only while the node `franka` says that the robot is ready."
     )
+    wrench: str = Field(description="The WrenchStamped topic of the force limit; empty if `franka` has it.")
+    max_force_n: float = Field(20.0, gt=0, le=60, description="With `wrench`, a push stops at this force.")
+    max_tare_n: float = Field(5.0, ge=0, le=10, description="With `wrench`, the most force that is tared.")
     silence_timeout_s: float = Field(
-        0.5, gt=0, description="How long joint states, watchdog or `franka` may be silent."
+        0.5, gt=0, description="How long joint states, wrench, watchdog or `franka` may be silent."
     )
     controller_timeout_s: float = Field(2.0, gt=0, description="How late the controller may answer.")
     max_tip_error_m: float = Field(
@@ -91,13 +94,13 @@ def with_paths(text: str) -> str:
         ) from None
 
 
-def _read(url: str) -> str:
+def _read(url: str, scene: Scene) -> str:
     path = Path(with_paths(url))
     if path.suffix != ".xacro":
         return read_limited(path, _MAX_DESCRIPTION_BYTES).decode()
     import xacro  # Plain XML needs no full ROS.
 
     try:
-        return xacro.process_file(str(path)).toxml()
+        return xacro.process_file(str(path), mappings=dict(arm_model(scene).xacro_arguments)).toxml()
     except xacro.XacroException as error:
         raise InputError(f"{path}: {error}") from None

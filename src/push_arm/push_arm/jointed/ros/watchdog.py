@@ -22,6 +22,8 @@ from push_core.waiting import Silence
 ARM_HEARTBEAT = "arm_heartbeat"
 WATCHDOG_HEARTBEAT = "watchdog_heartbeat"
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+SHORTEST_PERIOD_S = 0.005
+"""A robot may report at 500 Hz or more. What comes sooner than this after the last message is skipped."""
 _CHECK_S = 0.02
 _BEAT_S = 0.1
 _RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)

@@ -1,6 +1,5 @@
-"""A person at the rehearsal's cell, who types the guide's commands and handles the arm and the object."""
+"""A person at the rehearsal's cell, who also guides the arm, handles the object and causes faults."""
 
-import json
 import math
 import os
 import signal
@@ -19,66 +18,28 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
 from push_arm.arm import Position
+from push_bench.arm.ros.operator import Operator
 from push_core import Pose2D
-from push_core.processes import Child, tether
+from push_core.processes import tether
 from push_core.ros.conversions import planar_message, point_message
 from push_core.ros.services import ask
 from push_core.waiting import wait_until
 from push_sim.physics import Physics
 from push_sim.rehearsal.network import ADDRESS, check_isolated, interfaces_up
-from push_sim.ros.truth import TruthListener
 
 FAULTS = {"reflex": None, "jam": True, "connection": False}
 """The robot's services, and the value that causes the fault; None if it has no switch."""
-_READY = "The cell is ready"
 _PROMPTS = {"press Enter.": "\n", "Ctrl-C stops the arm.": "yes\n"}
 _UNDER_WAY_M = 0.004
 _GUIDED_M = 0.002
 _ANSWER_S = 30.0
-_START_S = 240.0
-_EXIT_S = 30.0
 
 
-class Operator:
-    """`cell` is the scene file that is launched and calibrated. Logs go to `folder`."""
-
+class RehearsalOperator(Operator):
     def __init__(self, node: Node, cell: Path, folder: Path) -> None:
         check_isolated(interfaces_up())
-        self.truth = TruthListener(node)
-        self._node = node
-        self._cell = cell
-        self._folder = folder
+        super().__init__(node, cell, folder, [f"robot_ip:={ADDRESS}"])
         self._hand = node.create_publisher(PointStamped, "rehearsal/guide", 1)
-
-    @contextmanager
-    def launched(self, name: str, *arguments: str) -> Iterator[None]:
-        """`real.launch.py`, from its line that the cell is ready until Ctrl-C."""
-        command = ["ros2", "launch", "push_bringup", "real.launch.py", f"scene:={self._cell}"]
-        command += [f"robot_ip:={ADDRESS}", "camera:=topics", "launch_rviz:=false", *arguments]
-        with (path := self._folder / f"launch-{name}.log").open("w") as log:
-            launch = Child(command, signal.SIGINT, log, os.environ | {"PYTHONUNBUFFERED": "1"})
-            try:
-                wait_until(lambda: launch.has_exited() or _READY in path.read_text(), _START_S)
-                if _READY not in path.read_text():
-                    raise ChildProcessError(f"real.launch.py has not become ready; see {path}")
-                yield
-            finally:
-                launch.stop(_EXIT_S)
-
-    def run(self, command: str, *arguments: str, must_succeed: bool = True) -> str:
-        """What a `push` command prints as its result."""
-        done = subprocess.run(
-            [*tether(signal.SIGINT), "push", command, *arguments], capture_output=True, text=True
-        )
-        with (self._folder / "commands.log").open("a") as log:
-            print("$ push", command, *arguments, f"\n{done.stderr}{done.stdout}", file=log)
-        if done.returncode and (must_succeed or not done.stdout):
-            raise ChildProcessError(f"push {command} has failed: {done.stderr.strip()}")
-        return done.stdout
-
-    def ask(self, command: str, *arguments: str) -> Any:
-        """A `push` command's JSON, which it also prints when its answer is no."""
-        return json.loads(self.run(command, "--json", *arguments, must_succeed=False))
 
     def calibrate(self, places: Sequence[Position]) -> None:
         """Run `push calibrate`, and guide the ball to the next of `places` before answering each prompt."""

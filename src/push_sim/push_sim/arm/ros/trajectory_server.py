@@ -6,13 +6,13 @@ from typing import Any
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
-from std_msgs.msg import String
 
 from push_arm.jointed.ros.conversions import trajectory_from
 from push_arm.jointed.ros.parameters import RobotParameters
 from push_core.ros.conversions import header_message
-from push_core.ros.node import LATCHED, PushNode
+from push_core.ros.node import PushNode
 from push_sim.arm.franka import Franka, check_acceptable
+from push_sim.arm.ros.touches import TouchPublisher
 from push_sim.live import MAX_LAG_S
 from push_sim.world import STEP_S
 
@@ -41,10 +41,8 @@ class TrajectoryServer:
         self._speed = speed
         self._due_s = time.monotonic()
         self._goal: tuple[Any, Future] | None = None
-        self._touches_told = 0
         self._states = node.create_publisher(JointState, robot.joint_states, 10)
-        self._touches = node.create_publisher(String, "ground_truth/touches", LATCHED)
-        self._touches.publish(String())
+        self._touches = TouchPublisher(node, franka)
         self._server = ActionServer(
             node,
             action,
@@ -103,10 +101,7 @@ class TrajectoryServer:
         self._states.publish(
             JointState(header=header, name=franka.chain.names, position=franka.angles_rad.tolist())
         )
-        if len(franka.touches) > self._touches_told:
-            self._touches_told, touches = len(franka.touches), ", ".join(franka.touches)
-            self._touches.publish(String(data=touches))
-            self._node.get_logger().warning(f"the arm has touched: {touches}")
+        self._touches.publish_news()
         if not franka.moving:
             self._end()
 

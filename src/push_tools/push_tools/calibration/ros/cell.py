@@ -143,7 +143,7 @@ class RemoteCell:
             raise PushError(
                 ErrorCode.ARM_FAULT,
                 f"no new angles of {self._names[0]} and the rest have come on {self._joints.topic_name} for "
-                f"{self.silence_s:g} s; see that the robot is unlocked with FCI active, and {_LAUNCH}",
+                f"{self.silence_s:g} s; see that its driver runs (an FR3 needs FCI active), and {_LAUNCH}",
             )
 
     def _await_image(self, count: int) -> None:

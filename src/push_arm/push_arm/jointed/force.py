@@ -1,4 +1,4 @@
-"""Making a Franka's estimate of the external force fit to be held against a limit."""
+"""Making a robot's estimate of the external force fit to be held against a limit."""
 
 from collections import deque
 
@@ -29,3 +29,13 @@ def tare_n(resting_n: ArrayLike, max_tare_n: float) -> Array:
     """The offset to subtract, given a reading at rest. It is bounded, so that it cannot hide a contact."""
     offset_n = np.nan_to_num(resting_n, posinf=0.0, neginf=0.0)
     return offset_n * min(max_tare_n / max(float(np.linalg.norm(offset_n)), 1e-9), 1.0)
+
+
+def excess_force(force_n: ArrayLike, max_force_n: float) -> str:
+    """The reason to stop if a (3,) contact force is over its limit or not finite, else an empty text."""
+    if (size_n := np.linalg.norm(force_n)) <= max_force_n:
+        return ""
+    return (
+        f"the arm presses with {size_n:.0f} N (max {max_force_n:g}); "
+        "is the object jammed, or the stick's mass wrong?"
+    )
