@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 from push_arm.motion.track import Position, Track
 from push_core import TableState
@@ -50,3 +50,13 @@ class Arm(Protocol[Planned]):
 
     def tip(self) -> Position:
         """Where the tip's centre is measured to be."""
+
+
+@runtime_checkable
+class Steerable(Protocol):
+    """An `Arm` that can change its track while it moves. It calls `watch` every `watch_s`."""
+
+    watch_s: float
+
+    def follow(self, track: Track) -> None:
+        """Called from `watch`: go on along this track, which is the running one up to that moment."""

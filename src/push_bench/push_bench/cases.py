@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -36,10 +37,8 @@ class Case:
     seed: int
     label: str
 
-    def with_max_push(self, max_push_m: float) -> "Case":
-        return replace(
-            self, scene=self.scene.replace(pusher={**dict(self.scene.pusher), "max_push": max_push_m})
-        )
+    def with_pusher(self, **keys: Any) -> "Case":
+        return replace(self, scene=self.scene.replace(pusher={**dict(self.scene.pusher), **keys}))
 
 
 Task = tuple[Scene, Pose2D, PoseGoal | PathGoal, str]

@@ -15,6 +15,7 @@ from push_tools.output import notes, print_json, print_table
 SUITES = {
     "models": "planning.models:table_2",
     "paper": "planning.paper:reproduce",
+    "seconds": "planning.seconds:seconds",
     "pushes": "planning.pushes:all_rows",
     "categories-5cm": "planning.pushes:categories_5cm",
     "categories": "planning.pushes:categories",

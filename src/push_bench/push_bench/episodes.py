@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from push_arm.motion.room import Block, Blocks
 from push_bench.cases import Case
 from push_bench.report import Options
 from push_controller import Event, PathGoal, Phase, PushPlanner, run_goal
@@ -27,7 +28,8 @@ from push_tools.parallel import run_jobs
 class Outcome:
     """`errors` holds the true distance and angle to the goal at the start and after each push.
 
-    `travel_m` is the tip's way over the table, without lifts. `planning_s` has an entry for each push that
+    `seconds` are the simulator's, and `travel_m` is the tip's straight way from push to push.
+    `planning_s` has an entry for each push that
     was sent to the arm. `trail` holds (N, 3) true poses on the way, and `least_gap_m` how near object or
     tip came to an obstacle; both are kept only for paths and scenes with obstacles. `misses` holds each
     push's largest error on any axis, in the standard deviations that the model stated.
@@ -38,6 +40,7 @@ class Outcome:
     message: str
     errors: list[tuple[float, float]]
     is_within_tolerance: bool = False
+    seconds: float = 0.0
     travel_m: float = 0.0
     planning_s: Sequence[float] = ()
     trail: Array = field(default_factory=lambda: np.zeros((0, 3)))
@@ -90,44 +93,57 @@ def run_in(
         planner = PushPlanner(case.scene, case.goal, preset, case.seed, model)
     except PushError as error:
         return Outcome(case, error.code, error.message, [(math.inf, math.inf)])
-    errors, trail = [planner.errors(case.start)], [case.start]
-    track, planning_s, misses = list[Point](), list[float](), list[float]()
+    truth = Truth(world, case, planner)
+    done = run_goal(planner, cell.observer, cell.executor, truth.note)
+    return truth.outcome(done.error_code, done.error_msg)
 
-    def record(event: Event) -> None:
+
+class Truth:
+    """Follows one episode in a world, and scores it."""
+
+    def __init__(self, world: Any, case: Case, planner: PushPlanner) -> None:
+        self._world, self._case, self._planner, self._began_s = world, case, planner, world.time_s
+        self.errors, self._trail, self._tips = [planner.errors(case.start)], [case.start], [world.tip()]
+        self._ends, self._planning_s, self._misses = list[Point](), list[float](), list[float]()
+        if case.scene.obstacles or isinstance(case.goal, PathGoal):
+            world.on_step.append(self._follow)
+
+    def note(self, event: Event) -> None:
         if event.phase is Phase.PUSHING:
-            planning_s.append(event.planning_s)
-        if event.phase is Phase.OBSERVING and event.execution and event.plan:
-            errors.append(planner.errors(world.object_pose()))
-            track.extend([event.execution.push.start, event.execution.push.end])
-            seen, predicted = motion_between(event.plan.pose, [world.object_pose(), event.plan.predicted])
-            misses.append(float(np.abs(wrap(seen - predicted) / event.plan.predicted_std).max()))
+            self._planning_s.append(event.planning_s)
+        if event.pushes >= len(self.errors):
+            self.errors.append(self._planner.errors(pose := self._world.object_pose()))
+            if event.execution and event.plan:
+                self._ends += [event.execution.push.start, event.execution.push.end]
+                seen, predicted = motion_between(event.plan.pose, [pose, event.plan.predicted])
+                self._misses.append(
+                    float(np.abs(wrap(seen - predicted) / (event.plan.predicted_std + 1e-12)).max())
+                )
 
-    def follow() -> None:
-        if world.tip()[2] < case.scene.tip_height_m + 1e-6:
-            trail.append(world.object_pose())
+    def outcome(self, code: ErrorCode, message: str) -> Outcome:
+        scene, final, trail = self._case.scene, self._world.object_pose(), np.array(self._trail)
+        gaps_m = (
+            static_obstacles(scene).gaps_to_footprint(scene.object.footprint, trail, 1.0).min(),
+            Blocks(list(map(Block.of, scene.obstacles)), scene.pusher).gaps(np.array(self._tips)).min(),
+        )
+        return Outcome(
+            self._case,
+            code,
+            message,
+            [*self.errors[:-1], self._planner.errors(final)],
+            self._planner.is_within_tolerance(final),
+            seconds=self._world.time_s - self._began_s,
+            travel_m=sum(map(math.dist, self._ends, self._ends[1:])),
+            planning_s=self._planning_s,
+            trail=trail,
+            least_gap_m=float(min(gaps_m)),
+            misses=self._misses,
+        )
 
-    if case.scene.obstacles or isinstance(case.goal, PathGoal):
-        world.on_step.append(follow)
-    done = run_goal(planner, cell.observer, cell.executor, record)
-    final = world.object_pose()
-    errors[-1] = planner.errors(final)
-    obstacles, strokes = static_obstacles(case.scene), np.reshape(track, (-1, 4))
-    gaps_m = (
-        obstacles.gaps_to_footprint(case.scene.object.footprint, np.array(trail), 1.0).min(),
-        obstacles.gaps_to_strokes(strokes, case.scene.pusher.radius, 1.0).min(initial=1.0),
-    )
-    return Outcome(
-        case,
-        done.error_code,
-        done.error_msg,
-        errors,
-        planner.is_within_tolerance(final),
-        travel_m=sum(map(math.dist, track, track[1:])),
-        planning_s=planning_s,
-        trail=np.array(trail),
-        least_gap_m=float(min(gaps_m)),
-        misses=misses,
-    )
+    def _follow(self) -> None:
+        self._tips.append(tip := self._world.tip())
+        if tip[2] < self._case.scene.tip_height_m + 0.001:
+            self._trail.append(self._world.object_pose())
 
 
 def run_cases(cases: Sequence[Case], description: str, options: Options, **settings: Any) -> list[Outcome]:
@@ -143,6 +159,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "episodes": len(outcomes),
         "successes": sum(outcome.succeeded for outcome in outcomes),
         "false successes": sum(outcome.falsely_succeeded for outcome in outcomes),
+        "seconds": float(np.mean([outcome.seconds for outcome in outcomes])),
         "mean pushes": float(np.mean(pushes)),
         "most pushes": max(pushes),
         "travel (m)": float(np.mean([outcome.travel_m for outcome in outcomes])),

@@ -1,6 +1,7 @@
 """Planning pushes and closing the loop."""
 
 from push_controller.execution.loop import Event, Observer, Phase, run_goal
+from push_controller.execution.policy import PushPolicy
 from push_controller.goals.goal import Aim, Goal
 from push_controller.goals.path_goal import PathGoal
 from push_controller.goals.pose_goal import PoseGoal
@@ -23,6 +24,7 @@ __all__ = [
     "PoseGoal",
     "Problem",
     "PushPlanner",
+    "PushPolicy",
     "Rollout",
     "Strategy",
     "plan_of",

@@ -31,7 +31,7 @@ def run(tabletop):
         run_goal(
             PushPlanner(SCENE, PoseGoal(Pose2D(0.08, 0.0, 0.0))),
             SimpleNamespace(observe=lambda after_s: Estimate(table.pose)),
-            SimpleNamespace(execute=execute),
+            SimpleNamespace(execute=execute, tip=lambda: None),
             on_event,
             lambda show: confirmation.wait(show, lambda: None),
         )

@@ -31,7 +31,7 @@ class Cell:
         observer.glance = lambda: self.stream.newest
         self.guard = GuardedExecutor(SimpleNamespace(execute=self.execute), self.live, observer)
 
-    def execute(self, push, table, monitor, stay=False):
+    def execute(self, push, table, monitor, *_):
         for _, pose in self.moments:
             self.done += 1
             self.stream.add(Estimate(Pose2D(*pose), stamp_s=self.done))

@@ -53,7 +53,10 @@ class Cell:
             observe=look, glance=look, seen_by=look, newest=look(), check=interrupt, unlisted=()
         )
 
-    def execute(self, push, table, monitor, stay=False):
+    def tip(self):
+        return None
+
+    def execute(self, push, table, monitor, *_):
         assert not self.moving.is_set(), "two goals use the arm"
         self.planned_among.append(table.obstacles)
         self.moving.set()

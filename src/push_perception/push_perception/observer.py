@@ -132,6 +132,9 @@ class StreamObserver:
     def unlisted(self) -> tuple[Obstacle, ...]:
         return self._stream.unlisted
 
+    def sight(self) -> Estimate | None:
+        return self.seen_by(math.inf)
+
     def seen_by(self, stamp_s: float) -> Estimate | None:
         """The last pose that is no newer than `stamp_s`. If it states no noise, it gets the last look's."""
         seen = next(

@@ -36,4 +36,6 @@ class SimulatedCell:
             tracker = tracker or Tracker(scene, kinect.intrinsics, world.object_pose().yaw)
             self.observer = CameraObserver(world, kinect, tracker, arm)
             arm = WatchedArm(arm, self.observer, lambda: world.time_s) if watches else arm
+        elif not scene.robot:
+            scene = scene.replace(camera=None)  # The tip need not show itself to a camera that is not used.
         self.executor = ArmExecutor(scene, arm, lambda: world.time_s)

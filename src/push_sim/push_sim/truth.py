@@ -10,6 +10,9 @@ class TruthObserver:
     def __init__(self, world: Simulation) -> None:
         self._world = world
 
+    def sight(self) -> Estimate:
+        return self.observe(None)
+
     def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
         if self._world.object_tilt_rad() > MAX_TILT_RAD:
             raise PushError(ErrorCode.OBJECT_LOST, "the object has toppled or left the table")

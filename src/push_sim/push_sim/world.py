@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from push_arm.arm import Position
+from push_arm.motion.room import Block, Blocks
 from push_core import Obstacle, Pose2D, Scene
 from push_core.pose import Array, from_frame, rotate
 from push_core.scene.schema import Prism
@@ -26,8 +28,21 @@ _LEVEL = (0.0, 0.0, 0.0, 1.0)
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
 
 
-def parked_tip(scene: Scene) -> Position:
-    """Where a free tip starts: over the table's far edge, and higher than everything on the table."""
+def parked_tip(scene: Scene, start: Pose2D = _ORIGIN) -> Position:
+    """Where a free tip starts: over the table's far edge, and higher than everything on the table.
+
+    One that is never lifted starts on that edge, as near to its middle as the things on the table allow.
+    """
+    if not scene.pusher.lifts:
+        far = (0.0, scene.table.size[1] / 2)
+        edge = sorted(scene.table.shape.exterior.segmentize(0.02).coords, key=partial(math.dist, far))
+        places = np.insert(edge, 2, scene.tip_height_m, axis=1)
+        things = [Block(scene.object.footprint, start, scene.object.height), *map(Block.of, scene.obstacles)]
+        return tuple(
+            places[
+                np.minimum(Blocks(things, scene.pusher).gaps(places), 2 * scene.clearance).argmax()
+            ].tolist()
+        )
     clear_m = scene.pusher.radius + _PARKED_ABOVE_OBSTACLES_M
     heights_m = [
         scene.object.height + _PARKED_ABOVE_OBJECT_M,
@@ -105,7 +120,7 @@ class World:
         client.configureDebugVisualizer(pybullet.COV_ENABLE_GUI, 0)
         client.resetDebugVisualizerCamera(0.7, 0, -50, (0, 0, 0))
 
-        self.place_tip(parked_tip(scene))
+        self.place_tip(parked_tip(scene, start))
         self.set_obstacles(scene.obstacles)
         self.place_object(start)
 
@@ -136,7 +151,7 @@ class World:
         for body in self._obstacles:
             self.client.removeBody(body)
         is_parked, self.scene = self.tip() == parked_tip(self.scene), self.scene.replace(obstacles=obstacles)
-        if is_parked:
+        if is_parked and self.scene.pusher.lifts:
             self.place_tip(parked_tip(self.scene))
         self._obstacles = [load_prism(self.client, obstacle, None) for obstacle in obstacles]
         for body, obstacle in zip(self._obstacles, obstacles, strict=True):

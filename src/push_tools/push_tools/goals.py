@@ -37,8 +37,9 @@ def goal_of(
 
 
 def show_progress(event: Event) -> None:
-    """One line for each push."""
-    if event.phase is Phase.PUSHING:
+    """One line for each push, however often it is steered."""
+    is_steered = event.plan and event.plan.pose[:2] != (event.pose or ())[:2]
+    if event.phase is Phase.PUSHING and not is_steered:
         notes.print(f"Push {event.pushes + 1}: {errors_text(event.position_error, event.yaw_error)} to go")
 
 
@@ -48,7 +49,8 @@ def report_result(done: Event, as_json: bool, **more: Any) -> None:
         print_json(result_fields(done) | more)
     elif done.reached:
         errors = errors_text(done.position_error, done.yaw_error)
-        results.print(f"Reached in {done.pushes} push{'' if done.pushes == 1 else 'es'}, {errors} off")
+        pushes = f"{done.pushes} push{'' if done.pushes == 1 else 'es'}"
+        results.print(f"Reached in {pushes}, {errors} off, in {done.seconds:.1f} s")
     if not done.reached:
         notes.print(f"push: {done.error_code.name}: {done.error_msg}", style="red")
         raise typer.Exit(1)

@@ -49,7 +49,8 @@ def test_run_fails_with_the_code_of_a_bad_goal():
 def test_run_follows_a_path_from_a_file(tmp_path):
     (tmp_path / "path.csv").write_text("x,y\n0,0\n0.06,0\n0.06,0.06\n")
     result = push("run", "--path", tmp_path / "path.csv")
-    assert result["pushes"] >= 4
+    assert result["pushes"] >= 2
+    assert result["seconds"] > 0.12 / 0.1
     assert result["true_position_error"] <= 0.003
 
 

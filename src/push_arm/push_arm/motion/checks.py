@@ -37,10 +37,10 @@ def check_track(scene: Scene, track: Track, table: TableState) -> None:
     pusher, points = scene.pusher, track.positions
     if not np.isfinite(points).all():
         raise Unplannable("the tip's position or its way is not finite")
-    for block in Blocks([Block.of(each) for each in table.obstacles], pusher.radius).near(points):
-        if Blocks([block], pusher.radius).gaps(points).min() <= 0:
+    for block in Blocks([Block.of(each) for each in table.obstacles], pusher).near(points):
+        if Blocks([block], pusher).gaps(points).min() <= 0:
             raise Unplannable(f"the tip would hit the obstacle at ({block.pose[0]:.3f}, {block.pose[1]:.3f})")
-    if (Blocks([Block.of(table.placed_object)], pusher.radius).gaps(points) <= 0)[~track.in_contact].any():
+    if (Blocks([Block.of(table.placed_object)], pusher).gaps(points) <= 0)[~track.in_contact].any():
         raise Unplannable("the tip would hit the object on its way")
     if track.within(pusher.acceleration, speed_limits_m_s(scene, track)) is not track:
         raise Unplannable("the tip would move faster than the scene allows")

@@ -11,8 +11,9 @@ import numpy as np
 from push_arm.arm import Arm, TipLimits, Unplannable
 from push_arm.motion.checks import check_arrival, check_push, check_track, check_yield, push_direction
 from push_arm.motion.standoff import Standoff
+from push_arm.motion.stroke import Order, Steer, Stroke
 from push_arm.motion.track import Position, Stage, Track
-from push_arm.motion.ways import Ways
+from push_arm.motion.ways import Ways, is_level
 from push_core import ErrorCode, Push, PushError, Scene, TableState
 
 _ARRIVED_M = 0.0005
@@ -26,14 +27,18 @@ _LEAST_STEP_M = 0.0015
 class Execution:
     """What the tip did: the measured push, when it came to rest, and its whole travel, lifts included.
 
-    `tip` is where it rests, if that is known. By then it had been clear of the object for `clear_for_s`.
+    By then it had been clear of the object for `clear_for_s`, so a look may begin that much earlier. With a
+    camera that is zero, since the camera is checked against the tip at rest.
     """
 
     push: Push
     ended_s: float
     travel_m: float = 0.0
-    tip: Position | None = None
     clear_for_s: float = 0.0
+
+    @property
+    def clear_s(self) -> float:
+        return self.ended_s - self.clear_for_s
 
 
 Monitor = Callable[[Stage, float], None]
@@ -54,13 +59,22 @@ def unmonitored(stage: Stage, stamp_s: float) -> None:
 
 class Executor(Protocol):
     def execute(
-        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+        self,
+        push: Push,
+        table: TableState,
+        monitor: Monitor = unmonitored,
+        stay: bool = False,
+        steer: Steer | None = None,
     ) -> Execution:
         """Make one push. Raises `Unplannable` before any motion, or another error once the tip is at rest.
 
         With `stay` the tip is left against the object, unless the arm would hide it there. A push that
-        starts at the tip needs no way, so one of no length just lets go.
+        starts at the tip needs no way, so one of no length just lets go. An arm that can be steered
+        goes on with the pushes that `steer` gives.
         """
+
+    def tip(self) -> Position:
+        """Where the tip's centre was last known to be."""
 
 
 class ArmExecutor:
@@ -77,15 +91,32 @@ class ArmExecutor:
         self._arm = arm
         self._clock = clock
         self._limits = limits or TipLimits()
+        self._last: tuple[_Motion, Standoff] | None = None
+
+    def tip(self) -> Position:
+        return self._arm.tip()
+
+    def step_aside(self, place: Position, monitor: Monitor) -> None:
+        """After a push, clear the view of the object by going towards a place from which it was seen."""
+        if self._last:
+            (motion, standoff), self._last = self._last, None
+            with suppress(Unplannable):
+                motion = replace(motion, monitor=monitor)
+                motion.run(*motion.plan([standoff.away(self._arm.tip(), place)])[0])
 
     def execute(
-        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+        self,
+        push: Push,
+        table: TableState,
+        monitor: Monitor = unmonitored,
+        stay: bool = False,
+        steer: Steer | None = None,
     ) -> Execution:
         scene, arm = self._scene.model_copy(update={"object": table.object}), self._arm
+        self._last = None
         monitor(Stage.PLAN, self._clock())
         tip = arm.tip()
-        is_at_tip = math.dist(tip[:2], push.start) <= _AT_TIP_M
-        is_at_tip &= abs(tip[2] - scene.tip_height_m) <= self._limits.max_tip_error_m
+        is_at_tip = math.dist(tip[:2], push.start) <= _AT_TIP_M and is_level(scene, tip)
         check_push(scene, push, table.pose, is_at_tip)
         motion, standoff = (
             _Motion(scene, table, arm, monitor, self._clock),
@@ -98,19 +129,23 @@ class ArmExecutor:
             else Ways(scene, table, tip, push).tracks()
         )
         refusal = Unplannable("the tip has no way to the push's start")
-        for stroke in ways:
+        for track in ways:
             try:
-                plans = motion.plan([stroke, *standoff.tracks(stroke.end)])
+                plans = motion.plan([track, *standoff.tracks(track.end)])
                 break
             except Unplannable as reason:
                 refusal = reason
         else:
             raise refusal
 
-        motion.run(*plans[0])
-        command, retreats = stroke.end, plans[1:]
+        start, stroke = push.start, Stroke(scene, arm, track, Order(push, table, stay), steer)
+        motion.run_stroke(stroke, plans[0][1])
+        command, retreats = stroke.track.end, plans[1:]
+        if is_steered := stroke.track is not track:
+            push, motion.table = stroke.order.push, (table := stroke.order.table)
+            standoff = Standoff(scene, table, push, stroke.order.stay)
         check_yield(arm.tip(), command, push, table, self._limits)
-        if math.dist(arm.tip(), command) > _ARRIVED_M:
+        if is_steered or math.dist(arm.tip(), command) > _ARRIVED_M:
             with suppress(Unplannable):  # The push then ends short, and is reported as it was made.
                 while (step := _further(push, arm.tip())).any():
                     motion.run(*motion.plan([motion.line(arm.tip(), arm.tip() + step)])[0])
@@ -119,13 +154,14 @@ class ArmExecutor:
                 retreats = motion.plan(standoff.tracks(arm.tip()))
             except Unplannable as reason:
                 raise PushError(ErrorCode.ARM_FAULT, f"the tip cannot retreat: {reason}") from None
-        made, since_s = replace(push, end=arm.tip()[:2]), 0.0
+        made, since_s = Push(start, arm.tip()[:2]), 0.0
         for track, plan in retreats:
             motion.run(track, plan)
             check_arrival(arm.tip(), track.end, self._limits)
             is_away = np.linalg.norm(track.positions - track.start, axis=1) > _LET_GO_M
-            since_s = 0.0 if standoff.steps_aside else float(is_away.sum() * track.step_s)
-        return Execution(made, self._clock(), motion.travel_m, arm.tip(), since_s)
+            since_s = 0.0 if scene.camera else float(is_away.sum() * track.step_s)
+        self._last = motion, standoff
+        return Execution(made, self._clock(), motion.travel_m, since_s)
 
 
 @dataclass
@@ -148,10 +184,19 @@ class _Motion:
         return list(zip(tracks, self.arm.plan(tracks, self.table), strict=True)) if tracks else []
 
     def run(self, track: Track, plan: Any) -> None:
-        self.arm.execute(
-            plan, lambda elapsed_s: self.monitor(Stage(str(track.stages_at(elapsed_s))), self.clock())
-        )
+        self.arm.execute(plan, lambda elapsed_s: self.monitor(track.stage_at(elapsed_s), self.clock()))
         self.travel_m += track.length_m
+
+    def run_stroke(self, stroke: Stroke, plan: Any) -> None:
+        def watch(elapsed_s: float) -> None:
+            self.monitor(stroke.track.stage_at(elapsed_s), self.clock())
+            try:
+                stroke.watch(elapsed_s)
+            except Unplannable as reason:  # That would say that nothing had moved.
+                raise Withdrawn(f"the stroke could not go on: {reason}") from None
+
+        self.arm.execute(plan, watch)
+        self.travel_m += stroke.track.length_m
 
 
 def _further(push: Push, tip: Position) -> Any:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from push_core import Footprint, Obstacle, Scene
-from push_core.pose import Array, from_frame, into_frame, rotate
+from push_core.pose import Array, Point, from_frame, into_frame, rotate
+from push_core.scene.schema import Pusher
 
 FAR_M = 0.06
 """Gaps are exact up to this."""
@@ -30,22 +31,24 @@ class Block:
         """From the outline to (..., 2) points, as seen from above."""
         return self.footprint.distances(into_frame(self.pose, points))
 
-    def outward(self, point: Sequence[float]) -> Array:
+    def outward(self, point: Array | Point) -> Array:
         """The (3,) level direction in which a point leaves this block soonest."""
         around = rotate([1.0, 0.0], np.arange(64) * np.pi / 32)
         return np.append(around[self.distances(point[:2] + 0.003 * around).argmax()], 0.0)
 
 
 class Blocks:
-    """Blocks, as a ball of `radius_m` meets them."""
+    """Blocks, as a pusher meets them."""
 
-    def __init__(self, blocks: Sequence[Block], radius_m: float) -> None:
+    def __init__(self, blocks: Sequence[Block], pusher: Pusher) -> None:
         self._blocks = blocks
-        self._radius_m = radius_m
+        # A cylinder is a flat disc at its low end, and a ball is a point grown by its radius.
+        self._flat_m = 0.0 if pusher.is_ball else pusher.radius
+        self._round_m = pusher.radius - self._flat_m
         self._centres = np.reshape(
             [from_frame(each.pose, each.footprint.centroid) for each in blocks], (-1, 2)
         )
-        self._reach_m = np.array([each.footprint.outer_radius_m for each in blocks]) + radius_m
+        self._reach_m = np.array([each.footprint.outer_radius_m for each in blocks]) + pusher.radius
 
     def near(self, points: Array, within_m: float = FAR_M) -> list[Block]:
         """Those that may be within a distance of the rectangle round (N, 2 or 3) points."""
@@ -56,12 +59,17 @@ class Blocks:
         return [self._blocks[index] for index in np.flatnonzero(is_near)]
 
     def gaps(self, points: Array) -> Array:
-        """From the ball at each of (N, 3) points to the nearest block; negative if it touches one."""
+        """From the tip at each of (N, 3) points to the nearest block; negative if it touches one."""
         gaps_m = np.full(len(points), FAR_M)
         for block in self.near(points):
-            aside_m, above_m = block.distances(points[:, :2]), points[:, 2] - block.top_m
+            aside_m, above_m = (
+                block.distances(points[:, :2]) - self._flat_m,
+                points[:, 2] - self._flat_m - block.top_m,
+            )
             distances_m = np.hypot(np.maximum(aside_m, 0.0), np.maximum(above_m, 0.0))
-            gaps_m = np.minimum(gaps_m, distances_m - self._radius_m)
+            gaps_m = np.minimum(
+                gaps_m, distances_m + np.minimum(np.maximum(aside_m, above_m), 0.0) - self._round_m
+            )
         return gaps_m
 
 

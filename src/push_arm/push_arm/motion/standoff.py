@@ -1,6 +1,7 @@
 """Where the tip goes after a push."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from push_arm.jointed.description import flange_to_tip_m
 from push_arm.models import model_named
 from push_arm.motion.checks import push_direction
 from push_arm.motion.curves import rounded
-from push_arm.motion.room import HEADROOM_M, Block, transit_height_m
+from push_arm.motion.room import HEADROOM_M, Block, Blocks, transit_height_m
 from push_arm.motion.track import Position, Stage, Track
 from push_core import Pose2D, Push, Scene, TableState
 from push_core.pose import Array, Point, from_frame, rotate
@@ -33,6 +34,7 @@ class Standoff:
 
     def __init__(self, scene: Scene, table: TableState, push: Push, stay: bool) -> None:
         self._scene, self._stay = scene, stay
+        self._obstacles = Blocks([Block.of(each) for each in table.obstacles], scene.pusher)
         is_short = push.length_m < _LEAST_RETREAT_M
         self._back = Block.of(table.placed_object).outward(push.start) if is_short else -push_direction(push)
         self._back_m = _LEAST_RETREAT_M if is_short else min(_RETREAT_M, push.length_m)
@@ -49,10 +51,25 @@ class Standoff:
         """One track from the push's end, or none."""
         if self._stay and not self.steps_aside:
             return []
-        pusher, back = self._scene.pusher, end + self._back_m * self._back
+        back = end + self._back_m * self._back
         back[2] = self._scene.tip_height_m  # A loaded arm sags.
         corners = [end, back, *[(*back[:2], self._high_m)] * self._rises]
-        corners += [(*self._aside, self._high_m)] if self._aside else []
+        return [self._track([*corners, (*self._aside, self._high_m)] if self._aside else corners)]
+
+    def away(self, tip: Position, place: Position) -> Track:
+        """Up and over to `place`, or for a tip that is not lifted, straight back as far as there is room."""
+        if self._scene.pusher.lifts:
+            back = tip + self._back_m * self._back * self._stay
+            return self._track(
+                [tip, back, (*back[:2], self._high_m), (*place[:2], max(place[2], self._high_m))]
+            )
+        places = tip + np.outer(_SIDESTEPS_M / 2, self._back)
+        has_room = self._obstacles.gaps(places) >= self._scene.clearance + _SIDESTEPS_M[1] / 4
+        has_room &= self._scene.table.margins_m(places[:, :2]) >= 0
+        return self._track([tip, places[np.cumprod(has_room[1:]).sum()]])
+
+    def _track(self, corners: list[Any]) -> Track:
+        pusher, end, back = self._scene.pusher, corners[0], corners[1]
         below_m = self._high_m - HEADROOM_M
 
         def are_clear(points: Array) -> Array:
@@ -63,10 +80,10 @@ class Standoff:
 
         points = rounded(np.array(corners), are_clear)
         assert points is not None
-        is_aside = (points[:, 2] > below_m) & self.steps_aside
+        is_aside = (points[:, 2] > below_m) & (len(corners) > 3)
         stages = np.array([Stage.RETREAT, Stage.STEP_ASIDE], object)[is_aside.astype(int)]
         speeds_m_s = np.where(is_aside & (points[:, 2] > below_m + _BEND_M), pusher.free_speed, pusher.speed)
-        return [Track.along(points, speeds_m_s, stages, pusher.acceleration)]
+        return Track.along(points, speeds_m_s, stages, pusher.acceleration)
 
 
 def _is_behind_object(scene: Scene, tip: Point, heading: Array) -> bool:

@@ -16,6 +16,7 @@ Position = tuple[float, float, float]
 
 STEP_S = 1 / 240
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9  # An average over time keeps every limit, and bounds the jerk.
+SMOOTHING_S = (len(_SMOOTHING) - 1) * STEP_S
 _ACCELERATION_SHARE = 0.97  # The rest is for the ripple that a curve's straight pieces leave.
 _SPEED_SHARE = 0.999
 _SPACING_M = 0.001
@@ -55,7 +56,7 @@ class Track:
             return cls(points[:1], stages[:1])
         points, stages = points[distinct], stages[distinct]
         limits = _SPEED_SHARE * speeds_m_s[distinct], _ACCELERATION_SHARE * acceleration_m_s2
-        places = _time_optimal_places(points, *limits, STEP_S)
+        places = _time_optimal_places(points, *limits)
         places = np.pad(places, len(_SMOOTHING) - 1, mode="edge")
         columns = (np.interp(places, np.arange(len(points)), column) for column in points.T)
         positions = np.column_stack([np.convolve(column, _SMOOTHING, "valid") for column in columns])
@@ -107,7 +108,7 @@ class Track:
     @cached_property
     def in_contact(self) -> Array:
         """(N,): whether the tip may touch the object at each position."""
-        return np.array([stage in CONTACT_STAGES for stage in self.stages])
+        return np.any([self.stages == stage for stage in CONTACT_STAGES], axis=0)
 
     @cached_property
     def _spline(self) -> CubicSpline:
@@ -124,6 +125,9 @@ class Track:
         steps = np.ceil(np.divide(times_s, self.step_s) - 1e-9).astype(int)
         return self.stages[np.clip(steps, 0, len(self.stages) - 1)]
 
+    def stage_at(self, time_s: float) -> Stage:
+        return Stage(str(self.stages_at(time_s)))
+
     def slowed(self, factor: float) -> "Track":
         return replace(self, step_s=self.step_s * factor)
 
@@ -139,7 +143,7 @@ class Track:
 
         A push that goes on keeps the lead. Otherwise it fades as the tip gets under way.
         """
-        if self.stages[0] is Stage.PUSH or not self.duration_s:
+        if self.stages[0] == Stage.PUSH or not self.duration_s:
             return replace(self, positions=self.positions + lead)
         share = np.minimum(self.times_s / min(self.duration_s, 0.3), 1.0)
         return replace(self, positions=self.positions + np.outer(1 - share**2 * (3 - 2 * share), lead))
@@ -162,7 +166,9 @@ class Track:
             velocity, own = self.at(times_s[-1], 1), rate**2 * self.at(times_s[-1], 2)
             speed = max(float(np.linalg.norm(velocity)), 1e-9)
             along = float(own @ velocity) / speed
-            spare = math.sqrt(max((_ACCELERATION_SHARE * acceleration_m_s2) ** 2 - own @ own + along**2, 0))
+            spare = math.sqrt(
+                max((_ACCELERATION_SHARE * acceleration_m_s2) ** 2 - float(own @ own) + along**2, 0)
+            )
             rate = min(max(rate - (spare + along) / speed * self.step_s, 0.0), rate)
             times_s.append(times_s[-1] + rate * self.step_s)
         return Track(self.at(times_s), self.stages_at(times_s), self.step_s)
@@ -173,47 +179,32 @@ def points_between(start: Array, end: Array) -> Array:
     return np.linspace(start, end, math.ceil(math.dist(start, end) / _SPACING_M) + 4)
 
 
-@njit(cache=True)
-def _time_optimal_places(points: Array, speeds: Array, acceleration: float, step_s: float) -> Array:
-    """The fractional index into `points` at each step of time.
-
-    A pass forwards and one backwards find the highest u = v² with (u'/2)² + (curvature u)² ≤ acceleration².
-    """
-    count = len(points)
-    lengths = np.sqrt(((points[1:] - points[:-1]) ** 2).sum(axis=1))
-    curvatures, squares = np.zeros(count - 1), speeds**2
-    squares[0] = squares[-1] = 0.0
-    for i in range(1, count - 1):
-        chord = 0.0
-        for axis in range(3):
-            before, here, after = points[i - 1, axis], points[i, axis], points[i + 1, axis]
-            chord += ((after - here) / lengths[i] - (here - before) / lengths[i - 1]) ** 2
-        if chord > _SHARP_CHORD**2:
-            squares[i] = 0.0
-        else:
-            curvatures[i] = 2 * math.sqrt(chord) / (lengths[i - 1] + lengths[i])
-            curvatures[i - 1] = max(curvatures[i - 1], curvatures[i])
-    for i in range(count - 1):
-        most = acceleration / max(curvatures[i], 1e-9)
-        squares[i], squares[i + 1] = min(squares[i], most), min(squares[i + 1], most)
-    for backwards in (False, True):
-        for j in range(count - 1):
-            i = count - 2 - j if backwards else j
-            known, reached = (i + 1, i) if backwards else (i, i + 1)
-            u, gain, bend = (
-                squares[known],
-                2 * lengths[i] * acceleration,
-                (2 * lengths[i] * curvatures[i]) ** 2,
-            )
-            root = math.sqrt(max((1 + bend) * gain**2 - bend * u**2, 0.0))
-            squares[reached] = min(squares[reached], (u + root) / (1 + bend))
+def _time_optimal_places(points: Array, speeds_m_s: Array, acceleration_m_s2: float) -> Array:
+    """The fractional index into `points` at each step of time."""
+    legs = np.diff(points, axis=0)
+    lengths_m = np.linalg.norm(legs, axis=1)
+    chords = np.linalg.norm(np.diff(legs / lengths_m[:, None], axis=0), axis=1)
+    is_stop = np.concatenate([[True], chords > _SHARP_CHORD, [True]])
+    at_points = np.concatenate([[0], 2 * chords / (lengths_m[1:] + lengths_m[:-1]), [0]]) * ~is_stop
+    curvatures = np.maximum(at_points[1:], at_points[:-1]) + 1e-9
+    beside = np.maximum(np.append(curvatures, 0), np.append(0, curvatures))
+    squares = np.minimum(speeds_m_s**2, acceleration_m_s2 / beside) * ~is_stop
+    _limit_changes(squares, lengths_m, curvatures, acceleration_m_s2)
     v = np.sqrt(squares)
-    durations = 2 * lengths / np.maximum(v[:-1] + v[1:], np.sqrt(lengths * acceleration))
-    places = np.full(int(durations.sum() / step_s) + 2, count - 1.0)
-    i, began_s = 0, 0.0
-    for k in range(len(places) - 1):
-        while i < count - 2 and k * step_s > began_s + durations[i]:
-            i, began_s = i + 1, began_s + durations[i]
-        share = min((k * step_s - began_s) / durations[i], 1.0)
-        places[k] = i + share * (1 + (share - 1) * (v[i + 1] - v[i]) / max(v[i] + v[i + 1], 1e-12))
-    return places
+    sums = np.maximum(v[1:] + v[:-1], np.sqrt(lengths_m * acceleration_m_s2))
+    times_s = np.append(0, (2 * lengths_m / sums).cumsum())
+    even = np.interp(np.arange(times_s[-1] / STEP_S + 1) * STEP_S, times_s, np.arange(len(points)))
+    leg = np.minimum(even.astype(int), len(legs) - 1)
+    share = even - leg
+    return leg + share * (1 + (share - 1) * (np.diff(v) / sums)[leg])
+
+
+@njit(cache=True)
+def _limit_changes(squares: Array, lengths: Array, curvatures: Array, acceleration: float) -> None:
+    """Lower each u = v², forwards and then backwards, until (u'/2)² + (curvature u)² ≤ acceleration²."""
+    for j in range(2 * len(lengths)):
+        i = j if j < len(lengths) else 2 * len(lengths) - 1 - j
+        known, reached = (i, i + 1) if i == j else (i + 1, i)
+        u, gain, bend = squares[known], 2 * lengths[i] * acceleration, (2 * lengths[i] * curvatures[i]) ** 2
+        root = math.sqrt(max((1 + bend) * gain * gain - bend * u * u, 0.0))
+        squares[reached] = min(squares[reached], (u + root) / (1 + bend))

@@ -27,9 +27,15 @@ _FAST_BEYOND_M = 0.003  # The free speed needs this much more gap than the push'
 _SWINGS_M = (0.003, 0.013)  # How much wider than necessary a way may swing, to take its corners faster.
 _OPENING = 0.3  # By this much for each metre, the gap must grow with the distance from a way's ends.
 _SLACK_M = 0.0003
+_SHUFFLE_M = 0.05  # So short a way may be quicker if it keeps close to the object, and slow.
 _STEEP = 0.7
 _ABOVE_M = 0.024
 _RUN_UPS_M = np.arange(0, 41) * 0.001
+
+
+def is_level(scene: Scene, tip: Position) -> bool:
+    """Whether the tip is at the height at which it pushes."""
+    return abs(tip[2] - scene.tip_height_m) < _LEVEL_M
 
 
 class Ways:
@@ -45,24 +51,28 @@ class Ways:
         self._heading = (self._end - self._start) / max(push.length_m, 1e-9)
         self._pushed = Block.of(table.placed_object, HEADROOM_M)
         others = [Block.of(each, HEADROOM_M) for each in table.obstacles]
-        self._object = Blocks([self._pushed], scene.pusher.radius)
-        self._obstacles = Blocks(others + low_keep_outs(scene, stick_top_m(scene)), scene.pusher.radius)
+        self._object = Blocks([self._pushed], scene.pusher)
+        self._obstacles = Blocks(others + low_keep_outs(scene, stick_top_m(scene)), scene.pusher)
         self._highest_m = transit_height_m(scene, table.obstacles) + max(scene.clearance, _WIDEST_START_M)
         self._ends = np.array([self._tip, self._start])
         self._end_gaps_m = self._object.gaps(self._ends), self._obstacles.gaps(self._ends)
         self._near_m = min(max(float(self._end_gaps_m[0][1]), TOUCHING_M), _WIDEST_START_M)
-        self._is_level = abs(tip[2] - scene.tip_height_m) < _LEVEL_M
+        self._is_level = is_level(scene, tip)
 
     def tracks(self) -> Iterator[Track]:
         """Tracks that end with the push, the quickest first. The last ones are for an arm that needs room."""
         fast_m, may_lift = self._near_m + _FAST_BEYOND_M, self._pusher.lifts or not self._is_level
-        ways = [self._round(self._near_m - _SLACK_M, self._near_m + 0.001)]
-        ways += [self._round(fast_m, fast_m + swing_m) for swing_m in _SWINGS_M]
-        if may_lift:
-            ways += [self._over(fast_m, fast_m + swing_m, self._hop_height_m()) for swing_m in _SWINGS_M]
-        yield from sorted((self._timed(way) for way in ways if way is not None), key=lambda t: t.duration_s)[
-            :2
-        ]
+        ways = [self._round(fast_m, fast_m + swing_m) for swing_m in _SWINGS_M]
+        apart_m = math.dist(*self._ends)
+        if apart_m < _SHUFFLE_M or all(way is None for way in ways):
+            ways.append(self._round(self._near_m - _SLACK_M, self._near_m + 0.001))
+        tracks = [self._timed(way) for way in ways if way is not None]
+        height_m = self._hop_height_m()
+        least_m = math.hypot(apart_m, 2 * (height_m - self._start[2])) if self._is_level else 0.0
+        if may_lift and all(track.length_m - math.dist(self._start, self._end) > least_m for track in tracks):
+            hops = (self._over(fast_m, fast_m + swing_m, height_m) for swing_m in _SWINGS_M)
+            tracks += [self._timed(way) for way in hops if way is not None]
+        yield from sorted(tracks, key=lambda track: track.duration_s)[:2]
         if may_lift and (way := self._over(self._near_m, self._near_m, self._highest_m)) is not None:
             yield self._timed(way)
 
@@ -123,8 +133,8 @@ class Ways:
         """Whether points are where the tip may go. One that can be lifted may pass the table's edge."""
         if self._pusher.lifts:
             return np.ones(len(points), bool)
-        half_m = np.maximum(np.divide(self._scene.table.size, 2), np.abs(self._tip[:2]))
-        return (np.abs(points[:, :2]) <= half_m + 1e-9).all(axis=1)
+        table = self._scene.table
+        return table.margins_m(points[:, :2]) >= min(float(table.margins_m(self._tip[:2])), 0.0) - 1e-9
 
     def _are_clear(self, gap_m: float, points: Array) -> Array:
         opening_m = _OPENING * np.linalg.norm(points[:, None, :2] - self._ends[:, :2], axis=2)

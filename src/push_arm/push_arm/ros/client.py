@@ -9,6 +9,8 @@ from rclpy.action import ActionClient
 
 from push_arm import Execution, Stage, Unplannable
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
+from push_arm.motion.stroke import Steer
+from push_arm.motion.track import Position
 from push_core import ErrorCode, Push, PushError, TableState
 from push_core.ros import conversions
 from push_core.ros.actions import Call
@@ -19,6 +21,7 @@ from push_core.waiting import POLL_S, Deadline, Interrupt, remedy_for_silence, w
 ACTION = "execute_push"
 LEASES = f"{ACTION}/lease"
 _RENEWAL_S = 0.1
+_SOMEWHERE_ABOVE: Position = (0.0, 0.0, 0.3)  # Stands for the tip until a push has told where it is.
 _RESULT_AGE_S = 0.1  # The most that an arm's clock which is behind may date the end of a push back.
 
 
@@ -47,14 +50,24 @@ class RemoteExecutor:
         self._action = ActionClient(node, ExecutePush, ACTION)
         self._leases = node.create_publisher(Lease, LEASES, 10)
         self._heartbeats = Heartbeats(node, ACTION)
+        self._tip = _SOMEWHERE_ABOVE
+
+    def tip(self) -> Position:
+        return self._tip
 
     def execute(
-        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+        self,
+        push: Push,
+        table: TableState,
+        monitor: Monitor = unmonitored,
+        stay: bool = False,
+        steer: Steer | None = None,
     ) -> Execution:
         """What `monitor` raises is raised again once the arm has confirmed its stop.
 
         A push that was over before the stop came is reported as made.
         """
+        self._tip = _SOMEWHERE_ABOVE
         reported = Stage.PLAN, self._node.now_s()
         self._await_one_server(lambda: monitor(*reported))
         if not wait_until(self._knows_obstacles, self._answer_s, lambda: monitor(*reported)):
@@ -124,6 +137,6 @@ class RemoteExecutor:
         if not call.succeeded or result.error_code != ErrorCode.NONE:
             raise _fault(result.error_msg or "the arm's node gave up the push without a reason")
         ended_s = max(conversions.time_from(result.ended), self._node.now_s() - _RESULT_AGE_S)
-        tip = result.tip.x, result.tip.y, result.tip.z
-        made = conversions.push_from(result.measured)
-        return Execution(made, ended_s, result.travel, tip if any(tip) else None, result.clear_for)
+        if result.tip.z:
+            self._tip = result.tip.x, result.tip.y, result.tip.z
+        return Execution(conversions.push_from(result.measured), ended_s, result.travel, result.clear_for)

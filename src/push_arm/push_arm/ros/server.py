@@ -119,7 +119,7 @@ class ExecutePushServer:
             measured=conversions.push_message(execution.push),
             ended=conversions.time_message(execution.ended_s),
             travel=float(execution.travel_m),
-            tip=conversions.point_message(execution.tip),
+            tip=conversions.point_message(self._arm.tip()),
             clear_for=execution.clear_for_s,
         )
 

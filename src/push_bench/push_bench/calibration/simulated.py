@@ -91,7 +91,7 @@ class MisplacedTip(FreeTip):
         true_base, believed_base = (scene_robot(scene).base.matrix for scene in (world.scene, believed))
         self._true_from_believed = true_base @ np.linalg.inv(believed_base)
 
-    def plan(self, tracks: Sequence[Track], table: Any) -> list[TipPlan]:
+    def plan(self, tracks: Sequence[Track], table: Any = None) -> list[TipPlan]:
         placed = (
             replace(each, positions=transformed(self._true_from_believed, each.positions)) for each in tracks
         )

@@ -71,14 +71,14 @@ def episode_row(use_camera: bool, job: tuple[int, Case, Contender]) -> Row:
     number, case, contender = job
     with World(case.scene, case.physics, case.start) as world:
         cell = (by_camera if use_camera else by_truth)(world, case)
-        outcome, seconds = run_in(world, cell, case, contender.preset, contender.model), world.time_s
+        outcome = run_in(world, cell, case, contender.preset, contender.model)
     return {
         "episode": number,
         "contender": contender.name,
         "category": case.label,
         "success": outcome.succeeded,
         "false_success": outcome.falsely_succeeded,
-        "seconds": seconds,
+        "seconds": outcome.seconds,
         "pushes": outcome.pushes,
         "planning_s": mean(outcome.planning_s),
         "position_error": outcome.errors[-1][0],

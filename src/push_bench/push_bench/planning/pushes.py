@@ -22,7 +22,7 @@ def _row(
 
 
 def _short_pushes(seed: int, count: int | None) -> list[Case]:
-    return [case.with_max_push(0.05) for case in paper_cases(seed, count)]
+    return [case.with_pusher(max_push=0.05) for case in paper_cases(seed, count)]
 
 
 def _fine_goals(seed: int, count: int | None) -> list[Case]:

@@ -44,7 +44,7 @@ def _comparisons(
         yield name, run_cases(overhead, name, options, preset=preset, model=model, assemble=by_camera)
 
 
-def _distance_from_path_m(outcome: Outcome) -> float:
+def distance_from_path_m(outcome: Outcome) -> float:
     """The mean distance from the path, over every millimetre of the object's true travel."""
     assert isinstance(outcome.case.goal, PathGoal)
     travel = shapely.LineString(outcome.trail[:, :2])
@@ -65,7 +65,7 @@ def paths(options: Options) -> Report:
     for name, outcomes in _comparisons(cases, cases[::repeats], options):
         for label in dict.fromkeys(case.label for case in cases):
             chosen = [outcome for outcome in outcomes if outcome.case.label == label]
-            distance_mm = 1000 * np.mean([_distance_from_path_m(outcome) for outcome in chosen])
+            distance_mm = 1000 * np.mean([distance_from_path_m(outcome) for outcome in chosen])
             distances = {"mean off (mm)": distance_mm, "most off (mm)": 1000 * max(map(_farthest_m, chosen))}
             rows.append({"path": label, "preset": name, **summary(chosen), **distances})
     return Report([Section("The paper's paths", sorted(rows, key=lambda row: row["path"]))])

@@ -66,6 +66,9 @@ def event_fields(event: Event, build: Build, epoch_s: float = 0.0) -> dict[str, 
             "has_execution": True,
             "measured": _build_push(build, execution.push),
             "ended": build_time(build, epoch_s + execution.ended_s),
+            "stretches": [
+                float(x) for each in event.stretches for x in (*each.pose, *each.push.array, each.is_straight)
+            ],
             "travel": float(execution.travel_m),
         }
     return fields

@@ -4,6 +4,8 @@ import math
 
 from push_arm import Execution, Executor, Stage
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
+from push_arm.motion.stroke import Steer
+from push_arm.motion.track import Position
 from push_controller.execution.live_scene import LiveScene, are_among
 from push_controller.goals.goal import outline_margin_m
 from push_core import ErrorCode, Estimate, Footprint, Obstacle, Push, PushError, TableState
@@ -45,8 +47,16 @@ class GuardedExecutor:
         self._observer = observer
         self._withdrawn = 0
 
+    def tip(self) -> Position:
+        return self._executor.tip()
+
     def execute(
-        self, push: Push, table: TableState, monitor: Monitor = unmonitored, stay: bool = False
+        self,
+        push: Push,
+        table: TableState,
+        monitor: Monitor = unmonitored,
+        stay: bool = False,
+        steer: Steer | None = None,
     ) -> Execution:
         compared, unlisted = table.obstacles, tuple[Obstacle, ...]()
 
@@ -67,7 +77,7 @@ class GuardedExecutor:
 
         try:
             _check_in_place(table, self._observer.glance())
-            execution = self._executor.execute(push, table, check, stay)
+            execution = self._executor.execute(push, table, check, stay, steer)
         except Withdrawn as reason:
             self._withdrawn += 1
             if self._withdrawn < _MAX_WITHDRAWN_IN_A_ROW:

@@ -2,26 +2,37 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 from math import nan
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from push_arm import Execution, Executor, Unplannable
-from push_arm.motion.executor import Withdrawn
+from push_arm.motion.executor import Withdrawn, unmonitored
+from push_arm.motion.stroke import Order
+from push_arm.motion.ways import is_level
 from push_controller.execution.guard import has_moved, with_unlisted
-from push_controller.planning.plan import Plan
+from push_controller.planning.plan import Plan, Stretch
 from push_controller.planning.planner import PushPlanner
-from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, TableState
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, TableState
 
 
 class Observer(Protocol):
-    def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
-        """The object at rest, from frames newer than `after_s` (None: than now), or `PushError`.
+    def observe(self, after_s: float | None) -> Estimate:
+        """The object at rest, from frames newer than `after_s` (None: than now), or `PushError`."""
 
-        A `quick` look may be less precise, and does not judge a goal.
-        """
+
+@runtime_checkable
+class LiveObserver(Protocol):
+    """An observer that saves time: it sees the object while that moves, and can be hurried."""
+
+    def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
+        """A `quick` look may be less precise, and does not judge a goal."""
+
+    def sight(self) -> Estimate | None:
+        """The newest pose, at rest or not, without a wait."""
 
 
 Confirm = Callable[[Callable[[], None]], None]
@@ -51,7 +62,8 @@ class Event:
     `estimate` and the errors are from the latest look. `plan` is set once `PLANNING` is over, and
     `execution` from the next `OBSERVING` on, both until the next push is planned. So a `PLANNING` event
     holds a whole push: its plan, what the tip did, and the pose afterwards. The `OBSERVING` event after a
-    push that was not made has the `reason`.
+    push that was not made has the `reason`. A stroke that is steered counts as one push: it has a `PUSHING`
+    event for each plan, and `stretches` with its execution. `seconds` is set once the goal is `DONE`.
     """
 
     phase: Phase
@@ -65,6 +77,8 @@ class Event:
     error_code: ErrorCode = ErrorCode.NONE
     error_msg: str = ""
     reason: Reason = Reason.NONE
+    stretches: tuple[Stretch, ...] = ()
+    seconds: float = nan
 
     @property
     def pose(self) -> Pose2D | None:
@@ -82,6 +96,7 @@ def run_goal(
     on_event: Callable[[Event], None] = lambda event: None,
     confirm: Confirm | None = None,
     obstacles: Callable[[], Sequence[Obstacle]] | None = None,
+    clock: Callable[[], float] = time.monotonic,
 ) -> Event:
     """Push until the goal is reached or fails, and return the `DONE` event.
 
@@ -90,44 +105,105 @@ def run_goal(
     `obstacles` gives those of the moment before each plan; by default they are the planner's own. Whatever
     else the camera sees on the table is added to them.
     """
-    state, listed = Event(Phase.OBSERVING), planner.scene.obstacles
+    began_s, listed = clock(), planner.scene.obstacles
+    loop = _Loop(planner, observer, executor, on_event, confirm)
     try:
-        while True:
-            on_event(state)
-            state = replace(state, reason=Reason.NONE)
-            seen = observer.observe(state.execution.ended_s if state.execution else None)
-            position_error, yaw_error = planner.errors(seen.pose)
-            state = replace(
-                state, phase=Phase.PLANNING, estimate=seen, position_error=position_error, yaw_error=yaw_error
-            )
-            on_event(state)
-            started_s = time.perf_counter()
-            if (
-                present := (*(obstacles() if obstacles else listed), *seen.unlisted)
-            ) != planner.scene.obstacles:
-                planner.set_obstacles(present)
-            executed = state.execution.push if state.execution else None
-            push = planner.next_push(seen.pose, seen.covariance, executed=executed)
-            if push is None:
-                break
-            planning_s = time.perf_counter() - started_s
-            state = replace(state, plan=planner.plan, planning_s=planning_s, execution=None)
-            try:
-                if confirm:
-                    confirm(partial(on_event, replace(state, phase=Phase.CONFIRMING)))
-                    if has_moved(planner.scene.object.footprint, seen, observer.observe(None)):
-                        raise Withdrawn("the object moved while the push waited")
-                on_event(state := replace(state, phase=Phase.PUSHING))
-                execution = executor.execute(push, TableState.of(planner.scene, seen.pose))
-                state = replace(state, phase=Phase.OBSERVING, pushes=state.pushes + 1, execution=execution)
-            except Withdrawn:
-                planner.withdraw()
-                state = replace(state, phase=Phase.OBSERVING, plan=None, reason=Reason.WITHDRAWN)
-            except Unplannable as refusal:
-                planner.reject(push, str(refusal))
-                state = replace(state, phase=Phase.OBSERVING, plan=None, reason=Reason.REFUSED)
+        while plan := loop.plan(loop.look(), obstacles() if obstacles else listed):
+            loop.push(plan)
     except PushError as error:
-        state = replace(state, error_code=error.code, error_msg=with_unlisted(error, state.estimate))
-    state = replace(state, phase=Phase.DONE)
-    on_event(state)
-    return state
+        message = with_unlisted(error, loop.state.estimate)
+        loop.state = replace(loop.state, error_code=error.code, error_msg=message)
+    loop.announce(phase=Phase.DONE, seconds=clock() - began_s)
+    return loop.state
+
+
+class _Loop:
+    """The three steps of `run_goal`. The tip stays against the object for as long as more pushes are due."""
+
+    def __init__(
+        self,
+        planner: PushPlanner,
+        observer: Observer,
+        executor: Executor,
+        on_event: Callable[[Event], None],
+        confirm: Confirm | None,
+    ) -> None:
+        self.state = Event(Phase.OBSERVING)
+        self._planner, self._observer, self._executor = planner, observer, executor
+        self._live = observer if isinstance(observer, LiveObserver) else None
+        self._on_event, self._confirm = on_event, confirm
+        self._is_staying = False
+
+    def announce(self, **changes: Any) -> None:
+        self.state = replace(self.state, **changes)
+        self._on_event(self.state)
+
+    def look(self) -> Estimate:
+        self.announce(phase=Phase.OBSERVING)
+        self.state = replace(self.state, reason=Reason.NONE)
+        seen = self._observe(self.state.execution)
+        position_error, yaw_error = self._planner.errors(seen.pose)
+        self.announce(phase=Phase.PLANNING, estimate=seen, position_error=position_error, yaw_error=yaw_error)
+        return seen
+
+    def plan(self, seen: Estimate, listed: Sequence[Obstacle]) -> Plan | None:
+        planner, last, started_s = self._planner, self.state.execution, time.perf_counter()
+        if (present := (*listed, *seen.unlisted)) != planner.scene.obstacles:
+            planner.set_obstacles(present)
+        if not planner.next_push(
+            seen.pose, seen.covariance, last.push if last else None, self._executor.tip()
+        ):
+            return None
+        planning_s = time.perf_counter() - started_s
+        self.state = replace(
+            self.state, plan=planner.plan, planning_s=planning_s, execution=None, stretches=()
+        )
+        return planner.plan
+
+    def push(self, plan: Plan) -> None:
+        planner, seen = self._planner, self.state.estimate
+        assert seen
+        is_fluent = bool(self._live and not self._confirm)
+        try:
+            if self._confirm:
+                self._confirm(partial(self._on_event, replace(self.state, phase=Phase.CONFIRMING)))
+                if has_moved(planner.scene.object.footprint, seen, self._observer.observe(None)):
+                    raise Withdrawn("the object moved while the push waited")
+            self.announce(phase=Phase.PUSHING)
+            self._is_staying = is_fluent and planner.expects_more
+            table, steer = TableState.of(planner.scene, seen.pose), self._steer if is_fluent else None
+            execution = self._executor.execute(plan.push, table, unmonitored, self._is_staying, steer)
+            self.state = replace(
+                self.state, pushes=self.state.pushes + 1, execution=execution, stretches=planner.stretches
+            )
+        except Withdrawn:
+            planner.withdraw()
+            self._is_staying = True  # It may have stopped against the object.
+            self.state = replace(self.state, plan=None, reason=Reason.WITHDRAWN)
+        except Unplannable as refusal:
+            planner.reject(plan.push, str(refusal))
+            self._is_staying = True
+            self.state = replace(self.state, plan=None, reason=Reason.REFUSED)
+
+    def _steer(self) -> Order | None:
+        planner, started_s = self._planner, time.perf_counter()
+        if not (
+            self._live and (seen := self._live.sight()) and planner.push_on(seen) and (plan := planner.plan)
+        ):
+            return None
+        self._is_staying = planner.expects_more
+        self.announce(plan=plan, planning_s=time.perf_counter() - started_s)
+        return Order(plan.push, TableState.of(planner.scene, plan.pose), self._is_staying)
+
+    def _observe(self, last: Execution | None) -> Estimate:
+        """A quick look if it will do to plan from. A long one judges a goal, once the tip has let go."""
+        planner, after_s = self._planner, last.clear_s if last else None
+        if self._live:
+            seen, tip = self._live.observe(after_s, quick=True), self._executor.tip()
+            if planner.can_plan_from(seen):
+                return seen
+            if self._is_staying and planner.is_within_tolerance(seen.pose) and is_level(planner.scene, tip):
+                with suppress(Unplannable, Withdrawn):
+                    table = TableState.of(planner.scene, seen.pose)
+                    after_s = self._executor.execute(Push(tip[:2], tip[:2]), table).clear_s
+        return self._observer.observe(after_s)

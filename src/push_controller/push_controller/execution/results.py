@@ -19,4 +19,5 @@ def result_fields(done: Event) -> dict[str, Any]:
         "position_error": done.position_error,
         "yaw_error": done.yaw_error,
         "pushes": done.pushes,
+        "seconds": done.seconds,
     }

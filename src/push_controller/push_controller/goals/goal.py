@@ -61,6 +61,11 @@ class Aim:
         """Whether the task is done at a pose that is known exactly, such as a simulator's."""
         return self.reached(Estimate(pose))
 
+    def is_sharp(self, covariance: Array) -> bool:
+        """Whether a pose with this covariance leaves at least half of the tolerances to aim at."""
+        margin_m, margin_rad = sensing_margins(covariance)
+        return 2 * margin_m <= self.position_tolerance_m and 2 * margin_rad <= self.yaw_tolerance_rad
+
     def reached(self, estimate: Estimate) -> bool:
         """Whether the task is done, wherever within its uncertainty the object truly is."""
         distance_m, angle_rad = np.add(self.errors(estimate.pose), sensing_margins(estimate.covariance))

@@ -1,16 +1,17 @@
 """The default preset's objective, in units of one push.
 
-For a sequence of n pushes that ends at the pose x, it is
+For a sequence that ends at the pose x, it is
 
-    J = n + (1 + c) (1 - p) V(x) + 0.5 sum_{h < n} u_h + 0.25 L + the goal's costs + the user's costs
+    J = E + (1 + c) (1 - p) V(x) + 0.5 sum_{h < n} u_h + the goal's costs + the user's costs
 
+- E is the effort. For a fluent tip it is the seconds, divided by those of a typical push that mends a miss.
+  For an arm that makes one move at a time it is n + 0.25 L, for n pushes and L metres of travel.
 - p is the chance that the last push ends within the tolerances, given the model's and the sensor's spread.
-- V(x) = 1 + 0.13 log(1 + (m / 2.8)^4) + 1.4 d^2 / (d + 0.8) is the number of pushes after a miss of m
-  tolerances, where d is the cost-to-go from x in full-length pushes.
+- V(x) = a + 0.13 log(1 + (m / 2.8)^4) + b d^2 / (d + 0.8) is the effort after a miss of m tolerances, where
+  d is the cost-to-go from x in full-length pushes. A fluent tip also pays for its way behind the object.
 - c is what the user's costs add to each of those pushes. Without it, putting off work would pay.
 - u_h = s_h^2 / (s_h^2 + (0.35 l_h + tolerance)^2) is the chance that push h, with spread s_h, errs by
   more than the l_h metres of pushing after it can absorb.
-- L is the tip's travel in metres.
 
 The first push must also keep every hard limit of `planning.limits`.
 """
@@ -22,6 +23,7 @@ import numpy as np
 from scipy.special import expit
 
 from push_controller.goals.goal import Aim, sensing_margins
+from push_controller.planning.pace import Pace
 from push_controller.planning.problem import Problem
 from push_controller.planning.rollout import Rollout
 from push_core import Pose2D
@@ -32,6 +34,28 @@ _STABLE_RADII = 2.5
 _MILESTONE_PUSHES = 2.0
 _LOST_PUSHES = 1000.0
 _MOST_SURCHARGE = 20.0  # A cost that adds more to every push forbids the goal, and is obeyed.
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The figures of the objective that were fitted to closed-loop runs.
+
+    `miss`, `far` and `onward` are a, b and the weight of the way in V. `std_scale` allows for the model's
+    spread being that of all objects, and `margin_share` for a goal being judged by a longer look.
+    """
+
+    miss: float
+    far: float
+    onward: float
+    std_scale: float
+    margin_share: float
+    absorbed_per_m: float = 0.35
+    upset_pushes: float = 0.5
+
+
+_BY_PUSHES = Weights(miss=1.0, far=1.4, onward=0.0, std_scale=0.7, margin_share=1.0)
+_BY_SECONDS = Weights(miss=2.5, far=1.5, onward=1.5, std_scale=1.0, margin_share=0.6)
+"""A cheap push that gets nowhere must never beat a dear one that ends the goal, so V is on the high side."""
 
 
 class CostToGo:
@@ -49,11 +73,15 @@ class CostToGo:
             self.milestone = Aim(ahead, 0.005, math.inf if footprint.is_disc else 0.05)
         # About how far the tip goes to turn the object by a radian, and before it slips off.
         self.metres_per_rad = _TURNING_RADII * footprint.gyration_radius_m * self.milestone.has_yaw
-        self._push_m = min(problem.max_push_m, _STABLE_RADII * footprint.gyration_radius_m)
+        self._push_m = min(problem.scene.pusher.max_push, _STABLE_RADII * footprint.gyration_radius_m)
         self._anchor = footprint.centroid * self.milestone.has_yaw
         self._target = np.array(aim.target)
         self.gap_m = problem.contacts.gap_m
         self.surcharge = 0.0
+        self.pace, self.weights = problem.pace, _BY_SECONDS if problem.pace else _BY_PUSHES
+        start = problem.start
+        was_quick = aim.is_sharp(start.covariance) and not aim.is_within_tolerance(start.pose)
+        self.margins = np.multiply(sensing_margins(start.covariance), self.weights.margin_share**was_quick)
 
     def coordinates(self, poses: Array) -> Array:
         """Map (..., 3) poses into a space where distance is about the tip's travel, whatever the frame."""
@@ -88,15 +116,12 @@ class ExpectedPushes:
 
     Every push is planned afresh, so only the last one's error decides whether it hits. An earlier one's
     error costs up to `upset_pushes`, as far as the pushes after it are too short to absorb it. `trust`
-    scales the predicted miss, for drafts that are yet to be refined. `std_scale` allows for the model's
-    spread being that of all objects, most of which are harder than the usual one.
+    scales the predicted miss, for drafts that are yet to be refined. With a pace, `TipTime` pays for the
+    sequence's own pushes.
     """
 
     cost_to_go: CostToGo
     trust: float = 1.0
-    std_scale: float = 0.7
-    absorbed_per_m: float = 0.35
-    upset_pushes: float = 0.5
 
     def __call__(self, rollout: Rollout) -> Array:
         made, left = self.made_and_left(rollout)
@@ -113,14 +138,15 @@ class ExpectedPushes:
     def made_and_left(self, rollout: Rollout) -> tuple[Array, Array]:
         """Each sequence's own pushes with their risk, and the pushes expected after it."""
         aim, covariance, ends = self.cost_to_go.aim, rollout.start.covariance, rollout.poses[:, -1]
+        pace, weights = self.cost_to_go.pace, self.cost_to_go.weights
         counts, variances = (
             rollout.active.sum(axis=1),
-            (self.std_scale * rollout.prediction.typical_stds) ** 2,
+            (weights.std_scale * rollout.prediction.typical_stds) ** 2,
         )
         position_var, yaw_var = variances[..., 0] + variances[..., 1], variances[..., 2]
         last = np.arange(len(counts)), counts - 1
         position_std = np.sqrt(position_var[last] + covariance[0, 0] + covariance[1, 1] + 1e-8)
-        margin_m, margin_rad = sensing_margins(covariance)
+        margin_m, margin_rad = self.cost_to_go.margins
         trust = self.trust if self.cost_to_go.milestone is aim else 1.0
         distance_m, angle_rad = (trust * errors for errors in pose_errors(ends, aim.target))
 
@@ -132,22 +158,30 @@ class ExpectedPushes:
             yaw_std = np.sqrt(yaw_var[last] + covariance[2, 2] + 1e-6)
             hit *= _chance_within(room_rad, angle_rad, yaw_std)
             miss_size = np.hypot(miss_size, np.hypot(angle_rad, yaw_std) / room_rad)
-        after_miss = _pushes_after_miss(miss_size, trust * self.cost_to_go.pushes(ends))
+        after_miss = _pushes_after_miss(miss_size, trust * self.cost_to_go.pushes(ends), weights)
+
+        if pace:
+            certain = distance_m**2 / (distance_m**2 + position_std**2 + room_m**2)
+            after_miss += weights.onward * certain * pace.onward_s(rollout, aim.target) / pace.typical_s
 
         errors = (position_var + self.cost_to_go.metres_per_rad**2 * yaw_var)[:, :-1] * rollout.active[:, 1:]
         engaged_m = np.maximum(rollout.strokes_m - self.cost_to_go.gap_m, 0.0)
         later_m = engaged_m[:, :0:-1].cumsum(axis=1)[:, ::-1]
-        upsets = (errors / (errors + (self.absorbed_per_m * later_m + room_m) ** 2)).sum(axis=1)
-        return counts + self.upset_pushes * upsets, (1 - hit) * after_miss
+        upsets = (errors / (errors + (weights.absorbed_per_m * later_m + room_m) ** 2)).sum(axis=1)
+        return counts * (pace is None) + weights.upset_pushes * upsets, (1 - hit) * after_miss
 
 
-def _pushes_after_miss(tolerances: Array, full_pushes: Array) -> Array:
+def _pushes_after_miss(tolerances: Array, full_pushes: Array, weights: Weights) -> Array:
     """How many pushes it takes from so many tolerances, and so many full pushes, away.
 
     Fitted to closed-loop runs: one push mends a miss of up to three tolerances, each further push gains a
     factor, and far away the distance itself counts.
     """
-    return 1 + 0.13 * np.log1p((tolerances / 2.8) ** 4) + 1.4 * full_pushes**2 / (full_pushes + 0.8)
+    return (
+        weights.miss
+        + 0.13 * np.log1p((tolerances / 2.8) ** 4)
+        + weights.far * full_pushes**2 / (full_pushes + 0.8)
+    )
 
 
 def _chance_within(room: float, error: Array | float, std: Array) -> Array:
@@ -168,3 +202,14 @@ class TipTravel:
         hops = starts - np.concatenate([first, ends[:, :-1]], axis=1)
         travel_m = (np.hypot(hops[..., 0], hops[..., 1]) + rollout.strokes_m) * rollout.active
         return self.pushes_per_m * travel_m.sum(axis=1)
+
+
+@dataclass(frozen=True)
+class TipTime:
+    """The seconds that a sequence takes, in units of a typical push that mends a miss."""
+
+    pace: Pace
+    joined_m: float
+
+    def __call__(self, rollout: Rollout) -> Array:
+        return self.pace.seconds(rollout, self.joined_m) / self.pace.typical_s

@@ -13,16 +13,23 @@ from scipy.spatial import cKDTree
 from push_controller.mppi.costs import CostToGo
 from push_controller.planning.problem import Problem
 from push_controller.planning.rollout import Rollout
-from push_core.pose import Array, compose, motion_between
+from push_core.pose import Array, compose, into_frame, motion_between
 from push_core.push import pushes_from_frame
 from push_dynamics import Prediction
 
 MAX_ANGLE_RAD = 1.2
+JOINABLE_M = 0.007
+"""Two pushes that miss each other by less than this are moved so that they join."""
 _ANGLE_STD_RAD = 0.45
 _CUTS = 8  # A power of two.
 _FAR_PUSHES = 1.8  # From farther than this, only whole pushes are worth trying.
 _SHORTEST_LIBRARY_M = 0.008
 _SAFE_PER_ROOM = 5.0
+_EVERY_JOINED = 13
+_SPENT_SHARE = 0.5
+_ENDINGS = 3  # Several pushes may end a sequence near the target, from places that take more or less time.
+_PUSHES_PER_GAP_M = 30.0
+_NEARBY_M = 0.008
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,9 @@ class Library:
         places = (np.arange(count) + rng.uniform(size=count)) * contacts.perimeter_m / count
         aimed = contacts.angles_to_centroid(places) * rng.uniform(size=count).round()
         angles = np.clip(aimed + rng.normal(0, _ANGLE_STD_RAD, count), -MAX_ANGLE_RAD, MAX_ANGLE_RAD)
+        if problem.joint is not None:
+            joined = slice(None, None, _EVERY_JOINED)
+            places[joined], angles[joined] = problem.joint, np.linspace(-1, 1, len(places[joined]))
         lengths = np.minimum(
             min(longest_m, problem.max_push_m) * rng.uniform(0.7, 1.5, count), problem.max_push_m
         )
@@ -85,6 +95,39 @@ def _prediction(motions: Array, spreads: Array, along: int) -> Prediction:
     return Prediction(motions, spreads[..., :3], on_the_way, spreads[..., 3:6], spreads[..., 6])
 
 
+class _Delays:
+    """The time of the ways to a library's pushes, in typical pushes. Without a pace, no way costs any."""
+
+    def __init__(self, problem: Problem, library: Library) -> None:
+        self._pace, self._count = problem.pace, len(library.allowed)
+        if pace := self._pace:
+            self._contacts = pace.contacts(library.pushes, library.actions[:, 2])
+            self._met = pace.places(self._contacts)
+            self._left = pace.places(into_frame(library.motions, library.pushes[:, 2:]))
+
+    def first(self, indices: Array) -> Array:
+        pace = self._pace
+        return pace.first_s(self._contacts[indices]) / pace.typical_s if pace else np.zeros(len(indices))
+
+    def between(self, before: Array, after: Array) -> Array:
+        if pace := self._pace:
+            offsets_m = pace.offsets_m(self._left[before], self._met[after])
+            return pace.between_s(offsets_m, JOINABLE_M) / pace.typical_s
+        return np.zeros(len(after))
+
+    def draw_next(self, before: Array, rng: np.random.Generator) -> Array:
+        """A push to follow each of these. With a pace, every other one starts near where the last ended."""
+        nexts = rng.integers(self._count, size=len(before))
+        if self._pace:
+            order = np.argsort(self._met[:-1:_CUTS])
+            wanted = (
+                self._left[before[::2]] + rng.normal(0, _NEARBY_M, len(nexts[::2]))
+            ) % self._pace.perimeter_m
+            nearby = order[np.searchsorted(self._met[order * _CUTS], wanted) % len(order)]
+            nexts[::2] = nearby * _CUTS + nexts[::2] % _CUTS
+        return nexts
+
+
 def draft_sequences(
     problem: Problem,
     cost_to_go: CostToGo,
@@ -102,27 +145,35 @@ def draft_sequences(
     fewest = math.ceil(0.8 * float(cost_to_go.direct_pushes(start, target)))
     horizon, kept = min(horizon, max(fewest + 2, 3)), width // 12
 
+    delays = _Delays(problem, library)
     beginnings, poses = firsts[:, None], compose(start, library.motions[firsts])
-    drafts = [beginnings[np.argsort(cost_to_go.pushes(poses))[: kept // 2]]]
+    spent = delays.first(firsts)
+    drafts = [beginnings[np.argsort(cost_to_go.pushes(poses) + spent / 4)[: kept // 2]]]
     if problem.costs:  # The user's terms may favour pushes that do not look like progress.
         drafts.append(rng.permutation(beginnings)[:width])
     for length in range(2, horizon + 1):
         # Noise in the ranking keeps the beam from narrowing onto the greediest pushes.
-        order = np.argsort(cost_to_go.pushes(poses) + rng.exponential(0.25, len(poses)))[:width]
-        beginnings, poses = beginnings[order], poses[order]
+        left = cost_to_go.pushes(poses)
+        order = np.argsort(left + _SPENT_SHARE * spent + rng.exponential(0.25, len(poses)))[:width]
+        beginnings, poses, spent, left = beginnings[order], poses[order], spent[order], left[order]
         if length >= min(fewest, horizon):
-            gaps_m, lasts = tree.query(cost_to_go.coordinates(motion_between(poses, target)), eps=0.5)
-            close = np.argsort(gaps_m)[: 2 * kept]
-            close = close[_have_room(problem, library, poses[close], lasts[close])][:kept]
-            drafts.append(np.column_stack([beginnings[close], lasts[close]]))
+            ways = cost_to_go.coordinates(motion_between(poses, target))
+            gaps_m, lasts = (np.ravel(part) for part in tree.query(ways, _ENDINGS, eps=0.5))
+            rows = np.repeat(np.arange(len(poses)), _ENDINGS)
+            scores = _PUSHES_PER_GAP_M * gaps_m + spent[rows] + delays.between(beginnings[rows, -1], lasts)
+            close = np.argsort(scores)[: 3 * kept]
+            close = close[np.sort(np.unique(rows[close], return_index=True)[1])]
+            close = close[_have_room(problem, library, poses[rows[close]], lasts[close])][:kept]
+            drafts.append(np.column_stack([beginnings[rows[close]], lasts[close]]))
         if length < horizon:
             parents = rng.integers(min(len(poses), kept), size=3 * width)
-            nexts = rng.integers(len(library.allowed), size=3 * width)
-            nexts[cost_to_go.pushes(poses[parents]) > _FAR_PUSHES] |= _CUTS - 1
+            nexts = delays.draw_next(beginnings[parents, -1], rng)
+            nexts[left[parents] > _FAR_PUSHES] |= _CUTS - 1
             fits = _have_room(problem, library, poses[parents], nexts)
             parents, nexts = parents[fits], nexts[fits]
             if not len(parents):
                 break
+            spent = spent[parents] + delays.between(beginnings[parents, -1], nexts)
             beginnings = np.column_stack([beginnings[parents], nexts])
             poses = compose(poses[parents], library.motions[nexts])
     return np.vstack(

@@ -34,27 +34,47 @@ def _weights(aim: Aim) -> Array:
 
 @dataclass(frozen=True)
 class Modes:
-    """Nominal `actions` (M, H, 3), their `miss` (M, 3), and its `slopes` (M, 3, H, 3) for each action."""
+    """Nominal `actions` (M, H, 3), their `miss` (M, 3), and its `slopes` (M, 3, H, 3) for each action.
+
+    `slack` (M, H) is the change of place that joins a push to the one before or to the tip, and NaN for a
+    push that is to stay apart. A joined push keeps up with every change to the place of the one before.
+    """
 
     actions: Array
     miss: Array
     slopes: Array
+    slack: Array
 
     def __getitem__(self, chosen: Array) -> "Modes":
-        return Modes(self.actions[chosen], self.miss[chosen], self.slopes[chosen])
+        return Modes(self.actions[chosen], self.miss[chosen], self.slopes[chosen], self.slack[chosen])
 
     def steer(self, noise: Array, scales: Array, low: Array, high: Array) -> Array:
         """(M, S, H, 3) actions: the nominal ones plus `noise * scales`, corrected to remove the miss."""
         count, samples = noise.shape[:2]
-        slopes = (self.slopes * scales[:, None]).reshape(count, 3, -1)
+        is_joined, slack = np.isfinite(self.slack), np.nan_to_num(self.slack)
+        slopes, scales = self.slopes.copy(), scales.copy()
+        scales[is_joined, 0] = 0.0
+        for push in range(slack.shape[1] - 1, 0, -1):
+            slopes[..., push - 1, 0] += is_joined[:, push, None] * slopes[..., push, 0]
+        miss = self.miss + (slopes[..., 0] * slack[:, None]).sum(axis=2)
         least, most = (
             ((bound - self.actions) / (scales + 1e-12)).reshape(count, -1) for bound in (low, high)
         )
-        steps = _correct(noise.reshape(count, samples, -1), self.miss, slopes, least, most)
-        steps = steps.reshape(noise.shape)
+        slopes = (slopes * scales[:, None]).reshape(count, 3, -1)
+        steps = _correct(noise.reshape(count, samples, -1), miss, slopes, least, most).reshape(noise.shape)
         # A single push has no freedom left once it is steered, so every other sample goes unsteered.
         steps[:, 1::2] = np.clip(noise[:, 1::2], *(bound.reshape(count, 1, -1, 3) for bound in (least, most)))
-        return self.actions[:, None] + steps * scales[:, None]
+        steps *= scales[:, None]
+        steps[..., 0] = joined_places(steps[..., 0], self.slack[:, None])
+        return self.actions[:, None] + steps
+
+
+def joined_places(changes: Array, slack: Array) -> Array:
+    """(..., H) changes of place, in which each joined push follows the one before and takes up its slack."""
+    is_joined, changes = np.isfinite(slack), changes + np.nan_to_num(slack)
+    for push in range(1, changes.shape[-1]):
+        changes[..., push] += is_joined[..., push] * changes[..., push - 1]
+    return changes
 
 
 @njit(cache=True)

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import softmax
 
-from push_controller.mppi.costs import CostToGo, ExpectedPushes, TipTravel
-from push_controller.mppi.drafts import MAX_ANGLE_RAD, Library, draft_sequences
-from push_controller.mppi.steering import PROBES, Modes, measure_slopes, misses
+from push_controller.mppi.costs import CostToGo, ExpectedPushes, TipTime, TipTravel
+from push_controller.mppi.drafts import JOINABLE_M, MAX_ANGLE_RAD, Library, draft_sequences
+from push_controller.mppi.steering import PROBES, Modes, joined_places, measure_slopes, misses
 from push_controller.planning.plan import Plan
 from push_controller.planning.problem import Problem, plan_of
-from push_controller.planning.rollout import Rollout, cost_terms
+from push_controller.planning.rollout import Cost, Rollout, cost_terms
 from push_core.pose import Array
 
 _SHORTEST_PUSH_M = 0.0003
+
+_JOINED_M = 0.002
 _BREACH_PUSHES = 1.0
 _BREACH_PUSHES_PER_M = 100.0
 _FORBIDDEN_PUSHES = 1e11  # Above any cost, so that every allowed sequence beats every other.
@@ -42,6 +44,7 @@ class Effort:
 
 
 _QUICK = Effort(440, 300, 32, (Round(12, 0.7, 6, 0.7), Round(5, 1.0, 18, 0.5), Round(3, 1.0, 16, 0.25)))
+_FLUENT = Effort(300, 200, 32, (Round(10, 0.7, 8, 0.6), Round(4, 1.0, 20, 0.35)))
 _THOROUGH = Effort(700, 600, 56, (Round(20, 0.7, 6, 0.7), Round(8, 1.0, 20, 0.5), Round(4, 1.0, 24, 0.25)))
 
 
@@ -62,12 +65,12 @@ class _Batch:
         probes = sampled[:, :1] + PROBES[:, None] * scales[:, None]
         actions = np.concatenate([sampled[:, :1], probes, sampled[:, 1:]], axis=1)
         rollout, breaches_m = _roll_out(problem, actions.reshape(-1, *actions.shape[2:]))
-        terms = _terms(problem, ExpectedPushes(cost_to_go), rollout)
+        terms = _terms(problem, ExpectedPushes(cost_to_go), rollout, _JOINED_M)
         return cls(
             actions, scales, rollout, terms, sum(terms.values()) + _penalty(breaches_m), breaches_m[:, 0] == 0
         )
 
-    def modes(self, cost_to_go: CostToGo, stage: Round, temperature_pushes: float) -> Modes:
+    def modes(self, problem: Problem, cost_to_go: CostToGo, stage: Round, temperature_pushes: float) -> Modes:
         """MPPI's update: each of the best modes becomes the mean of its samples under softmax(-J / T)."""
         totals, shape = self.totals, self.actions.shape[:2]
         if stage.trust < 1:
@@ -76,10 +79,12 @@ class _Batch:
         totals = totals.reshape(shape)
         weights = softmax(-totals / temperature_pushes, axis=1)
         miss = misses(self.rollout.poses[:, -1], cost_to_go.milestone).reshape(*shape, 3)
+        offsets_m = _offsets_m(problem, self.actions.reshape(-1, *self.actions.shape[2:]), self.rollout)
         return Modes(
             np.einsum("ms,mshi->mhi", weights, self.actions),
             np.einsum("ms,msi->mi", weights, miss),
             measure_slopes(self.rollout, cost_to_go.milestone, self.scales * PROBES.diagonal()),
+            _slack(np.einsum("ms,msh->mh", weights, offsets_m.reshape(*shape, -1))),
         )[np.argsort(totals.min(axis=1))[: stage.modes]]
 
 
@@ -90,18 +95,19 @@ class SequenceMppi:
     horizon: int = 5
     temperature_pushes: float = 0.02
     draft_trust: float = 0.6
-    _unused: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
+    _last: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
         cost_to_go = CostToGo(problem)
         # Obstacles and further costs leave fewer good sequences, which take longer to find.
-        effort = _THOROUGH if problem.limits.has_obstacles or problem.aim.costs or problem.costs else _QUICK
+        is_hard = problem.limits.has_obstacles or problem.aim.costs or problem.costs
+        effort = _THOROUGH if is_hard else _FLUENT if problem.pace else _QUICK
         sampled = self._drafts(problem, cost_to_go, effort, rng)[:, None]
         if not len(sampled):
             return None
         batches = [_Batch.of(problem, cost_to_go, sampled)]
         for stage in effort.rounds:
-            modes = batches[-1].modes(cost_to_go, stage, self.temperature_pushes)
+            modes = batches[-1].modes(problem, cost_to_go, stage, self.temperature_pushes)
             noise = stage.noise * rng.standard_normal(
                 (len(modes.actions), 1 + stage.samples, *sampled.shape[2:])
             )
@@ -116,15 +122,15 @@ class SequenceMppi:
         index = int(best.totals.argmin())
         if not best.allowed[index]:
             return None
-        actions = best.actions.reshape(-1, *sampled.shape[2:])[index, 1:]
-        self._unused = actions[actions[:, 2] > 0]
+        actions = best.actions.reshape(-1, *sampled.shape[2:])[index]
+        self._last = actions[actions[:, 2] > 0]
         considered = np.vstack([batch.rollout.pushes[:: batch.actions.shape[1], 0] for batch in batches])
         return replace(plan_of(best.rollout, best.terms, index), sampled=considered)
 
     def _drafts(
         self, problem: Problem, cost_to_go: CostToGo, effort: Effort, rng: np.random.Generator
     ) -> Array:
-        """(M, H, 3) actions to start from: the best drafts of each length, and the rest of the last plan."""
+        """(M, H, 3) actions to start from: the best drafts of each length, and the last plan, made or not."""
         library = Library.draw(problem, cost_to_go, effort.library_size, rng)
         sequences = draft_sequences(problem, cost_to_go, library, self.horizon, effort.beam_width, rng)
         if not len(sequences):
@@ -134,21 +140,45 @@ class SequenceMppi:
         if problem.costs:
             user_costs = np.sum(list(cost_terms(problem.costs, rollout).values()), axis=0)
             cost_to_go.surcharge = expected_pushes.surcharge(rollout, user_costs)
-        terms = _terms(problem, expected_pushes, rollout)
+        terms = _terms(problem, expected_pushes, rollout, JOINABLE_M)
         order = np.argsort(sum(terms.values()) + _penalty(problem.shortfall_m(rollout)))
         # The best length may prove out of reach once refined, so it does not get every place.
         lengths = rollout.active.sum(axis=1)[order]
         of_each_length = (lengths[:, None] == np.arange(self.horizon + 1)).cumsum(axis=0)
         kept = order[of_each_length[np.arange(len(order)), lengths] <= _MOST_OF_ONE_LENGTH * effort.drafts]
-        actions = library.actions[sequences[kept[: effort.drafts]]]
-        warm = np.zeros((1, *actions.shape[1:]))
-        warm[0, : len(self._unused)] = self._unused[: actions.shape[1]]
-        actions = np.vstack([actions, warm]) if len(self._unused) else actions
+        actions, kept = library.actions[sequences], kept[: effort.drafts]
+        slack = _slack(_offsets_m(problem, actions, rollout)[kept])
+        actions = actions[kept]
+        actions[..., 0] += joined_places(np.zeros(slack.shape), slack)
+        for rest in (self._last, self._last[1:]):
+            if len(rest):
+                warm = np.zeros((1, *actions.shape[1:]))
+                warm[0, : len(rest)] = rest[: actions.shape[1]]
+                if problem.joint is not None and abs(warm[0, 0, 0] - problem.joint) < JOINABLE_M:
+                    warm[0, 0, 0] = problem.joint
+                actions = np.vstack([actions, warm])
         return actions[:, : (actions[..., 2] > 0).sum(axis=1).max()]
 
 
-def _terms(problem: Problem, expected_pushes: ExpectedPushes, rollout: Rollout) -> dict[str, Array]:
-    return cost_terms([expected_pushes, TipTravel(), *problem.aim.costs, *problem.costs], rollout)
+def _terms(
+    problem: Problem, expected_pushes: ExpectedPushes, rollout: Rollout, joined_m: float
+) -> dict[str, Array]:
+    motion: Cost = TipTime(problem.pace, joined_m) if problem.pace else TipTravel()
+    return cost_terms([expected_pushes, motion, *problem.aim.costs, *problem.costs], rollout)
+
+
+def _offsets_m(problem: Problem, actions: Array, rollout: Rollout) -> Array:
+    """(K, H): how far round the object the tip is from each push's place, when that push is due."""
+    offsets_m = np.ones(actions.shape[:2])
+    if pace := problem.pace:
+        offsets_m[:, 1:] = np.where(rollout.active[:, 1:], pace.joints(rollout)[1], 1.0)
+        if problem.joint is not None:
+            offsets_m[:, 0] = problem.joint - actions[:, 0, 0]
+    return offsets_m
+
+
+def _slack(offsets_m: Array) -> Array:
+    return np.where(np.abs(offsets_m) < JOINABLE_M, offsets_m, np.nan)
 
 
 def _noise_scales(problem: Problem, actions: Array) -> Array:

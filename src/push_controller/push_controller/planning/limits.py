@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +11,15 @@ from push_arm.motion.room import Block, low_keep_outs, stick_top_m
 from push_arm.region import WorkingRegion
 from push_controller.goals.goal import CONFIDENCE_SIGMAS, outline_margin_m
 from push_controller.planning.rollout import Rollout
-from push_core import ErrorCode, InputError, Pose2D, Push, PushError, Scene
+from push_core import ErrorCode, Estimate, InputError, Pose2D, Push, PushError, Scene
 from push_core.geometry.clearance import StaticObstacles
 from push_core.pose import Array, from_frame
-from push_core.push import APPROACH_GAP_M
 
 OBSTACLE = "an obstacle"
 _LEEWAY_M = 0.002
 _MOST_STRAYING_PER_TRAVEL = 1.5
 _MOST_SHIFT_PER_TRAVEL = 1.3  # Of the circle round the object.
+_LATER_SHARE = 0.5  # Later pushes are planned again once the object is better known, and their spread less.
 _YAWS_TRIED = 36
 _FAR_M = 0.08
 _REJECTED_RADIUS_M = 0.015
@@ -29,6 +30,14 @@ def static_obstacles(scene: Scene, up_to_m: float = 0.0) -> StaticObstacles:
     """The obstacles, and the keep-out boxes that reach down to the object or to a greater height."""
     blocks = [*map(Block.of, scene.obstacles), *low_keep_outs(scene, max(scene.object.height, up_to_m))]
     return StaticObstacles([(block.footprint, block.pose) for block in blocks])
+
+
+class Standing(NamedTuple):
+    """The uncertainty of the outline before a push, its room to each limit, and the room of its circle."""
+
+    sensing_m: float
+    room_m: dict[str, Array]
+    of_any_yaw_m: dict[str, Array]
 
 
 class Limits:
@@ -61,8 +70,7 @@ class Limits:
         turning_m = CONFIDENCE_SIGMAS * rollout.prediction.stds[..., 2] * lever_m
         straying_m = np.minimum(np.sqrt(sliding_m**2 + turning_m**2), sliding_m + self._swing_m)
         # The spread of a very short push is mostly the sensor's noise, which moves nothing.
-        travel_m = np.maximum(rollout.strokes_m - APPROACH_GAP_M, 0.0)
-        return np.minimum(straying_m, _MOST_STRAYING_PER_TRAVEL * travel_m)
+        return np.minimum(straying_m, _MOST_STRAYING_PER_TRAVEL * rollout.engaged_m)
 
     def room(self, poses: Array, enough_m: float = _FAR_M, depths: bool = False) -> dict[str, Array]:
         """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`.
@@ -83,18 +91,24 @@ class Limits:
         scene = self._scene
         return self._tip_obstacles.gaps_to_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
 
-    def shortfalls(self, rollout: Rollout, rejected: Sequence[Push]) -> dict[str, Array]:
+    def standing(self, start: Estimate, doubt_m: float = 0.0) -> Standing:
+        footprint = self._scene.object.footprint
+        centroid = from_frame(start.pose, footprint.centroid)
+        return Standing(
+            outline_margin_m(footprint, start) + doubt_m,
+            self.room(np.array(start.pose), depths=True),
+            self._of_any_yaw.room(np.append(centroid, 0.0), enough_m=1.0),
+        )
+
+    def shortfalls(self, rollout: Rollout, rejected: Sequence[Push], standing: Standing) -> dict[str, Array]:
         """The metres by which each of (K, H) pushes breaks each limit; zero where it keeps it."""
         footprint, covariance = self._scene.object.footprint, rollout.start.covariance
-        sensing_m = outline_margin_m(footprint, rollout.start)
-        along = rollout.sweep.shape[2]
+        (sensing_m, now, of_any_yaw), along = standing, rollout.sweep.shape[2]
         straying_m = self.straying_m(rollout)[..., None] * (np.arange(1, along + 1) / along)
+        straying_m[:, 1:] *= _LATER_SHARE
 
         shortfalls = {}
-        now = self.room(np.array(rollout.start.pose), depths=True)
-        centroid = from_frame(rollout.start.pose, footprint.centroid)
-        of_any_yaw = self._of_any_yaw.room(np.append(centroid, 0.0), enough_m=1.0)
-        reach_m = _MOST_SHIFT_PER_TRAVEL * (rollout.strokes_m[:, 0] - APPROACH_GAP_M)
+        reach_m = _MOST_SHIFT_PER_TRAVEL * rollout.engaged_m[:, 0]
         is_touching = bool(now.get(OBSTACLE, np.inf) <= -self._scene.clearance)
         enough_m = sensing_m + straying_m.max(initial=0.0) + _LEEWAY_M
         for name, room_m in self.room(rollout.sweep, enough_m, is_touching).items():
@@ -109,10 +123,14 @@ class Limits:
             shortfalls[name][is_out_of_reach, 0] = 0.0
         if self.has_obstacles:
             shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)
+        if not self._scene.pusher.lifts:
+            margins_m = self._scene.table.margins_m(rollout.pushes[..., :2])
+            shortfalls["the table's edge, where the tip must go"] = -margins_m
         if footprint.symmetry > 1 and covariance.any() and not self._scene.marker:
             most_rad = _TURN_PER_SYMMETRY * math.tau / footprint.symmetry
             doubts_rad = np.maximum(CONFIDENCE_SIGMAS * rollout.prediction.stds[..., 2], 0.1 * most_rad)
             turns_rad = np.abs(rollout.prediction.motions[..., 2]) + doubts_rad
+            turns_rad[:, 1:] -= doubts_rad[:, 1:]  # They can be cut in two when they are due.
             shortfalls["the turn that a tracker can follow"] = (turns_rad - most_rad) * footprint.lever_m
         if rejected:
             offsets = rollout.pushes[:, 0, None, :2] - [push.start for push in rejected]

@@ -2,11 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from push_core import Pose2D, Push
 from push_core.pose import Array
+
+
+class Stretch(NamedTuple):
+    """The part of a stroke between two sightings: the object's pose before it, and the tip's chord."""
+
+    pose: Pose2D
+    push: Push
+    is_straight: bool
 
 
 @dataclass(frozen=True)

@@ -8,27 +8,28 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from push_controller.goals.goal import Aim, Goal
+from push_arm.motion.track import Position
+from push_controller.goals.goal import Aim, Goal, outline_margin_m
 from push_controller.planning.experience import Experience
+from push_controller.planning.learning import Learner
 from push_controller.planning.limits import Limits
-from push_controller.planning.plan import Plan
+from push_controller.planning.pace import Pace
+from push_controller.planning.plan import Plan, Stretch
 from push_controller.planning.presets import Preset, preset_named
 from push_controller.planning.problem import Problem
 from push_controller.planning.rollout import Cost, name_of
 from push_controller.planning.route import Route
+from push_controller.planning.run_up import joint_place, shortened
 from push_controller.planning.sensing import (
     check_confirmable,
     checked_estimate,
-    is_as_predicted,
-    is_plausible,
     safe_contacts,
 )
 from push_controller.planning.stalls import StallDetector
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.geometry.contacts import Contacts
-from push_core.pose import Array, Point, motion_between
-from push_core.push import pushes_into_frame
-from push_dynamics import Dynamics, History, Query, load_model
+from push_core.pose import Array, Point, pose_errors
+from push_dynamics import Dynamics, History, load_model
 from push_dynamics.support import check_slides, check_trained_on
 
 MAX_PUSHES = 100
@@ -36,14 +37,17 @@ _PUSHES_PER_M = 150
 _MAX_REJECTIONS = 30
 _ATTEMPTS = 3
 
+_LEAST_STEERED_M = 0.012  # Nearer to the goal, a look at rest is worth its time.
+_FAR_MARGINS = 15
+_VAGUE_M = 0.006
+
 
 class PushPlanner:
     """Plans for one goal, and learns the object from the pushes that it sees made.
 
     `model` is a shipped model's name, a weights file or any `Dynamics`; by default the preset's. A goal or
     an object that cannot be served raises `PushError` here, before anything moves. `max_pushes` is by
-    default 100, and more for a path. `experience` is an earlier planner's. It is dropped if the object is
-    another, lies elsewhere, or does not move as that experience predicts.
+    default 100, and more for a path. `experience` is an earlier planner's.
     """
 
     def __init__(
@@ -71,13 +75,10 @@ class PushPlanner:
         self.scene = scene
         self.goal = goal
         self.pushes = 0
-        self.history = History()
         self.plan: Plan | None = None
-        self._earlier = experience
-        self._own_history = History()
-        self._last_pose: Pose2D | None = None
+        self._learner = Learner(scene, self.model, experience)
         self._route: Route | None = None
-        self._plans_routes = settings.routes
+        self._settings = settings
         self._strategy = settings.strategy()
         self._stalls = StallDetector(settings.stall_pushes, scene.object.footprint)
         self._rng = np.random.default_rng(seed)
@@ -89,50 +90,83 @@ class PushPlanner:
         self._aim: Aim | None = None
         self._tip: Point | None = None
         self._goal_is_checked = True
-        self._disc_yaw = experience.pose.yaw if experience else 0.0
         self._rejected: list[Push] = []
         self._rejection = ""
+        self._is_steered, self._was_asked_on = True, False
 
     @property
     def experience(self) -> Experience | None:
         """What is known of the object by now, for the planner of the next goal."""
-        return Experience(self.scene, self.history, self._last_pose) if self._last_pose else self._earlier
+        return self._learner.experience
+
+    @property
+    def history(self) -> History:
+        return self._learner.history
+
+    @property
+    def stretches(self) -> tuple[Stretch, ...]:
+        """Those of the stroke that is under way or has just ended, if it was watched on its way."""
+        return self._learner.stretches
+
+    def aim_at(self, pose: Pose2D) -> Aim:
+        """Where the goal says to head from a pose."""
+        return self.goal.aim(self.scene, pose, self._aim)
 
     def errors(self, pose: Pose2D) -> tuple[float, float]:
         """The distance in metres and the angle in radians that separate a pose from the goal."""
-        return self.goal.aim(self.scene, pose, self._aim).errors(pose)
+        return self.aim_at(pose).errors(pose)
 
     def is_within_tolerance(self, pose: Pose2D) -> bool:
         """Whether the goal is met at a pose that is known exactly, such as a simulator's."""
-        return self.goal.aim(self.scene, pose, self._aim).is_within_tolerance(pose)
+        return self.aim_at(pose).is_within_tolerance(pose)
+
+    def can_plan_from(self, seen: Estimate) -> bool:
+        """Whether a quick look will do: it shows the goal unmet, and is sharp enough for what is left."""
+        seen = checked_estimate(self.scene, seen.pose, seen.covariance)
+        aim, footprint = self.aim_at(seen.pose), self.scene.object.footprint
+        distance_m, angle_rad = pose_errors(seen.pose, aim.target)
+        left_m = float(distance_m + footprint.lever_m * angle_rad * aim.has_yaw)
+        is_far = self.pushes > 0 and outline_margin_m(footprint, seen) < min(left_m / _FAR_MARGINS, _VAGUE_M)
+        return (is_far or aim.is_sharp(seen.covariance)) and not aim.is_within_tolerance(seen.pose)
+
+    @property
+    def expects_more(self) -> bool:
+        """Whether another push is expected after the one last returned."""
+        return bool(self.plan and self._aim and (self.plan.later or self._aim.beyond_m))
 
     def next_push(
-        self, pose: Pose2D, covariance: ArrayLike | None = None, executed: Push | None = None
+        self,
+        pose: Pose2D,
+        covariance: ArrayLike | None = None,
+        executed: Push | None = None,
+        tip: Position | None = None,
     ) -> Push | None:
         """The push to make from `pose`, or None once the goal is reached.
 
         `pose` is taken as the outcome of the push last returned, or of `executed` if the tip did otherwise.
+        Without `tip`, the fewest pushes are sought, and each starts 1 cm from the object. Given where the tip
+        is, the fewest seconds of fluent motion are, and a push starts nearer, or at the tip itself.
         """
-        seen = checked_estimate(self.scene, pose, covariance)
-        if self.scene.object.footprint.is_disc:
-            # No tracker sees a disc's yaw, so the model's own prediction stands in for it.
-            self._disc_yaw = self.plan.predicted.yaw if self.plan else self._disc_yaw
-            seen = replace(seen, pose=seen.pose._replace(yaw=self._disc_yaw))
-        if self._last_pose is None and self._earlier and self._earlier.holds_for(self.scene, seen):
-            self.history = self._earlier.history
+        seen, before = checked_estimate(self.scene, pose, covariance), self._learner.pose
         made = self.plan.push if executed is None and self.plan else executed
-        if made is not None and self._last_pose:
-            self._learn(self._last_pose, made if isinstance(made, Push) else Push.of(made), seen)
-        self._last_pose = seen.pose
+        made = made if isinstance(made, Push | None) else Push.of(made)
+        seen, is_explained = self._learner.at_rest(seen, self.plan, made)
+        if made and before:
+            if not is_explained:
+                self._stalls.note_surprise(before, seen.pose)
+            self.pushes += 1
+            self._is_steered, self._was_asked_on = self._was_asked_on, False
+            self.plan, self._tip, self._rejected = None, made.end, []
         self._check_goal()
-        self._aim = aim = self.goal.aim(self.scene, seen.pose, self._aim)
+        tip = tip if self._settings.fluent else None
+        self._aim = aim = self.aim_at(seen.pose)
         if aim.reached(seen):
             return None
         if self.pushes == 0:
             check_confirmable(aim, seen.covariance)
         elif aim.is_within_tolerance(seen.pose):  # Only the uncertainty stands in the way.
             check_confirmable(aim, seen.covariance, ErrorCode.CAMERA_FAULT)
-        contacts = safe_contacts(self._contacts, seen)
+        problem = self._problem(seen, aim, tip)
         self._max_pushes = self._max_pushes or MAX_PUSHES + math.ceil(aim.beyond_m * _PUSHES_PER_M)
         if self.pushes >= self._max_pushes:
             raise PushError(
@@ -143,19 +177,6 @@ class PushPlanner:
                 ErrorCode.UNREACHABLE, f"the arm refused {_MAX_REJECTIONS} pushes in a row{self._rejection}"
             )
 
-        problem = Problem(
-            scene=self.scene,
-            contacts=contacts,
-            limits=self._limits,
-            model=self.model,
-            max_push_m=self._max_push_m,
-            history=self.history,
-            start=seen,
-            tip=self._tip,
-            aim=aim,
-            costs=self._costs,
-            rejected=tuple(self._rejected),
-        )
         self._route = self._route_for(problem)
         problem = replace(problem, route=self._route)
         plan = next(filter(None, (self._strategy.choose(problem, self._rng) for _ in range(_ATTEMPTS))), None)
@@ -169,10 +190,38 @@ class PushPlanner:
                 f"no nearer in {self._stalls.futile_pushes} pushes, and still {self._shortfall(seen.pose)}"
                 f" off; held back by {self._blocker(problem, plan)}",
             )
-        if self._route:  # Every other pose up to the last, since neighbouring cells zigzag.
-            plan = replace(plan, route=self._route.poses_from(seen.pose)[::-2][::-1])
-        self.plan = plan
-        return plan.push
+        return self._adopt(problem, plan)
+
+    def push_on(self, seen: Estimate) -> Push | None:
+        """The push that joins the last one without a stop, or None if the tip had better stop and look.
+
+        `seen` is the newest sighting of the stroke, however late. What the tip does after it is predicted,
+        counts towards `max_push`, and widens the margins that the limits keep.
+        """
+        seen, self._was_asked_on = checked_estimate(self.scene, seen.pose, seen.covariance), True
+        if not (self.expects_more and self._settings.fluent and (unseen := self._learner.under_way(seen))):
+            return None
+        start = replace(seen, pose=Pose2D.of(unseen[-1].poses[0, 0]))
+        aim, footprint = self.aim_at(start.pose), self.scene.object.footprint
+        doubt_m = sum(float(self._limits.straying_m(each).sum()) for each in unseen)
+        allowed_m = self._max_push_m - sum(float(each.strokes_m.sum()) for each in unseen)
+        room_m = min(map(float, self._limits.room(np.array(start.pose), doubt_m + _VAGUE_M).values()))
+        distance_m, angle_rad = aim.errors(start.pose)
+        if (
+            min(allowed_m, distance_m + footprint.lever_m * angle_rad) < _LEAST_STEERED_M
+            or not outline_margin_m(footprint, start) < min(room_m - doubt_m, _VAGUE_M)
+            or (self._route and self._route.target != aim.target)
+        ):
+            return None
+        problem = self._problem(start, aim, (*self._learner.corners[-1], self.scene.tip_height_m))
+        problem = replace(problem, max_push_m=allowed_m, doubt_m=doubt_m, route=self._route)
+        if problem.joint is None or not self._stalls.is_gaining(self.pushes, aim, start.pose, self._route):
+            return None
+        plan = self._strategy.choose(problem, self._rng)
+        if plan is None or shortened(problem, plan.push).start != problem.tip:
+            return None
+        self._aim, unseen_stds = aim, sum(each.prediction.stds[0, 0] for each in unseen)
+        return self._adopt(problem, replace(plan, predicted_std=plan.predicted_std + unseen_stds))
 
     def reject(self, push: Push, reason: str = "") -> None:
         """Say that the arm cannot make a push and has not moved. The next call offers another."""
@@ -193,6 +242,33 @@ class PushPlanner:
         self._goal_is_checked = False
         self._check_goal()
 
+    def _problem(self, start: Estimate, aim: Aim, tip: Position | None) -> Problem:
+        contacts = safe_contacts(self._contacts, start)
+        joint = joint_place(self.scene, contacts, start.pose, tip) if tip else None
+        touch = None if joint is None else contacts.centres(np.array(joint))
+        return Problem(
+            scene=self.scene,
+            contacts=contacts,
+            limits=self._limits,
+            model=self.model,
+            max_push_m=self._max_push_m,
+            history=self.history,
+            start=start,
+            tip=tip[:2] if tip else self._tip,
+            aim=aim,
+            costs=self._costs,
+            rejected=tuple(self._rejected),
+            pace=Pace(self.scene, start.pose, tip, touch, self._is_steered) if tip else None,
+            joint=joint,
+        )
+
+    def _adopt(self, problem: Problem, plan: Plan) -> Push:
+        if self._route:  # Every other pose up to the last, since neighbouring cells zigzag.
+            plan = replace(plan, route=self._route.poses_from(plan.pose)[::-2][::-1])
+        self.plan = plan = replace(plan, push=shortened(problem, plan.push)) if problem.pace else plan
+        self._learner.corners = [*(self._learner.corners or [plan.push.start]), plan.push.end]
+        return plan.push
+
     def _check_goal(self) -> None:
         """Check the goal once for each scene, and on every call for as long as it fails."""
         if not self._goal_is_checked:
@@ -203,7 +279,7 @@ class PushPlanner:
     def _route_for(self, problem: Problem) -> Route | None:
         """The last route, unless the target has changed or the object has strayed out of its reach."""
         aim, pose, route = problem.aim, problem.start.pose, self._route
-        if not (self._plans_routes and self._limits.has_obstacles and aim.waypoint is None):
+        if not (self._settings.routes and self._limits.has_obstacles and aim.waypoint is None):
             return None
 
         def motions_of(pushes: Array) -> Array:
@@ -214,29 +290,6 @@ class PushPlanner:
             if np.isinf(route.pushes(np.array(pose))):
                 raise PushError(ErrorCode.UNREACHABLE, f"there is no route: {route.obstruction(pose)}")
         return route
-
-    def _learn(self, before: Pose2D, made: Push, seen: Estimate) -> None:
-        if not np.isfinite(made.array).all():
-            raise PushError(ErrorCode.ARM_FAULT, "the executed push is not finite")
-        push, motion = pushes_into_frame(before, made.array), motion_between(before, seen.pose)
-        footprint, radius_m = self._contacts.footprint, self._contacts.pusher_radius_m
-        if self.plan and made == self.plan.push:
-            expected, stds = motion_between(before, self.plan.predicted), self.plan.predicted_std
-        else:
-            prediction = self.model.rollout(Query(footprint, radius_m, self.history, push[None, None]))
-            expected, stds = prediction.motions[0, 0], prediction.stds[0, 0]
-        is_explained = is_plausible(footprint, radius_m, push, motion, expected, footprint.lever_m * stds[2])
-        if not (
-            is_explained and is_as_predicted(motion - expected, stds, seen.covariance)
-        ):  # The object may no longer be the one of earlier goals.
-            self.history = self._own_history
-        if is_explained:
-            self.history = self.history.after(push, motion)
-            self._own_history = self._own_history.after(push, motion)
-        else:
-            self._stalls.note_surprise(before, seen.pose)
-        self.pushes += 1
-        self.plan, self._tip, self._rejected = None, made.end, []
 
     def _shortfall(self, pose: Pose2D) -> str:
         distance_m, angle_rad = self.errors(pose)

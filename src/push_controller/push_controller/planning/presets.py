@@ -17,17 +17,21 @@ _NARROW_RAD = math.radians(5)
 
 @dataclass(frozen=True)
 class Preset:
-    """A strategy, its usual model, how many pushes may pass without progress, and whether it plans routes."""
+    """A strategy, its usual model, how many pushes may pass without progress, and whether it plans routes.
+
+    A `fluent` one plans for seconds when it is told where the tip is, and steers a stroke that is under way.
+    """
 
     strategy: Callable[[], Strategy]
     model: str
     stall_pushes: int = 50
     routes: bool = False
     boxes_only: bool = True
+    fluent: bool = False
 
 
 PRESETS = {
-    "default": Preset(SequenceMppi, "default", stall_pushes=12, routes=True, boxes_only=False),
+    "default": Preset(SequenceMppi, "default", stall_pushes=12, routes=True, boxes_only=False, fluent=True),
     "paper-basic": Preset(Basic, "paper-basic"),
     "paper-basic-eq7": Preset(partial(Basic, robot_travel=True), "paper-basic"),
     "paper-improved": Preset(Improved, "paper-improved"),

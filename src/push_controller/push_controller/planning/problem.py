@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from push_controller.goals.goal import Aim
-from push_controller.planning.limits import Limits
+from push_controller.planning.limits import Limits, Standing
+from push_controller.planning.pace import Pace
 from push_controller.planning.plan import Plan
 from push_controller.planning.rollout import Cost, Rollout
 from push_controller.planning.route import Route
@@ -22,6 +24,8 @@ from push_dynamics import Dynamics, History, Prediction, Query
 class Problem:
     """Everything that bears on the next push. `costs` are the user's own terms.
 
+    With a `pace` the tip moves fluently, and `joint` is the place at which it touches the object, if any.
+    `doubt_m` is how far the outline may be from `start` because that pose was predicted and not seen.
     `blocked` counts how often each limit ruled out a first push, to explain a failure.
     """
 
@@ -37,12 +41,19 @@ class Problem:
     costs: Sequence[Cost]
     rejected: Sequence[Push]
     route: Route | None = None
+    pace: Pace | None = None
+    joint: float | None = None
+    doubt_m: float = 0.0
     blocked: Counter[str] = field(default_factory=Counter)
 
     @property
     def along(self) -> int:
         """How many poses of each push are looked at."""
         return 8 if self.limits.has_obstacles else 4 if self.aim.costs or self.costs else 2
+
+    @cached_property
+    def _standing(self) -> Standing:
+        return self.limits.standing(self.start, self.doubt_m)
 
     def predict(self, pushes: Array, along: int | None = None) -> Rollout:
         """Roll out (K, H, 4) pushes, given in the object's frame, in one call to the model."""
@@ -57,7 +68,7 @@ class Problem:
 
     def shortfall_m(self, rollout: Rollout) -> Array:
         """The metres by which each of (K, H) pushes breaks the limits. A first push needs zero."""
-        shortfalls = self.limits.shortfalls(rollout, self.rejected)
+        shortfalls = self.limits.shortfalls(rollout, self.rejected, self._standing)
         self.blocked.update({name: np.count_nonzero(values[:, 0]) for name, values in shortfalls.items()})
         return np.sum(list(shortfalls.values()), axis=0)
 

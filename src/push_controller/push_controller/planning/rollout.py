@@ -44,6 +44,11 @@ class Rollout:
         return stroke_lengths(self.local_pushes)
 
     @cached_property
+    def engaged_m(self) -> Array:
+        """(K, H): how far the tip goes in each push after it first touches the object."""
+        return self.scene.object.footprint.contact_travels(self.local_pushes, self.scene.contact_radius_m)
+
+    @cached_property
     def _placed(self) -> tuple[Array, Array, Array]:
         parts = (self.start.pose, self.local_pushes, self.prediction.motions, self.prediction.along)
         return _place(*(np.array(part, dtype=float, order="C") for part in parts))

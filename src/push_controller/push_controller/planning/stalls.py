@@ -44,13 +44,18 @@ class StallDetector:
             self._fresh_starts += 1
             self.start_afresh()
 
-    def has_stalled(self, pushes: int, aim: Aim, pose: Pose2D, route: Route | None) -> bool:
+    def is_gaining(self, pushes: int, aim: Aim, pose: Pose2D, route: Route | None) -> bool:
+        """Whether a pose is clearly the best so far. It is then the one to beat."""
         distance_m, angle_rad = aim.errors(pose)
         left_m = distance_m + self._footprint.lever_m * angle_rad
         if route:  # A route may lead away from the target for a long time.
             left_m = 0.2 * left_m + _ROUTE_M_PER_PUSH * float(route.pushes(np.array(pose)))
-        if left_m < self._best_m - min(_LEAST_GAIN_SHARE * left_m, _ENOUGH_GAIN_M):
+        if is_best := left_m < self._best_m - min(_LEAST_GAIN_SHARE * left_m, _ENOUGH_GAIN_M):
             self._best_m, self._best_at, self._unmoved = left_m, pushes, 0
+        return is_best
+
+    def has_stalled(self, pushes: int, aim: Aim, pose: Pose2D, route: Route | None) -> bool:
+        self.is_gaining(pushes, aim, pose, route)
         return self.is_stuck or pushes - self._best_at >= self.stall_pushes
 
     def start_afresh(self) -> None:

@@ -44,6 +44,7 @@ def result_message(action: Any, event: Event) -> Any:
     return action.Result(
         error_code=int(event.error_code),
         error_msg=event.error_msg,
+        seconds=event.seconds,
         final_pose=stamped_message(event.estimate),
         **_progress(event),
     )

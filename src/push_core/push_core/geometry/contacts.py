@@ -68,6 +68,16 @@ class Contacts:
         is_firm = self._is_firm[np.searchsorted(self._places, actions[..., 0] % self.perimeter_m)]
         return is_firm & (room > self.gap_m - _GAP_SLACK_M) & (np.abs(free - approach) < 1e-4)
 
+    def centres(self, places: Array) -> Array:
+        """Where the tip's centre is, (..., 2), as it touches each place."""
+        return np.stack(
+            [np.interp(places % self.perimeter_m, self._places, each) for each in self._centres.T], axis=-1
+        )
+
+    def place_of(self, point: Array) -> float:
+        """The place that is nearest to a point."""
+        return float(self._loop.project(shapely.Point(point)))
+
     def angles_to_centroid(self, places: Array) -> Array:
         """The angle that aims a push from each place at the footprint's centroid."""
         index = np.searchsorted(self._places, places % self.perimeter_m)

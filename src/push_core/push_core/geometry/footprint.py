@@ -86,6 +86,11 @@ class Footprint:
         """The distance from the centroid to the farthest point."""
         return float(np.linalg.norm(self.vertices - self.centroid, axis=1).max() + self.radius_m)
 
+    @cached_property
+    def inner_hull_radius_m(self) -> float:
+        """The distance from the centroid to the nearest edge of the convex hull."""
+        return float(self.shape.convex_hull.exterior.distance(shapely.Point(self.centroid)))
+
     @property
     def lever_m(self) -> float:
         """The most that the outline moves for each radian of a turn about the centroid; 0 for a disc."""

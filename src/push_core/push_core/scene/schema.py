@@ -354,8 +354,7 @@ class Scene(_Section):
     @property
     def tipping_arm_m(self) -> float:
         """The distance from the object's centroid to the nearest edge that it could tip over."""
-        footprint = self.object.footprint
-        return float(footprint.shape.convex_hull.exterior.distance(shapely.Point(footprint.centroid)))
+        return self.object.footprint.inner_hull_radius_m
 
     @property
     def tip_height_m(self) -> float:

@@ -98,21 +98,23 @@ def _stage(scene: Scene) -> dict[str, Any]:
 def _film(case: StudiedGoal, scene_index: int) -> dict[str, Any]:
     goal, scene, steps = case.goal, case.goal.scene, []
     for number, step in sorted(goal.steps.items()):
-        push = pushes_into_frame(step.before, step.measured.array)
-        free_m = float(scene.object.footprint.free_travels(push, scene.contact_radius_m))
-        other = case.alternatives.get(number)
-        steps.append(
-            {
-                "number": number,
-                "before": _short(step.before),
-                "after": _short(step.after),
-                "predicted": _short(step.predicted),
-                "push": _short(step.measured.array),
-                "contact": min(free_m / (step.measured.length_m or 1.0), 0.99),
-                "other": _short(other.chosen.array) if other and other.chosen else None,
-                "left": wording.offset(*case.errors[number]) if number in case.errors else None,
-            }
-        )
+        other, left = case.alternatives.get(number), case.errors.get(number)
+        afters = [*(each.pose for each in step.stretches[1:]), step.after]
+        for (before, push, _), after in zip(step.pieces, afters, strict=True):
+            local = pushes_into_frame(before, push.array)
+            free_m = float(scene.object.footprint.free_travels(local, scene.contact_radius_m))
+            steps.append(
+                {
+                    "number": number,
+                    "before": _short(before),
+                    "after": _short(after),
+                    "predicted": _short(step.predicted),
+                    "push": _short(push.array),
+                    "contact": min(free_m / (push.length_m or 1.0), 0.99),
+                    "other": _short(other.chosen.array) if other and other.chosen else None,
+                    "left": wording.offset(*left) if left else None,
+                }
+            )
     stride = len(goal.waypoints) // _MAX_DRAWN_WAYPOINTS + 1
     return {
         "title": f"{case.group}, goal {case.number}: {case.outcome}",

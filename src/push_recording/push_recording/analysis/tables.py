@@ -61,16 +61,24 @@ def goal_row(case: StudiedGoal) -> Row:
 
 
 def push_rows(case: StudiedGoal) -> Iterator[Row]:
-    """A row for each push, which begins with the columns of a push table."""
+    """A row for each push, which begins with the columns of a push table.
+
+    A steered stroke has a row for each stretch. All but its last hold nothing more than their number.
+    """
     for number, step in sorted(case.goal.steps.items()):
-        row = {
-            "episode": case.goal.id,
-            **_pose_cells("", step.before),
-            **_push_cells("", step.measured),
-            **_pose_cells("next_", step.after),
-            "bag": case.bag,
-            "goal": case.number,
-            "push": number,
+        *earlier, last = (
+            {
+                "episode": case.goal.id,
+                **_pose_cells("", before),
+                **_push_cells("", push),
+                **_pose_cells("next_", after),
+                "bag": case.bag,
+                "goal": case.number,
+                "push": number,
+            }
+            for before, push, after in step.pieces
+        )
+        row = last | {
             **_push_cells("planned_", step.planned),
             **_pose_cells("predicted_", step.predicted),
             **_error_cells("prediction_", case.miss(step, step.predicted)),
@@ -86,13 +94,14 @@ def push_rows(case: StudiedGoal) -> Iterator[Row]:
                 **_push_cells("what_if_", other.chosen),
                 "what_if_remark": other.remark,
             }
+        yield from (dict.fromkeys(row) | each for each in earlier)
         yield row
 
 
 def summary_row(group: str, cases: Sequence[StudiedGoal]) -> Row:
     """Means for a goal, over the goals that have a result, and for a push, over every push."""
     ended = [goal_row(case) for case in cases if case.goal.result]
-    pushes = [row for case in cases for row in push_rows(case)]
+    pushes = [row for case in cases for row in push_rows(case) if row["travel"] is not None]
     scored = [case for case in cases if math.isfinite(case.true_errors[0])]
     of_goals = ("pushes", "travel", *PHASES, "position_noise", "yaw_noise")
     of_pushes = [f"{kind}_{part}_error" for kind in ("prediction", "what_if") for part in ("position", "yaw")]

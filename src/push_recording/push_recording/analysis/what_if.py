@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
+from push_arm.motion.room import transit_height_m
 from push_controller import PushPlanner
 from push_controller.planning.own import load_cost
 from push_controller.planning.presets import preset_named
@@ -16,7 +18,10 @@ from push_recording.bags.goals import RecordedGoal
 
 @dataclass(frozen=True)
 class Alternative:
-    """The outcome it predicts for the recorded push, and the push it would have made, or why none."""
+    """The outcome it predicts for the recorded push, and the push it would have made, or why none.
+
+    A steered stroke was no single push, and has no such outcome.
+    """
 
     predicted: Pose2D | None
     chosen: Push | None
@@ -56,16 +61,26 @@ class WhatIf:
             planner = PushPlanner(scene, goal.as_goal(), preset, goal.seed, model, self._costs, 2**31)
         except PushError as error:
             return dict.fromkeys(goal.steps, Alternative(None, None, str(error)))
-        found, executed = {}, None
+        found, executed, tip = {}, None, (0.0, 0.0, transit_height_m(scene, scene.obstacles))
         for number, step in sorted(goal.steps.items()):
             look = goal.looks.get(number - 1)
-            try:
-                chosen = planner.next_push(step.before, look.estimate.covariance if look else None, executed)
-                remark = "" if chosen else "it would have stopped here"
-            except PushError as error:
-                chosen, remark = None, str(error)
-            push = pushes_into_frame(step.before, step.planned.array)
-            query = Query(scene.object.footprint, scene.contact_radius_m, planner.history, push[None, None])
+            covariance, choices = look.estimate.covariance if look else None, []
+            for before, push, after in step.pieces:  # The planner learns from each stretch of a stroke.
+                choices.append(_choice(planner, before, covariance, executed, tip))
+                executed, tip = push, (*push.end, scene.tip_height_m)
+                if after is None:
+                    planner.withdraw()
+                    executed = None
+            local = pushes_into_frame(step.before, step.planned.array)
+            query = Query(scene.object.footprint, scene.contact_radius_m, planner.history, local[None, None])
             predicted = Pose2D.of(compose(step.before, model.rollout(query).motions[0, 0]))
-            found[number], executed = Alternative(predicted, chosen, remark), step.measured
+            found[number] = Alternative(None if step.stretches else predicted, *choices[0])
         return found
+
+
+def _choice(planner: PushPlanner, *look: Any) -> tuple[Push | None, str]:
+    try:
+        chosen = planner.next_push(*look)
+    except PushError as error:
+        return None, str(error)
+    return chosen, "" if chosen else "it would have stopped here"

@@ -6,31 +6,34 @@ from pathlib import Path
 import numpy as np
 
 from push_controller.planning.sensing import is_plausible
-from push_core import InputError, Scene
+from push_core import InputError, Pose2D, Push, Scene
 from push_core.data.episodes import Episode
 from push_core.pose import motion_between
 from push_core.push import pushes_into_frame
-from push_recording.bags.goals import RecordedPush, distinct
+from push_recording.bags.goals import distinct
 from push_recording.bags.reader import Recording
 
 
 def episodes_of(recordings: Sequence[Recording]) -> tuple[Scene, list[Episode], int]:
     """The first goal's scene, an episode of the measured pushes of each goal, and how many were left out.
 
-    A goal that is in two bags counts once. A push is left out if the object was not seen after it, or was
-    also moved by hand. Raises `InputError` if the bags hold different objects, or no push.
+    A goal that is in two bags counts once. A steered stroke gives a push for each stretch between two
+    sightings. One is left out if it was bent, or the object was not seen after it or was also moved by hand.
+    Raises `InputError` if the bags hold different objects, or no push.
     """
     paths = {goal.id: recording.path for recording in recordings for goal in recording.goals}
     first: tuple[Path, Scene] | None = None
     episodes, left_out = [], 0
     for goal in distinct(goal for recording in recordings for goal in recording.goals):
         path, scene = paths[goal.id], goal.scene
+        pieces = [(step, *piece) for step in goal.steps.values() for piece in step.pieces]
         rows = [
-            [*step.before, *step.measured.array, *step.after]
-            for step in goal.steps.values()
-            if step.after and _is_the_push_alone(scene, step)
+            [*before, *push.array, *after]
+            for step, before, push, after in pieces
+            if after
+            and _is_the_push_alone(scene, before, push, after, after if step.stretches else step.predicted)
         ]
-        left_out += len(goal.steps) - len(rows)
+        left_out += len(pieces) - len(rows)
         if not rows:
             continue
         first = first or (path, scene)
@@ -48,7 +51,9 @@ def are_pushed_alike(one: Scene, other: Scene) -> bool:
     return (one.object, one.contact_radius_m) == (other.object, other.contact_radius_m)
 
 
-def _is_the_push_alone(scene: Scene, step: RecordedPush) -> bool:
-    push = pushes_into_frame(step.before, step.measured.array)
-    motion, expected = motion_between(step.before, np.array([step.after, step.predicted]))
-    return is_plausible(scene.object.footprint, scene.contact_radius_m, push, motion, expected)
+def _is_the_push_alone(scene: Scene, before: Pose2D, push: Push, after: Pose2D, expected: Pose2D) -> bool:
+    motions, local = (
+        motion_between(before, np.array([after, expected])),
+        pushes_into_frame(before, push.array),
+    )
+    return is_plausible(scene.object.footprint, scene.contact_radius_m, local, *motions)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from push_controller import Event, PathGoal, Phase, PoseGoal
+from push_controller.planning.plan import Stretch
 from push_core import ErrorCode, Estimate, Pose2D, Push, Scene
 from push_core.pose import Array
 from push_recording.bags.messages import seconds
@@ -26,7 +27,9 @@ class RecordedLook:
 
 @dataclass(frozen=True)
 class RecordedPush:
-    """One measured push. `after` is None if the object was not seen again.
+    """One measured push, or a stroke that was steered, whose `planned` is its last push.
+
+    `after` is None if the object was not seen again.
 
     A disc's yaw cannot be seen, so here, as in the planner, the predicted one stands in for it.
     """
@@ -38,6 +41,21 @@ class RecordedPush:
     measured: Push
     travel_m: float
     after: Pose2D | None
+    stretches: tuple[Stretch, ...] = ()
+
+    @property
+    def pieces(self) -> list[tuple[Pose2D, Push, Pose2D | None]]:
+        """The pose before, the tip's chord and the pose after each stretch between two sightings.
+
+        The pose after is None if it was not seen, or if the tip did not go straight.
+        """
+        if not self.stretches:
+            return [(self.before, self.measured, self.after)]
+        afters = [*(each.pose for each in self.stretches[1:]), self.after]
+        return [
+            (pose, push, after if is_straight else None)
+            for (pose, push, is_straight), after in zip(self.stretches, afters, strict=True)
+        ]
 
 
 @lru_cache(maxsize=64)
@@ -165,7 +183,15 @@ class RecordedGoal:
             self.steps[event.pushes] = self._step(event, estimate.pose if estimate and is_fresh else None)
         if phase is Phase.DONE:
             code, message = ErrorCode(event.error_code), event.error_msg
-            self.result = Event(phase, event.pushes, estimate, *errors, error_code=code, error_msg=message)
+            self.result = Event(
+                phase,
+                event.pushes,
+                estimate,
+                *errors,
+                error_code=code,
+                error_msg=message,
+                seconds=stamp_s - self.started_s,
+            )
         else:
             self.last_phase, self.phase_recorded_s = phase, recorded_s
         self.last_stamp_s, self.last_recorded_s = stamp_s, recorded_s
@@ -179,14 +205,17 @@ class RecordedGoal:
     def _step(self, event: Any, after: Pose2D | None) -> RecordedPush:
         if after and self.scene.object.footprint.is_disc:
             after = after._replace(yaw=event.predicted.yaw)
+        rows = np.reshape(event.stretches, (-1, 8))
+        stretches = tuple(Stretch(Pose2D.of(row[:3]), Push.of(row[3:7]), bool(row[7])) for row in rows)
         return RecordedPush(
-            before=_pose(event.planned_from),
+            before=stretches[0].pose if stretches else _pose(event.planned_from),
             planned=_push(event.planned),
             predicted=_pose(event.predicted),
             planning_s=event.planning_time,
             measured=_push(event.measured),
             travel_m=event.travel,
             after=after,
+            stretches=stretches,
         )
 
 

@@ -1,6 +1,5 @@
 """The simulator's free-flying tip as an `Arm`."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -39,21 +38,30 @@ class TipPlan:
 class FreeTip:
     """A ball with no arm behind it. Executing a plan is what advances the simulation."""
 
+    watch_s = _STEPS_PER_WATCH * STEP_S
+
     def __init__(self, world: Simulation) -> None:
         self._world = world
         self._stops = 0
 
-    def plan(self, tracks: Sequence[Track], table: TableState) -> list[TipPlan]:
+    def plan(self, tracks: Sequence[Track], table: TableState | None = None) -> list[TipPlan]:
         return [TipPlan(track, self._stops) for track in tracks]
 
     def execute(self, plan: TipPlan, watch: Watch) -> None:
-        steps = math.ceil(plan.track.duration_s / STEP_S - 1e-6)
-        for step, (x, y, z) in enumerate(plan.track.at(np.arange(1, steps + 1) * STEP_S).tolist()):
-            if step % _STEPS_PER_WATCH == 0:
-                watch(step * STEP_S)
-            if self._stops != plan.stops_before:
-                raise PushError(ErrorCode.CANCELED, "the tip was stopped")
-            self._world.step((x, y, z))
+        self._track, step = plan.track, 0
+        while step * STEP_S < self._track.duration_s - 1e-9:
+            watch(step * STEP_S)
+            times_s = (step + np.arange(1, _STEPS_PER_WATCH + 1)) * STEP_S
+            for x, y, z in self._track.at(
+                times_s[times_s < self._track.duration_s + 0.999 * STEP_S]
+            ).tolist():
+                if self._stops != plan.stops_before:
+                    raise PushError(ErrorCode.CANCELED, "the tip was stopped")
+                self._world.step((x, y, z))
+            step += _STEPS_PER_WATCH
+
+    def follow(self, track: Track) -> None:
+        self._track = self.plan([track])[0].track
 
     def stop(self) -> None:
         self._stops += 1

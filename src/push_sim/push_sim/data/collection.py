@@ -11,7 +11,7 @@ from push_core.data.dataset import Manifest
 from push_core.data.episodes import Episode
 from push_core.geometry.contacts import Contacts
 from push_core.push import pushes_from_frame
-from push_sim.arm.free_tip import FreeTip, TipPlan
+from push_sim.arm.free_tip import FreeTip
 from push_sim.data.recipes import RECIPES, Recipe
 from push_sim.truth import MAX_TILT_RAD
 from push_sim.world import World
@@ -49,7 +49,7 @@ def _try_episode(recipe: Recipe, pushes: int, yaw: float, rng: np.random.Generat
             world.place_object(before)
             world.place_tip((*push.start, height_m))
             track = Track.line(world.tip(), (*push.end, height_m), *_SPEED_AND_ACCELERATION, Stage.PUSH)
-            tip.execute(TipPlan(track, 0), lambda elapsed_s: None)
+            tip.execute(tip.plan([track])[0], lambda elapsed_s: None)
             for _ in range(_SETTLING_STEPS):
                 world.step()
             if world.object_tilt_rad() > MAX_TILT_RAD:

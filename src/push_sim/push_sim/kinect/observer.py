@@ -29,7 +29,8 @@ class CameraObserver:
         return StreamObserver(self._stream, self._fusion, Timeouts()).observe(after_s, quick)
 
     def sight(self) -> Estimate | None:
-        self._track_frame()
+        if not ((newest := self._stream.newest) and newest.stamp_s == self._world.time_s):
+            self._track_frame()
         return self._stream.newest
 
     def _fusion(self, after_s: float, quick: bool) -> Fusion:

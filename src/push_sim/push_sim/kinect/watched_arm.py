@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from push_arm import Arm
-from push_arm.arm import Watch
+from push_arm.arm import Steerable, Watch
 from push_arm.motion.executor import Withdrawn
 from push_arm.motion.track import Position, Track
 from push_core import ErrorCode, Obstacle, PushError, TableState
@@ -23,6 +23,8 @@ class WatchedArm:
         self._clock = clock
         self._planned_for: set[Obstacle] = set()
         self._stops = 0
+        if isinstance(arm, Steerable):
+            self.watch_s, self.follow = arm.watch_s, arm.follow
 
     def plan(self, tracks: Sequence[Track], table: TableState) -> Sequence[Any]:
         self._planned_for = set(table.obstacles)

@@ -23,7 +23,7 @@ class MujocoWorld:
         self.scene = scene
         self.time_s = 0.0
         self.on_step: list[Callable[[], None]] = []
-        self._tip = parked_tip(scene)
+        self._tip = parked_tip(scene, start)
         spec = mujoco.MjSpec()
         spec.option.timestep = STEP_S / _SUBSTEPS
         spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC

@@ -94,6 +94,6 @@ def run(
             recorder.follow(planner, world)
             tracker = RecordedTracker(recorder, scene, kinect.intrinsics, start[2]) if kinect else None
         cell = SimulatedCell(paced, kinect, tracker=tracker)
-        done = run_goal(planner, cell.observer, cell.executor, on_event)
+        done = run_goal(planner, cell.observer, cell.executor, on_event, clock=lambda: world.time_s)
         true_m, true_rad = planner.errors(world.object_pose())
     return report_result(done, as_json, true_position_error=true_m, true_yaw_error=true_rad)

@@ -106,7 +106,14 @@ def _outcome(call: Call) -> Event:
     if result.error_code == ErrorCode.NONE and not call.succeeded:
         raise ConnectionError("the server gave up the goal without a reason")
     code = ErrorCode(result.error_code)
-    return _event(Phase.DONE, result.final_pose, result, error_code=code, error_msg=result.error_msg)
+    return _event(
+        Phase.DONE,
+        result.final_pose,
+        result,
+        error_code=code,
+        error_msg=result.error_msg,
+        seconds=result.seconds,
+    )
 
 
 def _event(phase: Phase, stamped: Any, progress: Any, **outcome: Any) -> Event:

@@ -33,6 +33,7 @@ class TrialResult(_Stored):
     position_error: float
     yaw_error: float
     pushes: int
+    seconds: float | None = None
     errors: dict[int, tuple[float, float]]
 
 
