@@ -13,8 +13,8 @@ from push_perception.outside.source import OutsideSource
 TRUE = np.array([0.1, -0.05, 3.141])
 
 
-def fuse(offsets, rate_hz=30, stated=0.0, source=None):
-    fuser = (source or OutsideSource(bias_m=0.0)).look()
+def fuse(offsets, rate_hz=30, stated=0.0, source=None, quick=False):
+    fuser = (source or OutsideSource(bias_m=0.0)).look(quick)
     estimates = (
         Estimate(Pose2D.of(TRUE + each), stated * np.eye(3), i / rate_hz) for i, each in enumerate(offsets)
     )
@@ -144,3 +144,12 @@ def test_a_marker_on_the_objects_side_gives_its_pose_and_its_lever():
 def test_a_marker_that_is_toppled_or_lifted_gives_no_pose(position, turn, reason):
     with pytest.raises(PushError, match=f"OBJECT_LOST.*{reason}"):
         seen_by_camera(placed(position, turn))
+
+
+def test_a_quick_look_is_short_and_honest_once_the_noise_is_known():
+    source, rng = OutsideSource(0.0), np.random.default_rng(0)
+    assert fuse(rng.normal(0, 0.001, (300, 3)), source=source, quick=True).stamp_s >= 1.5
+    looks = [fuse(rng.normal(0, 0.001, (300, 3)), source=source, quick=True) for _ in range(100)]
+    assert max(each.stamp_s for each in looks) < 0.6
+    assert 0.7 < np.std([(each.pose.x - TRUE[0]) / each.covariance[0, 0] ** 0.5 for each in looks]) < 1.2
+    assert fuse(np.outer(np.arange(300) / 30, [0.03, 0, 0]), source=source, quick=True) is None

@@ -62,14 +62,22 @@ class TagObserver:
             self._next_pose()
 
     def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
-        observer = StreamObserver(self._stream, lambda *_: self._source.look(), Timeouts())
+        observer = StreamObserver(self._stream, lambda _, hurried: self._source.look(hurried), Timeouts())
         return observer.observe(after_s, quick)
 
+    def sight(self) -> Estimate | None:
+        if self._world.time_s - self._stamp_s >= _PERIOD_S:
+            self._measure()
+        return self._stream.newest
+
     def _next_pose(self) -> None:
+        due_s = self._world.time_s + _PERIOD_S
+        while self._world.time_s < due_s - 1e-9:
+            self._world.step()
+        self._measure()
+
+    def _measure(self) -> None:
         world, flaws, rng = self._world, self._flaws, self._rng
-        due_s = world.time_s + _PERIOD_S
-        while world.time_s < due_s - 1e-9:
-            world.step()
         kept, self._stamp_s = math.exp((self._stamp_s - world.time_s) / self._memory_s), world.time_s
         self._wander = rng.normal(kept * self._wander, math.sqrt(1 - kept**2))
         swing = np.sin(math.tau * world.time_s / self._periods_s + self._phases_rad)

@@ -137,7 +137,7 @@ class PushServer(PushNode[ServerParameters]):
 
     def _fuser(self, after_s: float, quick: bool) -> Fuser:
         if not self._is_tracked:
-            return self._outside.look()
+            return self._outside.look(quick)
         return Fusion(self._scene.live.scene, after_s, quick=quick, settled_s=self.now_s() + LATENCY_S)
 
     def _serve(self, action: Any, job: Job) -> Any:

@@ -19,6 +19,7 @@ _LEAST_POSES = 15
 _LEAST_INDEPENDENT = 8
 _SHORTEST_S = 1.5
 _LONGEST_S = 3.0
+_QUICK_S, _QUICK_POSES = 0.3, 4
 _DRIFT_SIGMAS = 3.0
 _BLOCKS = 6
 _LEVER_M = 0.1  # A bias in position goes with the turn that it means at this distance.
@@ -28,6 +29,7 @@ _MOST_WANDER = 4 * _FINE  # Beyond this, it is the object that is taken to move.
 class OutsideSource:
     """What has been seen of a source. `scatter` is the covariance of one of its poses, as a look measured it.
 
+    `noise_density` is the covariance of a look's mean times the look's seconds.
     `bias_m` is the standard deviation of the error that no look can show. If it is not given, a source that
     is not exact and states no covariance is taken to have that of a marker.
     """
@@ -35,6 +37,7 @@ class OutsideSource:
     def __init__(self, bias_m: float | None = None) -> None:
         self.is_exact = False
         self.scatter: Array = np.zeros((3, 3))
+        self.noise_density: Array = np.zeros((3, 3))
         self._bias_m = bias_m
         self._is_stated = True
         self._drift = DriftMeter()
@@ -47,9 +50,10 @@ class OutsideSource:
             estimate if self._is_stated else replace(estimate, covariance=self.scatter + self.bias(estimate))
         )
 
-    def look(self) -> "OutsidePoses":
+    def look(self, quick: bool = False) -> "OutsidePoses | QuickLook":
+        """A look can be `quick` only once a long one has measured the noise."""
         self._drift.interrupt()
-        return OutsidePoses(self)
+        return QuickLook(self) if quick and self.scatter.any() else OutsidePoses(self)
 
     def bias(self, estimate: Estimate) -> Array:
         """The covariance of the error that averaging leaves: the largest of stated, assumed and measured."""
@@ -97,9 +101,36 @@ class OutsidePoses:
         if covariance is None or not (ages_s[0] >= _LONGEST_S or (covariance.diagonal() < _FINE**2).all()):
             return None
         source.is_exact, source.scatter = False, np.cov(offsets.T)
-        x, y, yaw = offsets.mean(axis=0) + estimate.pose
-        covariance += source.bias(estimate)
-        return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, estimate.stamp_s)
+        source.noise_density = covariance * ages_s[0]
+        return _mean(estimate, offsets, covariance + source.bias(estimate))
+
+
+class QuickLook:
+    """Averages the poses of the last 0.3 s, once their earlier and their later half agree."""
+
+    def __init__(self, source: OutsideSource) -> None:
+        self._source = source
+        self._window: deque[Estimate] = deque()
+
+    def add(self, estimate: Estimate) -> Estimate | None:
+        window, source = self._window, self._source
+        window.append(estimate)
+        while len(window) > _QUICK_POSES and estimate.stamp_s - window[1].stamp_s >= _QUICK_S:
+            window.popleft()
+        if len(window) < _QUICK_POSES or (span_s := estimate.stamp_s - window[0].stamp_s) < _QUICK_S:
+            return None
+        offsets = offsets_from_last(np.array([each.pose for each in window]))
+        early, late = np.array_split(offsets, 2)
+        covariance = source.noise_density / span_s
+        allowed = _DRIFT_SIGMAS * 2 * np.sqrt(covariance.diagonal()) + _FINE
+        if (np.abs(late.mean(axis=0) - early.mean(axis=0)) > allowed).any():
+            return None
+        return _mean(estimate, offsets, covariance + source.bias(estimate))
+
+
+def _mean(last: Estimate, offsets: Array, covariance: Array) -> Estimate:
+    x, y, yaw = offsets.mean(axis=0) + last.pose
+    return Estimate(Pose2D.of([x, y, wrap(yaw)]), covariance, last.stamp_s)
 
 
 def _covariance_of_mean(offsets: Array) -> Array | None:
