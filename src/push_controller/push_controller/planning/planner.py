@@ -158,7 +158,8 @@ class PushPlanner:
             self._is_steered, self._was_asked_on = self._was_asked_on, False
             self.plan, self._tip, self._rejected = None, made.end, []
         self._check_goal()
-        tip = tip if self._settings.fluent else None
+        # Where cheap pushes have stopped helping, a dear one is due, so seconds no longer count.
+        tip = tip if self._settings.fluent and not self._stalls.is_creeping(self.pushes) else None
         self._aim = aim = self.aim_at(seen.pose)
         if aim.reached(seen):
             return None

@@ -13,6 +13,7 @@ _ENOUGH_GAIN_M = 0.005
 _ROUTE_M_PER_PUSH = 0.03
 _UNMOVED_M = 0.002
 _STUCK_PUSHES = 3
+_CREEPING_PUSHES = 3
 _MAX_FRESH_STARTS = 3
 
 
@@ -35,6 +36,10 @@ class StallDetector:
     def futile_pushes(self) -> int:
         """The number of pushes that did not help."""
         return _STUCK_PUSHES if self.is_stuck else self.stall_pushes
+
+    def is_creeping(self, pushes: int) -> bool:
+        """Whether the last few pushes brought no clear gain."""
+        return pushes - self._best_at >= _CREEPING_PUSHES
 
     def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
         """A push did not do what pushes do: the object stayed put, or was moved by hand."""
