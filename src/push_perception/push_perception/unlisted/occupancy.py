@@ -40,6 +40,7 @@ _ARM_HALF_WIDTH_M = 0.18
 _AROUND_FLOATING_M = 0.03
 _MAX_UNSUPPORTED_M = 0.35
 _BASE_RADIUS_M = 0.2
+_HUNG_M = 0.5  # A higher base hangs over the table, and has no plinth.
 
 
 class Occupancy:
@@ -105,7 +106,8 @@ class Occupancy:
             return self._listed[2]
         solids = [(each.footprint, each.pose, 0.0, each.height) for each in scene.obstacles]
         if robot := scene.robot:
-            solids.append((Footprint.disc(_BASE_RADIUS_M), (*robot.base.position[:2], 0.0), 0.0, math.inf))
+            x, y, z = robot.base.position
+            solids.append((Footprint.disc(_BASE_RADIUS_M), (x, y, 0.0), 0.0 if z < _HUNG_M else z / 2, math.inf))
             for box in robot.keep_out:
                 (x, y, z), (length, width, height) = box.position, box.size
                 solids.append((Footprint.box(length, width), (x, y, 0.0), z - height / 2, z + height / 2))
