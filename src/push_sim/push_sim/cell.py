@@ -18,7 +18,8 @@ class SimulatedCell:
     With a `kinect` the object is seen by a `tracker`, which by default starts from the object's true yaw,
     so that it knows which end of a symmetric object is the front. Without one, the true pose is observed.
     `arm` is by default a free-flying tip. `scene` is what the tracker and the executor are told; by default
-    it is the world's own. The camera also `watches` the table while the arm moves, and a new thing stops it.
+    it is the world's own. Unless `watches` is false, the camera also sees while the arm moves, so that
+    strokes are steered and a new thing on the table stops them.
     """
 
     def __init__(
@@ -34,7 +35,7 @@ class SimulatedCell:
         self.observer: TruthObserver | CameraObserver = TruthObserver(world)
         if kinect:
             tracker = tracker or Tracker(scene, kinect.intrinsics, world.object_pose().yaw)
-            self.observer = CameraObserver(world, kinect, tracker, arm)
+            self.observer = CameraObserver(world, kinect, tracker, arm, watches)
             arm = WatchedArm(arm, self.observer, lambda: world.time_s) if watches else arm
         elif not scene.robot:
             scene = scene.replace(camera=None)  # The tip need not show itself to a camera that is not used.

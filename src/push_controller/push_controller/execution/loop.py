@@ -202,7 +202,12 @@ class _Loop:
             seen, tip = self._live.observe(after_s, quick=True), self._executor.tip()
             if planner.can_plan_from(seen):
                 return seen
-            if self._is_staying and planner.is_within_tolerance(seen.pose) and is_level(planner.scene, tip):
+            # If a long look finds the goal met after all, the ball must still come into view.
+            if not planner.is_within_tolerance(seen.pose):
+                seen = self._observer.observe(after_s)
+                if not (self._is_staying and planner.is_within_tolerance(seen.pose)):
+                    return seen
+            if self._is_staying and is_level(planner.scene, tip):
                 with suppress(Unplannable, Withdrawn):
                     table = TableState.of(planner.scene, seen.pose)
                     after_s = self._executor.execute(Push(tip[:2], tip[:2]), table).clear_s

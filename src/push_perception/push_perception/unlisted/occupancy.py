@@ -107,7 +107,9 @@ class Occupancy:
         solids = [(each.footprint, each.pose, 0.0, each.height) for each in scene.obstacles]
         if robot := scene.robot:
             x, y, z = robot.base.position
-            solids.append((Footprint.disc(_BASE_RADIUS_M), (x, y, 0.0), 0.0 if z < _HUNG_M else z / 2, math.inf))
+            solids.append(
+                (Footprint.disc(_BASE_RADIUS_M), (x, y, 0.0), 0.0 if z < _HUNG_M else z / 2, math.inf)
+            )
             for box in robot.keep_out:
                 (x, y, z), (length, width, height) = box.position, box.size
                 solids.append((Footprint.box(length, width), (x, y, 0.0), z - height / 2, z + height / 2))

@@ -17,7 +17,10 @@ from push_sim.truth import MAX_TILT_RAD
 class CameraObserver:
     """`push_server`'s observer on the simulation's clock: each wait renders and tracks one more frame."""
 
-    def __init__(self, world: Simulation, kinect: Kinect, tracker: Tracker, arm: Arm[Any]) -> None:
+    def __init__(
+        self, world: Simulation, kinect: Kinect, tracker: Tracker, arm: Arm[Any], watches: bool = True
+    ) -> None:
+        self._watches = watches
         self._world = world
         self._arm = arm
         self.kinect = kinect
@@ -29,6 +32,8 @@ class CameraObserver:
         return StreamObserver(self._stream, self._fusion, Timeouts()).observe(after_s, quick)
 
     def sight(self) -> Estimate | None:
+        if not self._watches:
+            return None
         if not ((newest := self._stream.newest) and newest.stamp_s == self._world.time_s):
             self._track_frame()
         return self._stream.newest
