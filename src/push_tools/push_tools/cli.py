@@ -1,12 +1,15 @@
 """The entry point of the `push` command. It imports nothing until it can catch a Ctrl-C."""
 
+import gc
 import os
 import sys
 
 _INTERRUPTED = 130
+_ALLOCATIONS_PER_COLLECTION = 50_000  # At Python's 700, searching the libraries as they load takes 0.2 s.
 
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     _reserve_stdout()
     try:
         from push_tools.commands.app import app

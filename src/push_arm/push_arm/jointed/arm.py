@@ -104,7 +104,7 @@ class JointArm:
                 if plans:
                     plans.append(self._following(plans[-1].move.end_rad, track, solids, stops))
                 else:
-                    plans.append(self._first(angles, track, solids, stops))
+                    plans.append(self._first(angles, track, solids, stops, table))
         return plans
 
     def execute(self, plan: Plan, watch: Watch) -> None:
@@ -165,7 +165,9 @@ class JointArm:
                 )
         self._run(way, interrupt)
 
-    def _first(self, angles: Array, track: Track, solids: tuple[Solid, ...], stops: int) -> Plan:
+    def _first(
+        self, angles: Array, track: Track, solids: tuple[Solid, ...], stops: int, table: TableState
+    ) -> Plan:
         """The plan for a track that starts at the measured tip.
 
         It starts from the measured angles, which releases whatever force the arm still exerts. Only a push
@@ -179,7 +181,7 @@ class JointArm:
         if (pressing := self._drive.pressing) and _goes_straight_on(track, pressing.track):
             return self._following(pressing.end_rad, track, solids, stops, keeps_lead=True)
         ways = [partial(self._following, angles, track, solids, stops)]
-        is_parked = track.start[2] > transit_height_m(self._scene, ()) + _PARKED_M
+        is_parked = track.start[2] > transit_height_m(self._scene, table.obstacles) + _PARKED_M
         if Stage.PUSH in list(track.stages) and track.stages[0] != Stage.PUSH:
             if is_parked:
                 ways.insert(0, partial(self._approaching, angles, track, solids, stops))

@@ -154,11 +154,15 @@ class Drive:
             self._check_lag(move.end_rad, measured)
 
     def stop(self) -> None:
-        """An arm that still leans on the object is told to stay where it is, or it would leap when freed."""
         with self._sending:
             self.stops += 1
             if self._motion:
                 self._motion.cancel()
+        self.relax()
+
+    def relax(self) -> None:
+        """Tell an arm that leans on the object to stay where it is, or it would leap when freed."""
+        with self._sending:
             pressing, self.pressing = self.pressing, None
             if pressing and self._distance_m(pressing.end_rad) > self.limits.max_tip_error_m:
                 self._controller.send(Trajectory(np.array([0.0, _RELAX_S]), np.array([self.joints()] * 2)))

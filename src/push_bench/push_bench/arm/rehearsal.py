@@ -15,7 +15,7 @@ from push_arm.models import arm_model
 from push_bench.arm.goals import Row, new_folder, series, targets, totals
 from push_bench.calibration.suite import displaced, misplacements_m
 from push_bench.report import Options, Report, Section
-from push_core import InputError, Pose2D, Scene
+from push_core import ErrorCode, InputError, Pose2D, Scene
 from push_perception.calibration.corners import PLACEMENT_ERROR_M, plan_touches
 from push_perception.camera import scene_camera
 from push_sim.physics import Physics
@@ -23,6 +23,7 @@ from push_tools import ros_setup
 from push_tools.output import progress
 
 if TYPE_CHECKING:
+    from push_bench.arm.ros.faults import Saboteur
     from push_bench.arm.ros.rehearsal import RehearsalOperator
 
 _BOXES = (Physics(mass_kg=0.5), Physics(mass_kg=1.5, table_friction=0.5))
@@ -44,7 +45,8 @@ def follow_guide(options: Options) -> Report:
     )
     folder, count, by_box = new_folder("rehearsal"), options.count or _GOALS, []
     with ros_setup.connected("") as node:
-        from push_bench.arm.ros.rehearsal import FAULTS, RehearsalOperator
+        from push_bench.arm.ros.faults import FAULTS, Saboteur
+        from push_bench.arm.ros.rehearsal import RehearsalOperator
 
         operator = RehearsalOperator(node, cell, folder)
         goals = targets(truth, operator, options.seed)
@@ -61,7 +63,8 @@ def follow_guide(options: Options) -> Report:
         operator.set_physics(_BOXES[0])
         with operator.launched("faults", "confirm:=false", f"record:={folder / 'bag'}"):
             _prepare(operator)
-            faults = [_survive(operator, fault, goals) for fault in progress(list(FAULTS), "faults")]
+            saboteur = Saboteur(node, operator, truth)
+            faults = [_survive(operator, saboteur, fault, goals) for fault in progress(FAULTS, "faults")]
         recorded = operator.ask("analyze", str(folder / "bag"), "--out", str(folder))["goals"]
     keys = ("goal", "error_msg", "fault_mode", "fault_force")
     reported = [{key: goal[key] for key in keys} for goal in recorded if goal["error_code"]]
@@ -70,7 +73,7 @@ def follow_guide(options: Options) -> Report:
             Section("Calibration: the worst errors in the working region", [calibration]),
             Section("Goals", [row for rows in by_box for row in rows]),
             Section("Goals by box, with mean seconds and where they go", list(map(totals, by_box))),
-            Section("Faults in mid-push", faults),
+            Section("Faults in mid-motion", faults),
             Section("What the report of the faults' bag says", reported),
         ]
     )
@@ -99,16 +102,18 @@ def _prepare(operator: "RehearsalOperator") -> None:
     operator.check_and_park()
 
 
-def _survive(operator: "RehearsalOperator", fault: str, goals: Iterator[Pose2D]) -> Row:
-    with operator.injected(fault):
+def _survive(operator: "RehearsalOperator", saboteur: "Saboteur", fault: str, goals: Iterator[Pose2D]) -> Row:
+    with saboteur.injected(fault):
         struck = operator.attempt(next(goals))
-        refused = operator.attempt(next(goals))
+        is_fault = struck["outcome"].startswith(ErrorCode.ARM_FAULT.name)
+        refused = operator.attempt(next(goals))["outcome"].split()[0] if is_fault else ""
     operator.run("recover")
     operator.run("home")
     after = operator.attempt(next(goals))
     return {
         "fault": fault,
         "outcome": struck["outcome"],
-        "before recovery": refused["outcome"].split()[0],
+        **saboteur.stop,
+        "before recovery": refused,
         **{f"next goal's {key}": after[key] for key in ("outcome", "true error (mm)", "true error (deg)")},
     }

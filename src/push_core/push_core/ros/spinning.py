@@ -1,5 +1,6 @@
 """A node for a program that is not one, such as a command or a test."""
 
+import gc
 import os
 import threading
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ _SPIN_S = 0.1
 @contextmanager
 def spinning_node(namespace: str) -> Iterator[Node]:
     """A node that a background thread spins. Ctrl-C leaves it alive, so that it can still cancel."""
+    gc.freeze()  # Searching the libraries for garbage would hold up the exit.
     start_ros([])
     try:
         node = Node(f"push_{os.getpid()}", namespace=f"/{namespace.strip('/')}")
@@ -37,6 +39,7 @@ def spinning_node(namespace: str) -> Iterator[Node]:
         yield node
     finally:
         closing.set()
+        executor.wake()
         thread.join()
         node.destroy_node()
         rclpy.shutdown()

@@ -31,10 +31,11 @@ from push_core.ros.conversions import header_message, point_message
 from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import LATCHED, PushNode
 from push_core.ros.services import serve_slowly
-from push_core.waiting import wait_until
+from push_core.waiting import Silence, wait_until
 
 _GETTING_READY_S = 10.0
 _TIP_PERIOD_S = 0.04
+_LEANING_S, _IDLE_CHECK_S = 3.0, 0.5
 
 
 class ArmNode(PushNode[ArmParameters]):
@@ -71,6 +72,8 @@ class ArmNode(PushNode[ArmParameters]):
         self.follow_unlisted(self._positioning.set_unlisted)
         self._tips = self.create_publisher(PointStamped, TIP, 1)
         self.create_timer(_TIP_PERIOD_S, self._publish_tip)
+        self._idleness = Silence()
+        self.create_timer(_IDLE_CHECK_S, self._relax_if_idle)
         publish_diagnostics(self, self._assess)
         self._report()
         self._starting = self.create_timer(0.0, self._start)
@@ -84,6 +87,11 @@ class ArmNode(PushNode[ArmParameters]):
             self._tips.publish(
                 PointStamped(header=header_message(self.now_s()), point=point_message(self._arm.tip()))
             )
+
+    def _relax_if_idle(self) -> None:
+        """A stroke may leave the arm leaning on the object for a next one, which need not come."""
+        if self._idleness.age_s > _LEANING_S and not (self._pushes.busy or self._controller.problem()):
+            self._drive.relax()
 
     def _objection(self) -> str:
         of_driver = self._driver.problems().first if self._driver else ""
@@ -139,6 +147,7 @@ class ArmNode(PushNode[ArmParameters]):
             self._fault = repr(error)
             raise
         finally:
+            self._idleness.hear()
             self._report()
 
     def _report(self) -> None:
@@ -162,6 +171,7 @@ class ArmNode(PushNode[ArmParameters]):
             problem = self._controller.problem()
         if problem:
             return Trigger.Response(message=f"the arm cannot recover: {problem}")
+        self._drive.relax()  # A controller that was started again no longer holds the last stroke's end.
         fault, self._fault = self._fault, ""
         self._report()
         return Trigger.Response(success=True, message=f"Cleared: {fault}" if fault else "There was no fault")

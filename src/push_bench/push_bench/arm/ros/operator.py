@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import psutil
 from push_msgs.msg import ArmStatus, PushEvent
 from rclpy.node import Node
 
@@ -57,7 +58,13 @@ class Operator:
             wait_until(lambda: process.has_exited() or _READY in path.read_text(), _START_S)
             if _READY not in path.read_text():
                 raise ChildProcessError(f"real.launch.py has not become ready; see {path}")
+            self._launch = psutil.Process(process.pid)
             yield
+
+    def process_of(self, node: str) -> psutil.Process:
+        """One of the nodes that the running launch has started."""
+        (process,) = (each for each in self._launch.children() if f"/{node} " in " ".join(each.cmdline()))
+        return process
 
     def run(self, command: str, *arguments: str, must_succeed: bool = True) -> str:
         """What a `push` command prints as its result."""
@@ -81,7 +88,7 @@ class Operator:
         self.run("home")
 
     def attempt(self, target: Pose2D) -> dict[str, Any]:
-        """Send a goal, and score it by the simulator's truth. Its seconds are those of the whole command."""
+        """Send a goal, and score it by the simulator's truth."""
         self._events, arm_before, started_s = [], self._arm, time.monotonic()
         result = self.ask("send", "--", *map(str, target))
         seconds = time.monotonic() - started_s
@@ -95,11 +102,11 @@ class Operator:
             "pushes": result["pushes"],
             "true error (mm)": 1000 * float(distance_m),
             "true error (deg)": math.degrees(angle_rad),
-            "seconds": seconds,
-            **self._breakdown(seconds, arm_before),
+            "seconds of push send": seconds,
+            **self._breakdown(arm_before),
         }
 
-    def _breakdown(self, seconds: float, arm_before: ArmStatus) -> dict[str, float]:
+    def _breakdown(self, arm_before: ArmStatus) -> dict[str, float]:
         """Where a goal's seconds went. `waits` is the rest of its pushes, such as messages and settling."""
         spent_s: dict[str, Any] = Counter()
         for event, following in itertools.pairwise(self._events):
@@ -107,12 +114,12 @@ class Operator:
         motion_s = self._arm.motion_time - arm_before.motion_time
         checks_s = self._arm.planning_time - arm_before.planning_time
         return {
+            "from goal to result": sum(spent_s.values()),
             "motion": motion_s,
             "looking": spent_s[Phase.OBSERVING],
             "planning": spent_s[Phase.PLANNING],
             "arm's checks": checks_s,
             "waits": spent_s[Phase.PUSHING] - motion_s - checks_s,
-            "starting push send": seconds - sum(spent_s.values()),
         }
 
 

@@ -1,12 +1,10 @@
-"""A person at the rehearsal's cell, who also guides the arm, handles the object and causes faults."""
+"""A person at the rehearsal's cell, who also guides the arm and handles the object."""
 
 import math
 import os
 import signal
 import subprocess
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from push_msgs.srv import PlaceObject
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from std_srvs.srv import SetBool, Trigger
+from std_srvs.srv import Trigger
 
 from push_arm.arm import Position
 from push_bench.arm.ros.operator import Operator
@@ -27,10 +25,7 @@ from push_core.waiting import wait_until
 from push_sim.physics import Physics
 from push_sim.rehearsal.network import ADDRESS, check_isolated, interfaces_up
 
-FAULTS = {"reflex": None, "jam": True, "connection": False}
-"""The robot's services, and the value that causes the fault; None if it has no switch."""
 _PROMPTS = {"press Enter.": "\n", "Ctrl-C stops the arm.": "yes\n"}
-_UNDER_WAY_M = 0.004
 _GUIDED_M = 0.002
 _ANSWER_S = 30.0
 
@@ -80,25 +75,6 @@ class RehearsalOperator(Operator):
         )
         if not answer.result.successful:
             raise ChildProcessError(f"the rehearsal has refused the box: {answer.result.reason}")
-
-    @contextmanager
-    def injected(self, fault: str) -> Iterator[None]:
-        """The fault strikes once the object moves, and its cause is taken away after the block."""
-        start, value, is_over = self.truth.pose_now(), FAULTS[fault], threading.Event()
-
-        def strike() -> None:
-            while math.dist(self.truth.pose[:2], start[:2]) < _UNDER_WAY_M:
-                if is_over.wait(0.01):
-                    return
-            kind, fields = (Trigger, {}) if value is None else (SetBool, {"data": value})
-            self._call(kind, f"rehearsal/{fault}", **fields)
-
-        (thread := threading.Thread(target=strike, daemon=True)).start()
-        yield
-        is_over.set()
-        thread.join()
-        if value is not None:
-            self._call(SetBool, f"rehearsal/{fault}", data=not value)
 
     def _guide(self, place: Position) -> None:
         wait_until(lambda: bool(self._hand.get_subscription_count()), _ANSWER_S)
