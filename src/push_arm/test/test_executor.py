@@ -119,6 +119,16 @@ def test_a_tip_that_lags_is_sent_on_until_it_arrives_and_retreats_from_there(lag
     assert arm.position[0] == pytest.approx(arm.face_m - 0.01)
 
 
+def test_the_usual_lag_is_sent_ahead_and_never_overshoots_by_more_than_a_step():
+    arm, moves = YieldingArm(0.002), []
+    executor, table = ArmExecutor(SCENE, arm, lambda: 0.0), TableState(SCENE.object, ORIGIN)
+    for arm.lag_m in (0.002, 0.002, 0.002, 0.02, 0.0):
+        arm.position, arm.face_m, arm.made = (-0.1, 0.0, 0.025), -0.0725, []
+        assert executor.execute(PUSH, table, stay=True).push.end[0] == pytest.approx(-0.04, abs=0.00151)
+        moves.append(len(arm.made))
+    assert moves == [2, 2, 1, 2, 1]
+
+
 @pytest.mark.parametrize("end_m", [-0.071, -0.04])
 def test_a_jam_is_a_fault_however_short_the_push(end_m):
     with pytest.raises(PushError, match="max_lag_m") as raised:

@@ -16,11 +16,12 @@ from push_arm.motion.track import Position, Stage, Track
 from push_arm.motion.ways import Ways, is_level
 from push_core import ErrorCode, Push, PushError, Scene, TableState
 
-_ARRIVED_M = 0.0005
+_SAME_M = 0.0005
 _AT_TIP_M = 0.001
 _LET_GO_M = 0.0015
 _LEAST_STEP_M = 0.0015
 """A heavy object does not move until the lag has built up, which smaller steps would take too long to do."""
+_ARRIVED_M = _LEAST_STEP_M / 2
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,8 @@ class Executor(Protocol):
 class ArmExecutor:
     """Makes pushes with an `Arm`, checking each track beforehand and the tip after it.
 
-    An arm that yields stops short of the push's end. It is then sent further by what is missing, until
-    the measured tip is there, and retreats from where that is.
+    An arm that yields stops short of its command. So a push is sent further by the usual lag, up to
+    `_LEAST_STEP_M`, and afterwards by what is still missing. The tip retreats from where it is measured.
     """
 
     def __init__(
@@ -91,6 +92,7 @@ class ArmExecutor:
         self._arm = arm
         self._clock = clock
         self._limits = limits or TipLimits()
+        self._usual_lag_m = 0.0
         self._last: tuple[_Motion, Standoff] | None = None
 
     def tip(self) -> Position:
@@ -123,10 +125,12 @@ class ArmExecutor:
             Standoff(scene, table, push, stay),
         )
 
+        lead_m = 0.0 if is_at_tip else self._usual_lag_m  # A push that goes on may be under load already.
+        x, y = (push.end + lead_m * push_direction(push)[:2]).tolist()
         ways = (
-            [motion.line(tip, (*push.end, scene.tip_height_m))]
+            [motion.line(tip, (x, y, scene.tip_height_m))]
             if is_at_tip
-            else Ways(scene, table, tip, push).tracks()
+            else Ways(scene, table, tip, replace(push, end=(x, y))).tracks()
         )
         refusal = Unplannable("the tip has no way to the push's start")
         for track in ways:
@@ -145,7 +149,10 @@ class ArmExecutor:
             push, motion.table = stroke.order.push, (table := stroke.order.table)
             standoff = Standoff(scene, table, push, stroke.order.stay)
         check_yield(arm.tip(), command, push, table, self._limits)
-        if is_steered or math.dist(arm.tip(), command) > _ARRIVED_M:
+        if push.length_m and not is_at_tip:
+            lag_m = np.clip(np.subtract(command, arm.tip()) @ push_direction(push), 0.0, 2 * _LEAST_STEP_M)
+            self._usual_lag_m = min((self._usual_lag_m + float(lag_m)) / 2, _LEAST_STEP_M)
+        if is_steered or math.dist(arm.tip(), command) > _SAME_M:
             with suppress(Unplannable):  # The push then ends short, and is reported as it was made.
                 while (step := _further(push, arm.tip())).any():
                     motion.run(*motion.plan([motion.line(arm.tip(), arm.tip() + step)])[0])

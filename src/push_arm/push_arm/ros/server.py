@@ -10,9 +10,10 @@ from push_msgs.msg import Lease
 
 from push_arm import Arm, ArmExecutor, Execution, Stage, Unplannable
 from push_arm.arm import TipLimits
+from push_arm.motion.ways import Ways
 from push_arm.ros.client import ACTION, LEASES
 from push_arm.ros.obstacle_copy import keep_obstacle_copy
-from push_core import ErrorCode, PushError, Scene, TableState
+from push_core import ErrorCode, Pose2D, Push, PushError, Scene, TableState
 from push_core.ros import conversions
 from push_core.ros.actions import Job, JobServer
 from push_core.ros.node import PushNode
@@ -33,7 +34,7 @@ class ExecutePushServer:
         guard: Callable[[], AbstractContextManager[None]] = nullcontext,
         limits: TipLimits | None = None,
     ) -> None:
-        self._limits = limits
+        self._executor = ArmExecutor(scene, arm, node.now_s, limits)
         self._guard = guard
         self._node = node
         self._scene = scene
@@ -44,6 +45,7 @@ class ExecutePushServer:
         self._leases: dict[bytes, Deadline] = {}
         self._overdue = False
         node.create_subscription(Lease, LEASES, self._renew, 10)
+        _warm_up()
         keep_obstacle_copy(node)
         self._server = JobServer(node, ExecutePush, ACTION, self._serve)
         node.create_timer(_HEARTBEAT_S, self._beat)
@@ -139,8 +141,7 @@ class ExecutePushServer:
                 self._report(job)
 
         with self.in_charge(job):
-            executor = ArmExecutor(self._scene, self._arm, self._node.now_s, self._limits)
-            return executor.execute(conversions.push_from(goal.push), table, enter, goal.stay)
+            return self._executor.execute(conversions.push_from(goal.push), table, enter, goal.stay)
 
     def _table_from(self, goal: ExecutePush.Goal) -> TableState:
         shape = self._scene.object
@@ -152,3 +153,10 @@ class ExecutePushServer:
             message = f"the object or an obstacle is malformed: {error}"
             raise PushError(ErrorCode.INVALID_GOAL, message) from None
         return TableState(shape, conversions.planar_from(goal.object_pose), obstacles)
+
+
+def _warm_up() -> None:
+    """Find a way that is never taken, so that the first push finds its kernels loaded."""
+    scene = Scene.example()
+    table, tip = TableState.of(scene, Pose2D(0.0, 0.0, 0.0)), (0.1, 0.0, scene.tip_height_m)
+    next(Ways(scene, table, tip, Push((-0.085, 0.0), (-0.04, 0.0))).tracks())

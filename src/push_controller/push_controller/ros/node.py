@@ -12,7 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from std_srvs.srv import Trigger
 
 from push_arm.ros.client import RemoteExecutor
-from push_controller import Goal, PushPlanner
+from push_controller import Goal, PoseGoal, PushPlanner
 from push_controller.execution.confirmation import Confirmation
 from push_controller.execution.loop import Event
 from push_controller.execution.runner import GoalRunner, Request
@@ -22,7 +22,7 @@ from push_controller.planning.presets import preset_named
 from push_controller.ros import conversions, frames, requests
 from push_controller.ros.displays import Displays
 from push_controller.ros.scene_topics import SceneTopics
-from push_core import ErrorCode, PushError, Scene
+from push_core import ErrorCode, Pose2D, PushError, Scene
 from push_core.ros.actions import Job, JobServer, defer
 from push_core.ros.conversions import estimate_from, header_message
 from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
@@ -64,6 +64,7 @@ class PushServer(PushNode[ServerParameters]):
         self._cost_names = settings.cost.replace(",", " ").split()
         self._costs = [load_cost(name) for name in self._cost_names]
         scene = settings.load_scene()
+        _warm_up(settings.preset)
         self._is_tracked = settings.use_camera and scene.camera is not None
         self._stream = PoseStream(self.now_s, scene.object.footprint.symmetry if self._is_tracked else 1)
         self._outside = OutsideSource(scene.marker.error if scene.marker and settings.use_camera else None)
@@ -185,6 +186,13 @@ class PushServer(PushNode[ServerParameters]):
         outcome = f"{done.error_code.name}: {done.error_msg}" if done.error_code else "reached"
         self.get_logger().info(f"goal {job.order + 1} ended after {done.pushes} pushes, {outcome}")
         return conversions.result_message(action, done)
+
+
+def _warm_up(preset: str) -> None:
+    """Plan two pushes that are never made, so that the first goal finds the planner's kernels loaded."""
+    planner = PushPlanner(Scene.example(), PoseGoal(Pose2D(0.15, 0.05, 0.5)), preset, model="limit-surface")
+    planner.next_push(Pose2D(0.0, 0.0, 0.0), tip=(0.0, 0.1, 0.025))
+    planner.next_push(Pose2D(0.05, 0.0, 0.1), tip=(0.0, 0.1, 0.025))
 
 
 def main() -> None:

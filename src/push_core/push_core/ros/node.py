@@ -152,6 +152,7 @@ def run_node(make_node: Callable[[], PushNode[Any]]) -> None:
     except (InputError, PushError) as error:
         rclpy.shutdown()
         sys.exit(str(error))
+    gc.freeze()  # So would searching all that the node has loaded and compiled since.
     signals = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
