@@ -42,7 +42,8 @@ class Saboteur:
         self._node = node
         self._operator = operator
         self._chain = Chain(robot.description(scene))
-        self._tip, self._tip_s, self._speed_m_s, self._travel_m = (0.0, 0.0, 0.0), 0.0, 0.0, 0.0
+        self._tip, self._tip_s, self._speed_m_s = (0.0, 0.0, 0.0), 0.0, 0.0
+        self._struck_at, self._farthest_m = self._tip, 0.0
         self._idle = threading.Event()
         self._clients = {
             "cancel": node.create_client(CancelGoal, "push_to_pose/_action/cancel_goal"),
@@ -70,13 +71,13 @@ class Saboteur:
             while not is_due():
                 if is_over.wait(0.005):
                     return
-            struck_s, self._travel_m = time.monotonic(), 0.0
+            struck_s, self._struck_at, self._farthest_m = time.monotonic(), self._tip, 0.0
             threading.Thread(target=cause, daemon=True).start()
             if self._idle.wait(_ANSWER_S / 10):
                 self.stop["goal ended (ms)"] = 1000 * (time.monotonic() - struck_s)
             time.sleep(_FROZEN_S)
             if time.time() - self._tip_s < _FROZEN_S / 2:  # In a reflex the driver reports no joints.
-                self.stop["tip went on (mm)"] = 1000 * self._travel_m
+                self.stop["tip went on (mm)"] = 1000 * self._farthest_m
 
         (thread := threading.Thread(target=strike, daemon=True)).start()
         yield
@@ -104,9 +105,9 @@ class Saboteur:
     def _hear_joints(self, state: JointState) -> None:
         if (angles := angles_from(state, self._chain.names)) is not None:
             tip, stamp_s = tuple(self._chain.tips(angles)), time_from(state.header.stamp)
-            step_m = math.dist(tip, self._tip)
-            self._speed_m_s = step_m / max(stamp_s - self._tip_s, 0.005)
-            self._tip, self._tip_s, self._travel_m = tip, stamp_s, self._travel_m + step_m
+            self._speed_m_s = math.dist(tip, self._tip) / max(stamp_s - self._tip_s, 0.005)
+            self._tip, self._tip_s = tip, stamp_s
+            self._farthest_m = max(self._farthest_m, math.dist(tip, self._struck_at))
 
     def _hear_goals(self, goals: GoalStatusArray) -> None:
         is_running = any(goal.status == GoalStatus.STATUS_EXECUTING for goal in goals.status_list)

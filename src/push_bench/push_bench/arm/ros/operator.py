@@ -16,7 +16,9 @@ from typing import Any
 import psutil
 from push_msgs.msg import ArmStatus, PushEvent
 from rclpy.node import Node
+from trajectory_msgs.msg import JointTrajectory
 
+from push_arm.topics import COMMANDED_TRAJECTORY
 from push_controller.execution.loop import Phase
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
 from push_core import ErrorCode, InputError, Pose2D
@@ -47,6 +49,8 @@ class Operator:
         self._arguments = [f"scene:={cell}", "camera:=topics", "launch_rviz:=false", *arguments]
         self._events: list[PushEvent] = []
         self._arm = ArmStatus()
+        self._moves: list[tuple[float, float]] = []
+        node.create_subscription(JointTrajectory, f"/{COMMANDED_TRAJECTORY}", self._note_move, 10)
         node.create_subscription(PushEvent, "/push_events", lambda event: self._events.append(event), 100)
         node.create_subscription(ArmStatus, "/arm_status", lambda now: setattr(self, "_arm", now), LATCHED)
 
@@ -110,17 +114,22 @@ class Operator:
         """Where a goal's seconds went. `waits` is the rest of its pushes, such as messages and settling."""
         spent_s: dict[str, Any] = Counter()
         for event, following in itertools.pairwise(self._events):
-            spent_s[event.phase] += time_from(following.header.stamp) - time_from(event.header.stamp)
-        motion_s = self._arm.motion_time - arm_before.motion_time
+            begun_s, ended_s = time_from(event.header.stamp), time_from(following.header.stamp)
+            motion_s = sum(duration_s for sent_s, duration_s in self._moves if begun_s <= sent_s < ended_s)
+            spent_s[event.phase] += ended_s - begun_s - motion_s
+            spent_s["motion"] += motion_s
         checks_s = self._arm.planning_time - arm_before.planning_time
         return {
             "from goal to result": sum(spent_s.values()),
-            "motion": motion_s,
+            "motion": spent_s["motion"],
             "looking": spent_s[Phase.OBSERVING],
             "planning": spent_s[Phase.PLANNING],
             "arm's checks": checks_s,
-            "waits": spent_s[Phase.PUSHING] - motion_s - checks_s,
+            "waits": spent_s[Phase.PUSHING] - checks_s,
         }
+
+    def _note_move(self, command: JointTrajectory) -> None:
+        self._moves.append((time_from(command.header.stamp), time_from(command.points[-1].time_from_start)))
 
 
 @contextmanager
