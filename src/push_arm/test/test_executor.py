@@ -161,3 +161,12 @@ def test_a_push_ends_short_if_the_arm_refuses_to_go_on():
     arm.plan = plan
     assert execute(arm).push.end[0] == pytest.approx(-0.052)
     assert [track.stages[-1] for track in arm.made] == [Stage.PUSH, Stage.RETREAT]
+
+
+@pytest.mark.parametrize(("is_seen", "stay", "moves"), [(True, True, 1), (False, True, 2), (True, False, 2)])
+def test_an_arm_that_is_to_stay_steps_aside_only_if_the_camera_cannot_see_past_it(
+    scene, is_seen, stay, moves
+):
+    executor = ArmExecutor(scene, arm := RecordingArm(), lambda: 0.0, is_in_view=lambda: is_seen)
+    executor.execute(Push((0.0, -0.075), (0.0, -0.04)), TableState(scene.object, ORIGIN), stay=stay)
+    assert len(arm.made) == moves

@@ -28,8 +28,8 @@ _ARRIVED_M = _LEAST_STEP_M / 2
 class Execution:
     """What the tip did: the measured push, when it came to rest, and its whole travel, lifts included.
 
-    By then it had been clear of the object for `clear_for_s`, so a look may begin that much earlier. With a
-    camera that is zero, since the camera is checked against the tip at rest.
+    By then it had left the object alone for `clear_for_s`, so a look may begin that much earlier. With a
+    camera only time at rest counts, since the camera is checked against the resting tip.
     """
 
     push: Push
@@ -83,11 +83,19 @@ class ArmExecutor:
 
     An arm that yields stops short of its command. So a push is sent further by the usual lag, up to
     `_LEAST_STEP_M`, and afterwards by what is still missing. The tip retreats from where it is measured.
+
+    An arm that is to stay does not step aside if `is_in_view` finds that the camera sees past it.
     """
 
     def __init__(
-        self, scene: Scene, arm: Arm[Any], clock: Callable[[], float], limits: TipLimits | None = None
+        self,
+        scene: Scene,
+        arm: Arm[Any],
+        clock: Callable[[], float],
+        limits: TipLimits | None = None,
+        is_in_view: Callable[[], bool] = lambda: False,
     ) -> None:
+        self._is_in_view = is_in_view
         self._scene = scene
         self._arm = arm
         self._clock = clock
@@ -161,7 +169,9 @@ class ArmExecutor:
                 retreats = motion.plan(standoff.tracks(arm.tip()))
             except Unplannable as reason:
                 raise PushError(ErrorCode.ARM_FAULT, f"the tip cannot retreat: {reason}") from None
-        made, since_s = Push(start, arm.tip()[:2]), 0.0
+        made, since_s, rested_s = Push(start, arm.tip()[:2]), 0.0, self._clock()
+        if stroke.order.stay and retreats and self._is_in_view():
+            retreats, since_s = [], self._clock() - rested_s
         for track, plan in retreats:
             motion.run(track, plan)
             check_arrival(arm.tip(), track.end, self._limits)

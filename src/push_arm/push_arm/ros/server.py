@@ -33,8 +33,9 @@ class ExecutePushServer:
         arm: Arm[Any],
         guard: Callable[[], AbstractContextManager[None]] = nullcontext,
         limits: TipLimits | None = None,
+        is_in_view: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._executor = ArmExecutor(scene, arm, node.now_s, limits)
+        self._executor = ArmExecutor(scene, arm, node.now_s, limits, is_in_view)
         self._guard = guard
         self._node = node
         self._scene = scene

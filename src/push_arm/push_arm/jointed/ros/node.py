@@ -24,6 +24,7 @@ from push_arm.jointed.ros.controller import RemoteController
 from push_arm.jointed.ros.force_watch import ForceWatch
 from push_arm.jointed.ros.parameters import ArmParameters
 from push_arm.jointed.ros.positioning import PositioningServers
+from push_arm.jointed.ros.sight import TrackerSight
 from push_arm.ros.server import ExecutePushServer
 from push_arm.topics import TIP
 from push_core import ErrorCode, InputError, PushError, Scene
@@ -66,7 +67,9 @@ class ArmNode(PushNode[ArmParameters]):
         self._settled = threading.Event()
         self._worker = ThreadPoolExecutor(1)
         serve_slowly(self, Trigger, "recover", self._worker, self._recover)
-        self._pushes = ExecutePushServer(self, scene, self._arm, self._guard, limits)
+        self._pushes = ExecutePushServer(
+            self, scene, self._arm, self._guard, limits, TrackerSight(self).is_in_view
+        )
         self._positioning = PositioningServers(self, self._arm, self._pushes, scene.obstacles)
         self.follow_scene(lambda live: self._positioning.set_obstacles(live.obstacles))
         self.follow_unlisted(self._positioning.set_unlisted)
