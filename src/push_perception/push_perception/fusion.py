@@ -10,6 +10,7 @@ counts frames that resemble the one before as fewer.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -32,7 +33,8 @@ _REST_FLOOR = np.array([0.0001, 0.0001, 0.001])
 class Fusion:
     """Averages the estimates newer than `after_s`, once `FRAMES` of them in a row agree.
 
-    It looks for longer while the result is too vague for the tolerances and more frames would sharpen it.
+    It looks for longer while the result is too vague for the tolerances and more frames would sharpen it,
+    unless the first result `is_enough`. That is asked only once, so that no lucky one can be waited for.
     A `quick` look ends once `QUICK_FRAMES` agree. It is no surer than one frame, and judges no goal.
     Any other lasts until the camera has been checked against the ball, which rests from `settled_s` on.
     """
@@ -45,7 +47,9 @@ class Fusion:
         yaw_tolerance_rad: float = math.radians(2),
         quick: bool = False,
         settled_s: float = -math.inf,
+        is_enough: Callable[[Estimate], bool] | None = None,
     ) -> None:
+        self._is_enough = is_enough
         self._quick, self._settled_s = quick, settled_s
         self._calibration = calibration_covariance(scene)
         yaw_tolerance_rad = math.inf if scene.object.footprint.is_disc else yaw_tolerance_rad
@@ -90,9 +94,10 @@ class Fusion:
         matters = variances > np.maximum(
             (self._tolerances / _ROOMY_SIGMAS) ** 2, 2 * _variances(self._calibration)
         )
-        if has_time and np.any(matters & may_gain):
+        fused, is_enough, self._is_enough = replace(mean, covariance=covariance), self._is_enough, None
+        if has_time and np.any(matters & may_gain) and not (is_enough and is_enough(fused)):
             return None
-        return replace(mean, covariance=covariance)
+        return fused
 
 
 def _variances(covariance: Array) -> Array:

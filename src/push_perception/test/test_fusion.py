@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -53,6 +54,13 @@ def test_looks_for_longer_while_that_helps_to_confirm_a_goal():
     short, long = fuse(frames(90)), next(filter(None, map(finer.add, frames(90))))
     assert long.stamp_s > 2 * short.stamp_s
     assert long.covariance[2, 2] < (0.7 * SIGMAS[2]) ** 2 < short.covariance[2, 2]
+
+
+def test_a_look_ends_early_if_its_first_result_is_enough_and_does_not_wait_for_a_lucky_one():
+    for answers, is_short in [([True], True), ([False, True], False)]:
+        verdicts = iter(answers)
+        finer = Fusion(SCENE, 0.0, yaw_tolerance_rad=4 * SIGMAS[2], is_enough=partial(next, verdicts))
+        assert (next(filter(None, map(finer.add, frames(90)))).stamp_s == FRAMES / 30) == is_short
 
 
 def test_a_long_look_does_not_average_out_error_that_never_changes():

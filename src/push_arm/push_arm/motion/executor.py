@@ -16,12 +16,12 @@ from push_arm.motion.track import Position, Stage, Track
 from push_arm.motion.ways import Ways, is_level
 from push_core import ErrorCode, Push, PushError, Scene, TableState
 
-_SAME_M = 0.0005
+_ARRIVED_M, _NEAR_M = 0.00035, 0.00075
+"""How short the last push may end, and how short one that others will follow."""
 _AT_TIP_M = 0.001
 _LET_GO_M = 0.0015
 _LEAST_STEP_M = 0.0015
 """A heavy object does not move until the lag has built up, which smaller steps would take too long to do."""
-_ARRIVED_M = _LEAST_STEP_M / 2
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ class Executor(Protocol):
 class ArmExecutor:
     """Makes pushes with an `Arm`, checking each track beforehand and the tip after it.
 
-    An arm that yields stops short of its command. So a push is sent further by the usual lag, up to
-    `_LEAST_STEP_M`, and afterwards by what is still missing. The tip retreats from where it is measured.
+    An arm that yields stops short of its command. It is then sent further by what is missing, and retreats
+    from where it is measured. A push that others will follow is sent ahead by the usual lag at once.
 
     An arm that is to stay does not step aside if `is_in_view` finds that the camera sees past it.
     """
@@ -133,7 +133,8 @@ class ArmExecutor:
             Standoff(scene, table, push, stay),
         )
 
-        lead_m = 0.0 if is_at_tip else self._usual_lag_m  # A push that goes on may be under load already.
+        # A push that goes on may be under load already, and the last one must be exact.
+        lead_m = self._usual_lag_m if stay and not is_at_tip else 0.0
         x, y = (push.end + lead_m * push_direction(push)[:2]).tolist()
         ways = (
             [motion.line(tip, (x, y, scene.tip_height_m))]
@@ -160,11 +161,9 @@ class ArmExecutor:
         if push.length_m and not is_at_tip:
             lag_m = np.clip(np.subtract(command, arm.tip()) @ push_direction(push), 0.0, 2 * _LEAST_STEP_M)
             self._usual_lag_m = min((self._usual_lag_m + float(lag_m)) / 2, _LEAST_STEP_M)
-        if is_steered or math.dist(arm.tip(), command) > _SAME_M:
+        if is_steered or math.dist(arm.tip(), command) > _ARRIVED_M:
             with suppress(Unplannable):  # The push then ends short, and is reported as it was made.
-                while (step := _further(push, arm.tip())).any():
-                    motion.run(*motion.plan([motion.line(arm.tip(), arm.tip() + step)])[0])
-                    check_yield(arm.tip(), command := tuple(command + step), push, table, self._limits)
+                self._make_up(motion, push, command, _NEAR_M if stroke.order.stay else _ARRIVED_M)
             try:
                 retreats = motion.plan(standoff.tracks(arm.tip()))
             except Unplannable as reason:
@@ -179,6 +178,19 @@ class ArmExecutor:
             since_s = 0.0 if scene.camera else float(is_away.sum() * track.step_s)
         self._last = motion, standoff
         return Execution(made, self._clock(), motion.travel_m, since_s)
+
+    def _make_up(self, motion: "_Motion", push: Push, command: Position, within_m: float) -> None:
+        """Send the tip on by what it lacks of the push's end, and by more while the object does not yield.
+
+        The tip advances by no more than the command does, so it passes the end by under `_LEAST_STEP_M`.
+        """
+        direction, tip, least_m = push_direction(push), self._arm.tip(), 0.0
+        while (short_m := np.subtract(push.end, tip[:2]) @ direction[:2]) > within_m:
+            step = max(short_m, least_m) * direction
+            motion.run(*motion.plan([motion.line(tip, tuple(tip + step))])[0])
+            before, tip, command = tip, self._arm.tip(), tuple(command + step)
+            check_yield(tip, command, push, motion.table, self._limits)
+            least_m = _LEAST_STEP_M if np.subtract(tip, before) @ direction < short_m / 3 else 0.0
 
 
 @dataclass
@@ -214,13 +226,3 @@ class _Motion:
 
         self.arm.execute(plan, watch)
         self.travel_m += stroke.track.length_m
-
-
-def _further(push: Push, tip: Position) -> Any:
-    """The (3,) step that the tip still lacks of the push's end; zero once it is there.
-
-    The tip advances by no more than the command does, so it passes the end by at most `_LEAST_STEP_M`.
-    """
-    direction = push_direction(push)
-    short_m = np.subtract(push.end, tip[:2]) @ direction[:2]
-    return max(short_m, _LEAST_STEP_M) * direction * (short_m > _ARRIVED_M)

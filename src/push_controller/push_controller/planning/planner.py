@@ -23,6 +23,7 @@ from push_controller.planning.run_up import joint_place, shortened
 from push_controller.planning.sensing import (
     check_confirmable,
     checked_estimate,
+    is_confirmable,
     safe_contacts,
 )
 from push_controller.planning.stalls import StallDetector
@@ -38,7 +39,7 @@ _MAX_REJECTIONS = 30
 _ATTEMPTS = 3
 
 _LEAST_STEERED_M = 0.012  # Nearer to the goal, a look at rest is worth its time.
-_FAR_MARGINS = 15
+_FAR_MARGINS, _PLAIN_MARGINS = 15, 2
 _VAGUE_M = 0.006
 
 
@@ -123,11 +124,14 @@ class PushPlanner:
     def can_plan_from(self, seen: Estimate) -> bool:
         """Whether a quick look will do: it shows the goal unmet, and is sharp enough for what is left."""
         seen = checked_estimate(self.scene, seen.pose, seen.covariance)
-        aim, footprint = self.aim_at(seen.pose), self.scene.object.footprint
-        distance_m, angle_rad = pose_errors(seen.pose, aim.target)
-        left_m = float(distance_m + footprint.lever_m * angle_rad * aim.has_yaw)
-        is_far = self.pushes > 0 and outline_margin_m(footprint, seen) < min(left_m / _FAR_MARGINS, _VAGUE_M)
-        return (is_far or aim.is_sharp(seen.covariance)) and not aim.is_within_tolerance(seen.pose)
+        aim = self.aim_at(seen.pose)
+        is_sharp = self._is_far(seen, _FAR_MARGINS) or aim.is_sharp(seen.covariance)
+        return is_sharp and not aim.is_within_tolerance(seen.pose)
+
+    def is_decided_by(self, seen: Estimate) -> bool:
+        """Whether a longer look would change nothing: the goal is surely reached, or plainly not."""
+        seen = checked_estimate(self.scene, seen.pose, seen.covariance)
+        return self.aim_at(seen.pose).reached(seen) or self._is_far(seen, _PLAIN_MARGINS)
 
     @property
     def expects_more(self) -> bool:
@@ -242,6 +246,14 @@ class PushPlanner:
         self._stalls.start_afresh()
         self._goal_is_checked = False
         self._check_goal()
+
+    def _is_far(self, seen: Estimate, margins: float) -> bool:
+        """Whether so many of a look's margins are left to go. The first must be able to confirm a goal."""
+        aim, footprint = self.aim_at(seen.pose), self.scene.object.footprint
+        distance_m, angle_rad = pose_errors(seen.pose, aim.target)
+        left_m = float(distance_m + footprint.lever_m * angle_rad * aim.has_yaw)
+        is_far = outline_margin_m(footprint, seen) < min(left_m / margins, _VAGUE_M)
+        return is_far and (self.pushes > 0 or is_confirmable(aim, seen.covariance))
 
     def _problem(self, start: Estimate, aim: Aim, tip: Position | None) -> Problem:
         contacts = safe_contacts(self._contacts, start)

@@ -48,6 +48,12 @@ def safe_contacts(contacts: Contacts, estimate: Estimate) -> Contacts:
     return contacts.allowing_for(margin_m)
 
 
+def is_confirmable(aim: Aim, covariance: Array) -> bool:
+    """Whether `check_confirmable` passes."""
+    finest = _LEAST_ROOM * np.array(sensing_margins(covariance))
+    return bool((finest <= [aim.position_tolerance_m, aim.yaw_tolerance_rad]).all())
+
+
 def check_confirmable(aim: Aim, covariance: Array, code: ErrorCode = ErrorCode.INVALID_GOAL) -> None:
     """Raise `code` if success could never be told from failure with observations like this."""
     finest_m, finest_rad = _LEAST_ROOM * np.array(sensing_margins(covariance))

@@ -139,7 +139,8 @@ class PushServer(PushNode[ServerParameters]):
     def _fuser(self, after_s: float, quick: bool) -> Fuser:
         if not self._is_tracked:
             return self._outside.look(quick)
-        return Fusion(self._scene.live.scene, after_s, quick=quick, settled_s=self.now_s() + LATENCY_S)
+        scene, is_enough = self._scene.live.scene, self._planner.is_decided_by if self._planner else None
+        return Fusion(scene, after_s, quick=quick, settled_s=self.now_s() + LATENCY_S, is_enough=is_enough)
 
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request

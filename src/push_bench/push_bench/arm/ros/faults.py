@@ -1,6 +1,7 @@
 """Stopping the rehearsal's arm in mid-motion, in each way that it can be stopped, and timing that."""
 
 import math
+import os
 import signal
 import threading
 import time
@@ -89,12 +90,12 @@ class Saboteur:
     def _cause(self, fault: str) -> Callable[[], None]:
         if fault in self._clients:
             return partial(self._call, fault, **{"jam": {"data": True}}.get(fault, {}))
-        process = self._operator.process_of("moveit_arm")
+        pid = self._operator.pid_of("moveit_arm")
 
         def freeze() -> None:
-            process.send_signal(signal.SIGSTOP)
+            os.kill(pid, signal.SIGSTOP)
             time.sleep(_FROZEN_S)
-            process.send_signal(signal.SIGCONT)
+            os.kill(pid, signal.SIGCONT)
 
         return freeze
 

@@ -65,10 +65,10 @@ class Operator:
             self._launch = psutil.Process(process.pid)
             yield
 
-    def process_of(self, node: str) -> psutil.Process:
-        """One of the nodes that the running launch has started."""
+    def pid_of(self, node: str) -> int:
+        """The process of one of the nodes that the running launch has started."""
         (process,) = (each for each in self._launch.children() if f"/{node} " in " ".join(each.cmdline()))
-        return process
+        return process.pid
 
     def run(self, command: str, *arguments: str, must_succeed: bool = True) -> str:
         """What a `push` command prints as its result."""
