@@ -153,3 +153,14 @@ def test_a_quick_look_is_short_and_honest_once_the_noise_is_known():
     assert max(each.stamp_s for each in looks) < 0.6
     assert 0.7 < np.std([(each.pose.x - TRUE[0]) / each.covariance[0, 0] ** 0.5 for each in looks]) < 1.2
     assert fuse(np.outer(np.arange(300) / 30, [0.03, 0, 0]), source=source, quick=True) is None
+
+
+@pytest.mark.parametrize("noise_m", [0.0003, 0.002])
+@pytest.mark.parametrize("late", [1, 2, 4, 12])
+def test_late_poses_and_flips_are_not_taken_for_noise(noise_m, late):
+    offsets = np.random.default_rng(0).normal(0, noise_m, (300, 3))
+    offsets[:late, 0] -= 0.06
+    offsets[20::25, 2] += 0.5
+    fused = fuse(offsets)
+    assert np.sqrt(fused.covariance.diagonal()).max() < 0.2 * noise_m + 0.00015
+    assert np.abs(fused.pose[:2] - TRUE[:2]).max() < 0.4 * noise_m

@@ -20,6 +20,8 @@ _LEAST_INDEPENDENT = 8
 _SHORTEST_S = 1.5
 _LONGEST_S = 3.0
 _QUICK_S, _QUICK_POSES = 0.3, 4
+_OUTLIER_MEDIANS = 7.0  # For Gaussian noise this is 4.7 sigma.
+_LEAST_USUAL = 0.85
 _DRIFT_SIGMAS = 3.0
 _BLOCKS = 6
 _LEVER_M = 0.1  # A bias in position goes with the turn that it means at this distance.
@@ -97,7 +99,10 @@ class OutsidePoses:
             return replace(estimate, covariance=source.scatter + source.bias(estimate))
         if len(window) < _LEAST_POSES or ages_s[0] < _SHORTEST_S or same > len(window) / 2:
             return None
-        covariance = _covariance_of_mean(offsets)
+        is_usual = _are_usual(offsets)
+        if is_usual.mean() < _LEAST_USUAL or not is_usual[-_EXACT_POSES:].all():
+            return None
+        covariance = _covariance_of_mean(offsets := offsets[is_usual])
         if covariance is None or not (ages_s[0] >= _LONGEST_S or (covariance.diagonal() < _FINE**2).all()):
             return None
         source.is_exact, source.scatter = False, np.cov(offsets.T)
@@ -126,6 +131,12 @@ class QuickLook:
         if (np.abs(late.mean(axis=0) - early.mean(axis=0)) > allowed).any():
             return None
         return _mean(estimate, offsets, covariance + source.bias(estimate))
+
+
+def _are_usual(offsets: Array) -> Array:
+    """Which of (N, 3) poses are no outliers, such as a flipped tag or a late pose from before a push."""
+    distances = np.abs(offsets - np.median(offsets, axis=0))
+    return (distances < _OUTLIER_MEDIANS * np.median(distances, axis=0) + _FINE).all(axis=1)
 
 
 def _mean(last: Estimate, offsets: Array, covariance: Array) -> Estimate:
