@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 import yaml
 
-from push_arm import ArmExecutor
+from push_arm import ArmExecutor, Stage, Track
 from push_arm.jointed.arm import JointArm
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.drive import Drive
 from push_arm.jointed.dynamics import InverseDynamics
 from push_arm.jointed.kinematics import Chain
 from push_arm.jointed.trajectory import Trajectory
-from push_arm.models import model_named
+from push_arm.models import Drivetrain, model_named
 from push_bringup.graphs.real import CONTROLLERS
 from push_controller import PoseGoal, PushPlanner, run_goal
 from push_core import ErrorCode, Estimate, Pose2D, Push, PushError, TableState
@@ -134,3 +134,31 @@ def test_a_jam_is_a_fault_and_a_stopped_arm_no_longer_leans_on_it():
     for _ in range(5):
         pose = cell.observe(None).pose
     assert pose.x < 0.001
+
+
+def test_feed_forward_keeps_the_tip_on_a_fast_track_even_with_a_wrong_drivetrain():
+    def worst_m(drivetrain):
+        cell = Cell(Physics(), drivetrain=drivetrain)
+        track = Track.line(cell.arm.tip(), (0.15, 0.0, 0.14), 0.25, 1.0, Stage.TRANSIT)
+        (plan,) = cell.arm.plan([track], TableState(cell.scene.object, Pose2D(0.0, 0.0, 0.0)))
+        assert plan.slowdown < 1.1
+        cell.arm.execute(plan, id)
+        return cell.worst_m
+
+    halved = {key: np.divide(values, 2).tolist() for key, values in FR3.drivetrain}
+    assert worst_m(FR3.drivetrain) < 0.001
+    assert worst_m(Drivetrain(**halved)) < 0.002 < worst_m(None)
+
+
+def test_a_push_that_goes_straight_on_keeps_the_load_and_letting_go_releases_it():
+    cell = Cell(HEAVY)
+    free_n = cell.force_n()
+    cell.push(Push((-0.0825, 0.0), (-0.05, 0.0)), stay=True)
+    tip, goals = cell.arm.tip()[:2], cell.goals
+    cell.push(Push(tip, (-0.03, 0.0)), stay=True)
+    assert cell.arm.tip()[0] == pytest.approx(-0.03, abs=0.0015)
+    assert cell.goals - goals <= 2
+    pose, tip = cell.observe(None).pose, cell.arm.tip()[:2]
+    cell.push(Push(tip, tip))
+    assert cell.force_n() == pytest.approx(free_n, abs=1.0)
+    assert pose_errors(cell.observe(None).pose, pose)[0] < 0.0003

@@ -173,10 +173,8 @@ class JointArm:
         It starts from the measured angles, which releases whatever force the arm still exerts. Only a push
         that goes straight on starts from the held command, and keeps the lead that this has on the tip.
         """
-        if (
-            not (away_m := math.dist(self._chain.tips(angles), track.start))
-            <= self._drive.limits.max_tip_error_m
-        ):
+        away_m = math.dist(self._chain.tips(angles), track.start)
+        if not away_m <= self._drive.limits.max_tip_error_m:
             raise Unplannable(f"the track starts {away_m * 1000:.1f} mm from the tip")
         if (pressing := self._drive.pressing) and _goes_straight_on(track, pressing.track):
             return self._following(pressing.end_rad, track, solids, stops, keeps_lead=True)
@@ -288,12 +286,15 @@ class JointArm:
 
 def _goes_straight_on(track: Track, last: Track) -> bool:
     """Whether a track pushes from its start, and so nearly as `last` ended that the load stays the same."""
-    to_end = last.end - last.positions
-    heading = to_end[np.linalg.norm(to_end, axis=1) >= _ARRIVED_M / 2][-1]
-    heading /= np.linalg.norm(heading)
-    steps = np.diff(track.positions, axis=0)
-    is_aligned = steps @ heading >= _STRAIGHT_ON_COSINE * np.linalg.norm(steps, axis=1) - 1e-9
-    return track.stages[0] == Stage.PUSH and bool(is_aligned.all())
+    to_end, steps = (last.end - last.positions)[:, :2], np.diff(track.positions[:, :2], axis=0)
+    headings, lengths_m = (
+        to_end[np.linalg.norm(to_end, axis=1) >= _ARRIVED_M / 2],
+        np.linalg.norm(steps, axis=1),
+    )
+    if track.stages[0] != Stage.PUSH or not len(headings) or lengths_m.sum() < _ARRIVED_M:
+        return False
+    along_m = steps @ headings[-1] / np.linalg.norm(headings[-1])
+    return bool((along_m >= _STRAIGHT_ON_COSINE * lengths_m - 1e-9).all())
 
 
 def _first_accepted(attempts: Sequence[Callable[[], Result]]) -> Result:

@@ -14,7 +14,7 @@ NAMESPACE = "mock"
 """Of the simulator, whose topics stand in for those of the sensors' drivers."""
 _BROADCASTER = "joint_state_broadcaster"
 _RATE_HZ = 100
-_FRAME_RATE_HZ = 15.0
+_FRAME_RATE_HZ = 10.0
 
 
 @dataclass(frozen=True)
