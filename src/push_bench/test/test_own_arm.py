@@ -13,9 +13,9 @@ from push_arm.models import arm_model, model_named
 from push_controller import PoseGoal, PushPlanner, run_goal
 from push_core import InputError, Pose2D, Scene
 from push_core.scene.schema import SHIPPED_ARMS
-from push_sim.arm.franka import Franka
-from push_sim.arm.franka_view import FrankaKinect
+from push_sim.arm.body import ArmBody
 from push_sim.arm.local_controller import LocalController
+from push_sim.arm.view import ArmKinect
 from push_sim.cell import SimulatedCell
 from push_sim.world import World
 
@@ -26,7 +26,7 @@ BlindPlanner = runpy.run_path(str(ROOT / "src/push_arm/test/stand_ins.py"))["Bli
 
 def simulated_arm(world):
     model = arm_model(world.scene)
-    body = Franka(world, with_stick(Path(model.urdf).read_text(), world.scene, model.flange))
+    body = ArmBody(world, with_stick(Path(model.urdf).read_text(), world.scene, model.flange))
     return body, JointArm(
         world.scene, body.chain, BlindPlanner(), Drive(body.chain, LocalController(body), 600)
     )
@@ -37,7 +37,7 @@ def test_the_example_arm_reaches_a_goal_under_the_camera():
     planner = PushPlanner(scene, PoseGoal(Pose2D(0.1, 0.05, 0.4)))
     with World(scene) as world:
         body, arm = simulated_arm(world)
-        cell = SimulatedCell(world, FrankaKinect(body), arm)
+        cell = SimulatedCell(world, ArmKinect(body), arm)
         done = run_goal(planner, cell.observer, cell.executor)
         assert (done.error_msg, body.touches) == ("", [])
         assert planner.is_within_tolerance(world.object_pose())

@@ -30,7 +30,7 @@ class LiveWorld:
         self._removed = False
         self._stuck_at: Pose2D | None = None
         self._stepped_s: float | None = None
-        world.on_step.append(self._hold_if_stuck)  # A Franka steps the world itself.
+        world.on_step.append(self._hold_if_stuck)  # A jointed arm steps the world itself.
 
     def object_pose(self) -> Pose2D:
         with self._lock:

@@ -9,7 +9,7 @@ from push_arm.jointed.arm import JointArm
 from push_arm.jointed.description import with_stick
 from push_arm.jointed.drive import Drive
 from push_core import TableState
-from push_sim.arm.franka import Franka
+from push_sim.arm.body import ArmBody
 from push_sim.arm.local_controller import LocalController
 from push_sim.cell import SimulatedCell
 from push_sim.world import World
@@ -28,7 +28,7 @@ class FaultyController(LocalController):
         return self.trouble
 
     def tare(self):
-        self.tared_at.append(self._franka.world.tip())
+        self.tared_at.append(self._body.world.tip())
 
     def send(self, trajectory):
         self.sent.append(trajectory)
@@ -60,7 +60,7 @@ def scene(stand_ins):
 def cell(stand_ins, scene):
     """The PyBullet Franka under everything of ours, with a planner that can be made to go wrong."""
     with World(scene) as world:
-        franka = Franka(world, with_stick(stand_ins.panda_urdf(), scene, "panda_link8"))
+        franka = ArmBody(world, with_stick(stand_ins.panda_urdf(), scene, "panda_link8"))
         planner, controller = stand_ins.BlindPlanner(), FaultyController(franka)
         drive = Drive(franka.chain, controller, timeout_s=60)
         arm = JointArm(scene, franka.chain, planner, drive)

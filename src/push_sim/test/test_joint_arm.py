@@ -14,7 +14,7 @@ from push_arm.models import model_named
 from push_core import ErrorCode, Obstacle, Push, PushError
 from push_core.pose import pose_errors
 from push_core.waiting import Deadline
-from push_sim.arm.franka_view import FrankaKinect
+from push_sim.arm.view import ArmKinect
 from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import Kinect
 
@@ -216,7 +216,7 @@ def test_parking_is_refused_whole_if_the_way_is_blocked(cell):
 
 
 def test_the_wrist_steps_out_of_the_cameras_way(cell, scene):
-    kinect, hidden = FrankaKinect(cell.franka), []
+    kinect, hidden = ArmKinect(cell.franka), []
     observer = SimulatedCell(cell.world, kinect).observer
 
     def note():

@@ -9,7 +9,7 @@ import shapely
 from push_core import Obstacle, Pose2D, Push, Scene
 from push_core.scene.editing import changed_scene
 from push_perception import Tracker
-from push_sim.arm.franka_view import FrankaKinect
+from push_sim.arm.view import ArmKinect
 from push_sim.kinect.camera import FRAME_PERIOD_S, Flaws, Kinect
 
 SCENE, POSE, AWAY = Scene.example(), Pose2D(0.0, 0.0, 0.3), (0.3, 0.25, 0.22)
@@ -109,7 +109,7 @@ def test_the_robots_base_and_keep_out_boxes_are_not_unlisted(scene):
 def test_a_whole_franka_is_nothing_and_does_not_add_to_a_thing_under_it(cell):
     thing = Obstacle(disc=0.02, height=0.03, pose=(0.0, 0.2, 0))
     scene = cell.world.scene = cell.world.scene.replace(camera=SCENE.camera)
-    kinect, reports = FrankaKinect(cell.franka), []
+    kinect, reports = ArmKinect(cell.franka), []
     kinect.set_clutter([thing])
     tracker, due_s = Tracker(scene, kinect.intrinsics), [0.0]
 

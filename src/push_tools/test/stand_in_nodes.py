@@ -53,8 +53,8 @@ def bridge_with_a_driver():
         steps = iter(range(20))
 
         def falter():
-            if server._franka.moving and next(steps, None) is not None:
-                server._franka.step()
+            if server._body.moving and next(steps, None) is not None:
+                server._body.step()
 
         server._advance = falter if request.data else advance
         return response

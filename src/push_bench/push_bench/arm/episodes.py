@@ -22,9 +22,9 @@ from push_bringup.graphs.simulated import SimulatedGraph
 from push_controller import PoseGoal
 from push_core import Pose2D, Scene
 from push_core.pose import Array
-from push_sim.arm.franka import Franka
-from push_sim.arm.franka_view import FrankaKinect
+from push_sim.arm.body import ArmBody
 from push_sim.arm.local_controller import LocalController
+from push_sim.arm.view import ArmKinect
 from push_sim.cell import SimulatedCell
 from push_sim.world import World
 from push_tools.output import progress
@@ -109,12 +109,12 @@ def _run_with_arm(case: Case, model: str | None, filmed: int | None) -> ArmRun:
     """`filmed` is the seed of the case whose steps are kept."""
     steps: list[tuple[Array, Pose2D]] = []
     with World(case.scene, case.physics, case.start) as world:
-        franka = Franka(world, franka_urdf(case.scene))
+        franka = ArmBody(world, franka_urdf(case.scene))
         drive = Drive(franka.chain, LocalController(franka), _TIMEOUT_S)
         arm = JointArm(case.scene, franka.chain, _moveit(), drive)
         if case.seed == filmed:
             world.on_step.append(lambda: steps.append((franka.angles_rad, world.object_pose())))
-        outcome = run_in(world, SimulatedCell(world, FrankaKinect(franka, case.seed), arm), case, model=model)
+        outcome = run_in(world, SimulatedCell(world, ArmKinect(franka, case.seed), arm), case, model=model)
     return ArmRun(outcome, drive.motion_s, arm.planning_s, franka.touches, steps)
 
 

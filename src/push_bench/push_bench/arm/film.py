@@ -11,7 +11,7 @@ from push_arm.jointed.kinematics import TIP_LINK, Chain
 from push_bench.cases import Case
 from push_core import Pose2D
 from push_core.pose import Array, from_frame, pose_errors
-from push_sim.arm.franka import load_robot
+from push_sim.arm.body import load_robot
 from push_sim.bullet import pybullet
 from push_sim.world import STEP_S, World
 from push_tools.output import progress

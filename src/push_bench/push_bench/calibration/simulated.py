@@ -16,7 +16,7 @@ from push_arm.jointed.kinematics import Chain
 from push_core import InputError, Scene
 from push_core.pose import Array
 from push_perception.calibration.transforms import transformed
-from push_sim.arm.franka import Franka
+from push_sim.arm.body import ArmBody
 from push_sim.arm.free_tip import FreeTip, TipPlan
 from push_sim.arm.guiding import upright_at
 from push_sim.kinect.camera import Kinect
@@ -42,7 +42,7 @@ class HandGuidedCell:
     """
 
     def __init__(
-        self, franka: Franka, kinect: Kinect, slip_m: tuple[float, float], rng: np.random.Generator
+        self, franka: ArmBody, kinect: Kinect, slip_m: tuple[float, float], rng: np.random.Generator
     ) -> None:
         self._franka = franka
         self._home_rad = franka.angles_rad

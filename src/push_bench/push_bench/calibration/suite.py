@@ -21,8 +21,8 @@ from push_perception.calibration.camera_fit import CameraEstimate
 from push_perception.calibration.corners import PLACEMENT_ERROR_M
 from push_perception.calibration.transforms import nudged, transformed
 from push_perception.camera import scene_camera
-from push_sim.arm.franka import Franka
-from push_sim.arm.franka_view import FrankaKinect
+from push_sim.arm.body import ArmBody
+from push_sim.arm.view import ArmKinect
 from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import LAB_LENS, Flaws, Kinect
 from push_sim.world import World
@@ -79,8 +79,8 @@ def run_cell(case: Case, conditions: Imperfections, model: str | None = None) ->
     placed = displaced(case.scene, rng, _BASE_SPREAD, _CAMERA_SPREAD)
     truth, wrong = changed_scene(placed, {"camera": conditions.lens}), displaced(placed, rng, _WRONG, _WRONG)
     with World(truth, case.physics, case.start) as world:
-        franka = Franka(world, panda_urdf(truth))
-        cell = HandGuidedCell(franka, FrankaKinect(franka, case.seed, flaws), conditions.slip_m, rng)
+        franka = ArmBody(world, panda_urdf(truth))
+        cell = HandGuidedCell(franka, ArmKinect(franka, case.seed, flaws), conditions.slip_m, rng)
         try:
             scene = Procedure(wrong, Chain(panda_urdf(wrong)), cell, cell).run().scene
         except (InputError, PushError) as error:

@@ -1,1 +1,1 @@
-"""What carries the tip in simulation: nothing at all, or a Franka."""
+"""What carries the tip in simulation: nothing at all, or a jointed arm."""

@@ -9,7 +9,7 @@ from push_arm.jointed.description import ROOT_LINK
 from push_arm.models import arm_model
 from push_core import Pose2D, Scene
 from push_core.pose import Array
-from push_sim.arm.franka_view import draw_triangles
+from push_sim.arm.view import draw_triangles
 from push_sim.kinect.camera import Flaws, Kinect
 from push_sim.kinect.raycast import draw_ball
 

@@ -21,11 +21,11 @@ from push_core.ros.conversions import (
     point_message,
 )
 from push_core.ros.node import LATCHED, PushNode, run_node
-from push_sim.arm.franka import Franka
-from push_sim.arm.franka_view import FrankaKinect
+from push_sim.arm.body import ArmBody
 from push_sim.arm.free_tip import FreeTip
 from push_sim.arm.ros.follower import JointFollower
 from push_sim.arm.ros.trajectory_server import TrajectoryServer
+from push_sim.arm.view import ArmKinect
 from push_sim.kinect.camera import Kinect
 from push_sim.live import LiveWorld
 from push_sim.physics import Physics
@@ -48,7 +48,7 @@ class BridgeParameters(RobotParameters):
     gui: bool = Field(False, description="Open PyBullet's window.")
     franka: bool = Field(False, description="A whole arm that follows joint trajectories, not a free tip.")
     follow_joints: bool = Field(False, description="A whole arm that goes where `joint_states` says.")
-    joint_rate_hz: float = Field(50.0, ge=10, le=1000, description="Of the Franka's joint states.")
+    joint_rate_hz: float = Field(50.0, ge=10, le=1000, description="Of the jointed arm's joint states.")
 
 
 class SimBridge(PushNode[BridgeParameters]):
@@ -61,10 +61,10 @@ class SimBridge(PushNode[BridgeParameters]):
         world = World(scene, physics, start, settings.gui)
         self._world = LiveWorld(world, settings.speed)
         self._has_arm = settings.franka or settings.follow_joints
-        franka = Franka(world, with_paths(settings.description(scene))) if self._has_arm else None
+        franka = ArmBody(world, with_paths(settings.description(scene))) if self._has_arm else None
         self._kinect: Kinect | None = None
         if settings.use_camera and scene.camera:
-            self._kinect = FrankaKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
+            self._kinect = ArmKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
         without_camera = Unseen if settings.use_camera and scene.marker else ExactPose
         self._sense = DepthCamera(self, self._kinect) if self._kinect else without_camera(self)
         self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)  # type: ignore[arg-type]
@@ -91,7 +91,7 @@ class SimBridge(PushNode[BridgeParameters]):
         )
         return server
 
-    def _serve(self, franka: Franka) -> TrajectoryServer | JointFollower:
+    def _serve(self, franka: ArmBody) -> TrajectoryServer | JointFollower:
         if self.settings.follow_joints:
             return JointFollower(self, self.settings, franka)
         from control_msgs.action import FollowJointTrajectory  # The free tip runs without a full ROS.
@@ -137,7 +137,7 @@ class SimBridge(PushNode[BridgeParameters]):
         stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
         pose, tip = self._world.snapshot()
         self._truth.publish(pose, tip, stamp_s)
-        if not self._has_arm:  # The Franka's own node publishes its tip.
+        if not self._has_arm:  # The jointed arm's own node publishes its tip.
             self._tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
         self._sense.publish(pose, tip, stamp_s)
 
@@ -178,7 +178,7 @@ class SimBridge(PushNode[BridgeParameters]):
 
     def _fast_forward(self, request: SetBool.Request, _: object) -> SetBool.Response:
         if self._has_arm:
-            return SetBool.Response(message="the Franka keeps the speed that it was started with")
+            return SetBool.Response(message="the jointed arm keeps the speed that it was started with")
         self._world.speed = 0.0 if request.data else self.settings.speed
         return SetBool.Response(success=True)
 

@@ -11,7 +11,7 @@ from push_arm.jointed.ros.conversions import angles_from
 from push_arm.jointed.ros.parameters import RobotParameters
 from push_core.ros.conversions import header_message, time_from
 from push_core.ros.node import PushNode
-from push_sim.arm.franka import Franka
+from push_sim.arm.body import ArmBody
 from push_sim.arm.ros.touches import TouchPublisher
 from push_sim.world import STEP_S
 
@@ -22,7 +22,7 @@ _STEPS_PER_WRENCH = 5
 class JointFollower:
     """Steps the world by the joint states' stamps, and publishes the tip's force on `wrench`."""
 
-    def __init__(self, node: PushNode[Any], robot: RobotParameters, arm: Franka) -> None:
+    def __init__(self, node: PushNode[Any], robot: RobotParameters, arm: ArmBody) -> None:
         self._arm = arm
         self._time_s = -math.inf
         self._forces_n: list[Any] = []

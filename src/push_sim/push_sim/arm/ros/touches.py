@@ -4,13 +4,13 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from push_core.ros.node import LATCHED
-from push_sim.arm.franka import Franka
+from push_sim.arm.body import ArmBody
 
 TOUCHES = "ground_truth/touches"
 
 
 class TouchPublisher:
-    def __init__(self, node: Node, arm: Franka) -> None:
+    def __init__(self, node: Node, arm: ArmBody) -> None:
         self._node = node
         self._arm = arm
         self._told = 0

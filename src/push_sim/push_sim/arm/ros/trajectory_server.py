@@ -1,4 +1,4 @@
-"""The simulated Franka behind a joint trajectory controller's action and joint states."""
+"""The simulated jointed arm behind a joint trajectory controller's action and joint states."""
 
 import time
 from typing import Any
@@ -11,7 +11,7 @@ from push_arm.jointed.ros.conversions import trajectory_from
 from push_arm.jointed.ros.parameters import RobotParameters
 from push_core.ros.conversions import header_message
 from push_core.ros.node import PushNode
-from push_sim.arm.franka import Franka, check_acceptable
+from push_sim.arm.body import ArmBody, check_acceptable
 from push_sim.arm.ros.touches import TouchPublisher
 from push_sim.live import MAX_LAG_S
 from push_sim.world import STEP_S
@@ -31,18 +31,18 @@ class TrajectoryServer:
         node: PushNode[Any],
         action: Any,
         robot: RobotParameters,
-        franka: Franka,
+        body: ArmBody,
         speed: float,
         rate_hz: float,
     ) -> None:
         self._node = node
         self._action = action
-        self._franka = franka
+        self._body = body
         self._speed = speed
         self._due_s = time.monotonic()
         self._goal: tuple[Any, Future] | None = None
         self._states = node.create_publisher(JointState, robot.joint_states, 10)
-        self._touches = TouchPublisher(node, franka)
+        self._touches = TouchPublisher(node, body)
         self._server = ActionServer(
             node,
             action,
@@ -60,7 +60,7 @@ class TrajectoryServer:
 
     def _judge(self, goal: Any) -> GoalResponse:
         try:
-            check_acceptable(trajectory_from(self._franka.chain.names, goal.trajectory))
+            check_acceptable(trajectory_from(self._body.chain.names, goal.trajectory))
         except ValueError as error:
             self._node.get_logger().error(f"rejecting a trajectory: {error}")
             return GoalResponse.REJECT
@@ -72,7 +72,7 @@ class TrajectoryServer:
             self._end("a new goal took over")
             self._advance()
             self._goal = handle, (ended := Future())
-            self._franka.follow(trajectory_from(self._franka.chain.names, handle.request.trajectory))
+            self._body.follow(trajectory_from(self._body.chain.names, handle.request.trajectory))
             abortion = await ended
         if handle.is_cancel_requested:
             handle.canceled()
@@ -85,24 +85,24 @@ class TrajectoryServer:
 
     def _cancel(self, handle: Any) -> CancelResponse:
         if self._goal and self._goal[0] is handle:
-            self._franka.hold()
+            self._body.hold()
         return CancelResponse.ACCEPT
 
     def _end(self, abortion: str = "") -> None:
         if self._goal:
-            self._franka.hold()
+            self._body.hold()
             self._goal[1].set_result(abortion)
             self._goal = None
 
     def _tick(self) -> None:
-        franka = self._franka
+        body = self._body
         self._advance()
         header = header_message(self._node.now_s(), "")
         self._states.publish(
-            JointState(header=header, name=franka.chain.names, position=franka.angles_rad.tolist())
+            JointState(header=header, name=body.chain.names, position=body.angles_rad.tolist())
         )
         self._touches.publish_news()
-        if not franka.moving:
+        if not body.moving:
             self._end()
 
     def _advance(self) -> None:
@@ -110,5 +110,5 @@ class TrajectoryServer:
         self._due_s = max(self._due_s, now_s - MAX_LAG_S)
         steps = int((now_s - self._due_s) / step_s)
         self._due_s += steps * step_s
-        for _ in range(_FLAT_OUT_STEPS if self._franka.moving and not self._speed else steps):
-            self._franka.step()
+        for _ in range(_FLAT_OUT_STEPS if self._body.moving and not self._speed else steps):
+            self._body.step()

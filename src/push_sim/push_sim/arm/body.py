@@ -1,4 +1,4 @@
-"""A Franka in the PyBullet world, following joint trajectories as ros2_control's controller does."""
+"""A jointed arm in the PyBullet world, following joint trajectories as ros2_control's controller does."""
 
 import itertools
 import math
@@ -38,7 +38,7 @@ def check_acceptable(trajectory: Trajectory) -> None:
         raise ValueError("the last point's velocity is not zero")
 
 
-class Franka:
+class ArmBody:
     """Its joints go exactly where they are told, and carry the world's tip. `urdf` has paths to its meshes.
 
     Only the tip exerts force. Any other contact of the arm is listed in `touches`, as "link: body".

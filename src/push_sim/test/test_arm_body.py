@@ -4,8 +4,8 @@ import pytest
 from push_arm.jointed.trajectory import Trajectory
 from push_core import Scene
 from push_perception.camera import View
-from push_sim.arm.franka import check_acceptable
-from push_sim.arm.franka_view import draw_triangles
+from push_sim.arm.body import check_acceptable
+from push_sim.arm.view import draw_triangles
 from push_sim.kinect.camera import Kinect
 
 

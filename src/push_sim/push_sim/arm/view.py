@@ -1,4 +1,4 @@
-"""The simulated Kinect with a Franka in its view."""
+"""The simulated Kinect with a jointed arm in its view."""
 
 import numpy as np
 from numba import njit
@@ -7,18 +7,18 @@ from push_arm.arm import Position
 from push_core import Pose2D
 from push_core.pose import Array
 from push_perception.camera import View, project
-from push_sim.arm.franka import Franka
+from push_sim.arm.body import ArmBody
 from push_sim.kinect.camera import Flaws, Kinect
 
 
-class FrankaKinect(Kinect):
-    def __init__(self, franka: Franka, seed: int = 0, flaws: Flaws | None = None) -> None:
-        super().__init__(franka.world.scene, seed, flaws=flaws, hand="holder")
-        self._franka = franka
+class ArmKinect(Kinect):
+    def __init__(self, body: ArmBody, seed: int = 0, flaws: Flaws | None = None) -> None:
+        super().__init__(body.world.scene, seed, flaws=flaws, hand="holder")
+        self._body = body
 
     def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
         depth_m = super().ideal(object_pose, tip, extra_m)
-        draw_triangles(depth_m, self._view, self._franka.triangles())
+        draw_triangles(depth_m, self._view, self._body.triangles())
         return depth_m
 
 
