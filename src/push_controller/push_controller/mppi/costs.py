@@ -32,6 +32,8 @@ from push_core.pose import Array, from_frame, pose_errors, wrap
 _TURNING_RADII = 2.0
 _STABLE_RADII = 2.5
 _MILESTONE_PUSHES = 2.0
+_FUNNEL_SHARE = 0.6
+_NEAREST_MILESTONE_M = 0.02
 _LOST_PUSHES = 1000.0
 _MOST_SURCHARGE = 20.0  # A cost that adds more to every push forbids the goal, and is obeyed.
 
@@ -54,7 +56,7 @@ class Weights:
 
 
 _BY_PUSHES = Weights(miss=1.0, far=1.4, onward=0.0, std_scale=0.7, margin_share=1.0)
-_BY_SECONDS = Weights(miss=2.5, far=1.5, onward=1.5, std_scale=1.0, margin_share=0.6)
+_BY_SECONDS = Weights(miss=2.0, far=1.3, onward=0.8, std_scale=0.7, margin_share=0.6)
 """A cheap push that gets nowhere must never beat a dear one that ends the goal, so V is on the high side."""
 
 
@@ -76,6 +78,7 @@ class CostToGo:
         self._push_m = min(problem.scene.pusher.max_push, _STABLE_RADII * footprint.gyration_radius_m)
         self._anchor = footprint.centroid * self.milestone.has_yaw
         self._target = np.array(aim.target)
+        self._ahead_m = float(self.distance_m(np.array(problem.start.pose), np.array(self.milestone.target)))
         self.gap_m = problem.contacts.gap_m
         self.surcharge = 0.0
         self.pace, self.weights = problem.pace, _BY_SECONDS if problem.pace else _BY_PUSHES
@@ -104,7 +107,11 @@ class CostToGo:
             return self.direct_pushes(poses, self._target)
         by_route = np.minimum(self._route.pushes(poses), _LOST_PUSHES)
         if self.milestone is not self.aim:
-            return by_route
+            # In a tight place the cells' costs have false minima, which a funnel to the milestone fills.
+            ahead = np.array(self.milestone.target)
+            shares = self.distance_m(poses, ahead) / max(self._ahead_m, _NEAREST_MILESTONE_M)
+            by_funnel = float(self._route.pushes(ahead)) + _MILESTONE_PUSHES * shares
+            return by_route + _FUNNEL_SHARE * (by_funnel - by_route)
         # The route's cells are too coarse to guide the last centimetres.
         direct = self.direct_pushes(poses, self._target)
         return direct + np.maximum(by_route - direct, 0.0) * np.minimum((4 * direct) ** 2, 1.0)
@@ -161,8 +168,10 @@ class ExpectedPushes:
         after_miss = _pushes_after_miss(miss_size, trust * self.cost_to_go.pushes(ends), weights)
 
         if pace:
-            certain = distance_m**2 / (distance_m**2 + position_std**2 + room_m**2)
-            after_miss += weights.onward * certain * pace.onward_s(rollout, aim.target) / pace.typical_s
+            behind = pace.onward_s(rollout, self.cost_to_go.milestone.target) / pace.typical_s
+            after_miss += (
+                weights.onward * behind * distance_m**2 / (distance_m**2 + position_std**2 + room_m**2)
+            )
 
         errors = (position_var + self.cost_to_go.metres_per_rad**2 * yaw_var)[:, :-1] * rollout.active[:, 1:]
         engaged_m = np.maximum(rollout.strokes_m - self.cost_to_go.gap_m, 0.0)

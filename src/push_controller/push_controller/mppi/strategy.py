@@ -15,8 +15,8 @@ from push_core.pose import Array
 
 _SHORTEST_PUSH_M = 0.0003
 
-_JOINED_M = 0.002
-_BREACH_PUSHES = 1.0
+_JOINED_M = 0.001
+_BREACH_PUSHES = 4.0
 _BREACH_PUSHES_PER_M = 100.0
 _FORBIDDEN_PUSHES = 1e11  # Above any cost, so that every allowed sequence beats every other.
 _MOST_OF_ONE_LENGTH = 0.55
@@ -45,6 +45,7 @@ class Effort:
 
 _QUICK = Effort(440, 300, 32, (Round(12, 0.7, 6, 0.7), Round(5, 1.0, 18, 0.5), Round(3, 1.0, 16, 0.25)))
 _FLUENT = Effort(300, 200, 32, (Round(10, 0.7, 8, 0.6), Round(4, 1.0, 20, 0.35)))
+_STEERED = Effort(160, 120, 20, (Round(6, 0.85, 16, 0.5),))  # The last plan is a good start.
 _THOROUGH = Effort(700, 600, 56, (Round(20, 0.7, 6, 0.7), Round(8, 1.0, 20, 0.5), Round(4, 1.0, 24, 0.25)))
 
 
@@ -101,7 +102,9 @@ class SequenceMppi:
         cost_to_go = CostToGo(problem)
         # Obstacles and further costs leave fewer good sequences, which take longer to find.
         is_hard = problem.limits.has_obstacles or problem.aim.costs or problem.costs
-        effort = _THOROUGH if is_hard else _FLUENT if problem.pace else _QUICK
+        effort = (
+            _THOROUGH if is_hard else _QUICK if not problem.pace else _STEERED if problem.doubt_m else _FLUENT
+        )
         sampled = self._drafts(problem, cost_to_go, effort, rng)[:, None]
         if not len(sampled):
             return None

@@ -12,13 +12,13 @@ from push_core import Footprint, Pose2D, Scene
 from push_core.pose import Array, into_frame
 
 _LOOK_S = 0.15
-_JOIN_S = 0.1
-_HANDOVER_S = 0.3  # An arm that cannot be steered plans and checks each push before it sets off.
+_JOIN_S = 0.15
+_HANDOVER_S = 0.4  # An arm that cannot be steered plans and checks each push before it sets off.
 _BACK_OFF_M = 0.016  # Backing off and running up again take as long as going this far from rest to rest.
 _ROUND_SHARE = 0.7  # Of the free speed, on average, since the tip slows down for corners.
-_JOINED_M = 0.002
+_JOINED_M = 0.001
 _EXACTLY_M = 0.0001
-_SHORT_M = 0.012
+_SHORT_M = 0.016
 _TYPICAL_SHARE = 0.2  # Of the way round the object, to a push that mends a miss.
 _NEARBY_M = 0.03
 _BEARINGS = np.linspace(-math.pi, math.pi, 181)

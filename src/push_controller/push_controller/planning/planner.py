@@ -136,7 +136,8 @@ class PushPlanner:
     @property
     def expects_more(self) -> bool:
         """Whether another push is expected after the one last returned."""
-        return bool(self.plan and self._aim and (self.plan.later or self._aim.beyond_m))
+        plan, aim = self.plan, self._aim
+        return bool(plan and aim and (plan.later or not aim.is_within_tolerance(plan.predicted)))
 
     def next_push(
         self,
@@ -162,8 +163,7 @@ class PushPlanner:
             self._is_steered, self._was_asked_on = self._was_asked_on, False
             self.plan, self._tip, self._rejected = None, made.end, []
         self._check_goal()
-        # Where cheap pushes have stopped helping, a dear one is due, so seconds no longer count.
-        tip = tip if self._settings.fluent and not self._stalls.is_creeping(self.pushes) else None
+        tip = tip if self._settings.fluent else None
         self._aim = aim = self.aim_at(seen.pose)
         if aim.reached(seen):
             return None
@@ -184,18 +184,23 @@ class PushPlanner:
 
         self._route = self._route_for(problem)
         problem = replace(problem, route=self._route)
+        self._stalls.is_gaining(self.pushes, aim, seen.pose, self._route)
+        if self._stalls.is_creeping(self.pushes):
+            problem = replace(
+                problem, pace=None, joint=None
+            )  # Quick pushes have not helped, so take the best.
         plan = next(filter(None, (self._strategy.choose(problem, self._rng) for _ in range(_ATTEMPTS))), None)
         if plan is None:
             raise PushError(
                 ErrorCode.UNREACHABLE, f"every push is ruled out by {self._blocker(problem, None)}"
             )
-        if self._stalls.has_stalled(self.pushes, aim, seen.pose, self._route):
+        if self._stalls.has_stalled(self.pushes):
             raise PushError(
                 ErrorCode.NO_PROGRESS,
                 f"no nearer in {self._stalls.futile_pushes} pushes, and still {self._shortfall(seen.pose)}"
                 f" off; held back by {self._blocker(problem, plan)}",
             )
-        return self._adopt(problem, plan)
+        return self._adopt(problem, plan, is_fluent=bool(tip))
 
     def push_on(self, seen: Estimate) -> Push | None:
         """The push that joins the last one without a stop, or None if the tip had better stop and look.
@@ -275,10 +280,10 @@ class PushPlanner:
             joint=joint,
         )
 
-    def _adopt(self, problem: Problem, plan: Plan) -> Push:
+    def _adopt(self, problem: Problem, plan: Plan, is_fluent: bool = True) -> Push:
         if self._route:  # Every other pose up to the last, since neighbouring cells zigzag.
             plan = replace(plan, route=self._route.poses_from(plan.pose)[::-2][::-1])
-        self.plan = plan = replace(plan, push=shortened(problem, plan.push)) if problem.pace else plan
+        self.plan = plan = replace(plan, push=shortened(problem, plan.push)) if is_fluent else plan
         self._learner.corners = [*(self._learner.corners or [plan.push.start]), plan.push.end]
         return plan.push
 

@@ -13,7 +13,7 @@ _ENOUGH_GAIN_M = 0.005
 _ROUTE_M_PER_PUSH = 0.03
 _UNMOVED_M = 0.002
 _STUCK_PUSHES = 3
-_CREEPING_PUSHES = 3
+_CREEPING_PUSHES = 2
 _MAX_FRESH_STARTS = 3
 
 
@@ -59,8 +59,7 @@ class StallDetector:
             self._best_m, self._best_at, self._unmoved = left_m, pushes, 0
         return is_best
 
-    def has_stalled(self, pushes: int, aim: Aim, pose: Pose2D, route: Route | None) -> bool:
-        self.is_gaining(pushes, aim, pose, route)
+    def has_stalled(self, pushes: int) -> bool:
         return self.is_stuck or pushes - self._best_at >= self.stall_pushes
 
     def start_afresh(self) -> None:
