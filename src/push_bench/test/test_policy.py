@@ -61,7 +61,7 @@ def test_goals_are_reached_within_the_limits_in_far_less_time_than_from_rest_to_
     fluent, before = ([run(case, engine, hides) for case in cases] for run in (fluently, from_rest_to_rest))
     assert all(each.outcome.succeeded and max(each.peaks) <= 1 for each in fluent)
     seconds = [sum(each.outcome.seconds for each in runs) for runs in (fluent, before)]
-    assert seconds[0] < 0.65 * seconds[1]
+    assert seconds[0] < 0.75 * seconds[1]
 
 
 def test_a_tip_that_is_never_lifted_keeps_its_height_and_stays_over_the_table():

@@ -18,7 +18,7 @@ _AGREEING_SIGMAS = 3.0
 _SAME = np.array([5e-5, 5e-5, 5e-4])
 _EXACT_S = 0.25  # A pose that states no noise must stand for this long, or it may be a noisy one repeated.
 _FIRST_POSE_AGE_S = 0.5
-_PATIENCE_S = 1.25
+_PATIENCE_S = 2.0
 
 
 class StatedPoses:
