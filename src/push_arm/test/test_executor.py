@@ -52,6 +52,15 @@ def test_a_ball_that_would_rest_behind_the_object_rises_into_the_cameras_view():
     assert arm.position == pytest.approx((0.0, 0.04, 0.1025))
 
 
+def test_a_ball_beside_the_object_rises_too_and_one_before_it_stays_low():
+    for push, z_m in [
+        (Push((-0.085, 0.0), (-0.04, 0.0)), 0.1025),
+        (Push((0.0, -0.075), (0.0, -0.03)), 0.025),
+    ]:
+        execute(arm := RecordingArm(), push)
+        assert arm.position[2] == pytest.approx(z_m)
+
+
 def test_the_stages_are_reported_in_their_order():
     heard = []
     execute(RecordingArm(), monitor=lambda stage, stamp_s: heard.append(stage))

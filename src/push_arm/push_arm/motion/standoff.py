@@ -22,14 +22,14 @@ _SIDESTEPS_M = np.arange(0, 11) * 0.03
 _MAX_HIDDEN = 0.25
 _WANTED_HIDDEN = 0.05
 _SIGHT_LINES = 24
-_SIDEWAYS_COSINE = 0.1
+_AWAY_COSINE = 0.7
 _KEEP_OUT_ROOM_M = 0.15
 
 
 class Standoff:
     """What the tip does after a push: it stays, or retreats, and rises or steps aside if a camera needs that.
 
-    A ball that would rest behind the object rises, since the camera is checked against it.
+    A ball that would rest behind or beside the object rises, since the camera is checked against it.
     """
 
     def __init__(self, scene: Scene, table: TableState, push: Push, stay: bool) -> None:
@@ -87,11 +87,11 @@ class Standoff:
 
 
 def _is_behind_object(scene: Scene, tip: Point, heading: Array) -> bool:
-    """Whether the object hides the ball after a push, being taller and pushed towards the camera."""
+    """Whether a taller object may hide the ball's rim, as it does unless pushed away from the camera."""
     if scene.camera is None or scene.object.height <= scene.tip_height_m:
         return False
     to_camera = np.subtract(scene.camera.position[:2], tip)
-    return bool(heading[:2] @ to_camera > _SIDEWAYS_COSINE * np.linalg.norm(to_camera))
+    return bool(heading[:2] @ to_camera > -_AWAY_COSINE * np.linalg.norm(to_camera))
 
 
 def _sidestep(scene: Scene, push: Push, object_pose: Pose2D, tip: Position, high_m: float) -> Point | None:
