@@ -74,8 +74,8 @@ class Executor(Protocol):
         goes on with the pushes that `steer` gives.
         """
 
-    def tip(self) -> Position:
-        """Where the tip's centre was last known to be."""
+    def tip(self) -> Position | None:
+        """Where the tip's centre was last known to be. None asks for few pushes, each from 1 cm away."""
 
 
 class ArmExecutor:

@@ -47,7 +47,7 @@ class GuardedExecutor:
         self._observer = observer
         self._withdrawn = 0
 
-    def tip(self) -> Position:
+    def tip(self) -> Position | None:
         return self._executor.tip()
 
     def execute(

@@ -207,7 +207,7 @@ class _Loop:
                 seen = self._observer.observe(after_s)
                 if not (self._is_staying and planner.is_within_tolerance(seen.pose)):
                     return seen
-            if self._is_staying and is_level(planner.scene, tip):
+            if self._is_staying and tip and is_level(planner.scene, tip):
                 with suppress(Unplannable, Withdrawn):
                     table = TableState.of(planner.scene, seen.pose)
                     after_s = self._executor.execute(Push(tip[:2], tip[:2]), table).clear_s

@@ -17,7 +17,7 @@ from push_core import Pose2D, Push, Scene
 from push_core.pose import Array, from_frame
 
 _WIDTH_PX, _HEIGHT_PX, _HEADER_PX, _DPI = 720, 500, 50, 100
-_FRAME_MS, _LAST_FRAME_MS, _MAX_FRAMES = 60, 2500, 160
+_FRAME_MS, _LAST_FRAME_MS, _MAX_FRAMES = 50, 2500, 400
 _GRID_M = 0.05
 _INK, _PAPER, _TABLE, _GRID = "#22303c", "#ffffff", "#f4f1ea", "#e2ddd0"
 _OBJECT, _OBJECT_EDGE, _GOAL, _TIP, _OBSTACLE = "#f6b545", "#a8690a", "#1b9e6b", "#2563d9", "#77808a"
@@ -43,12 +43,14 @@ class Moment:
 
 
 def save_animation(path: Path, scene: Scene, aim: Aim, moments: Sequence[Moment]) -> None:
-    """Write a loop of at most ten seconds that skips the tip's rests, and rests on its last frame."""
-    moved = np.diff([moment.tip for moment in moments], axis=0).any(axis=1)
-    times_s = np.append(0.0, (np.diff([moment.time_s for moment in moments]) * moved).cumsum())
-    count = min(math.ceil(times_s[-1] * 1000 / _FRAME_MS) + 1, _MAX_FRAMES)
-    shown = np.searchsorted(times_s, np.linspace(0.0, times_s[-1], count), side="right") - 1
-    stage = _Stage(scene, aim, moments)
+    """Write a loop from the tip's first motion on, at true speed unless that would take over 20 seconds."""
+    first_move = int(np.diff([moment.tip for moment in [*moments, moments[-1]]], axis=0).any(axis=1).argmax())
+    moments = moments[first_move:]
+    times_s = np.array([moment.time_s for moment in moments]) - moments[0].time_s
+    speed = max(math.ceil(times_s[-1] * 1000 / _FRAME_MS / _MAX_FRAMES), 1)
+    count = math.ceil(times_s[-1] * 1000 / _FRAME_MS / speed) + 1
+    shown = np.searchsorted(times_s, np.arange(count) * speed * _FRAME_MS / 1000 + 1e-9) - 1
+    stage = _Stage(scene, aim, moments, speed)
     frames = [stage.draw(index) for index in shown]
     samples = [np.asarray(frames[index]) for index in (0, count // 3, count // 2, -1)]
     palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
@@ -60,8 +62,9 @@ def save_animation(path: Path, scene: Scene, aim: Aim, moments: Sequence[Moment]
 class _Stage:
     """The figure. What never moves is drawn once."""
 
-    def __init__(self, scene: Scene, aim: Aim, moments: Sequence[Moment]) -> None:
+    def __init__(self, scene: Scene, aim: Aim, moments: Sequence[Moment], speed: int) -> None:
         self._scene, self._aim, self._moments = scene, aim, moments
+        self._pace = f"{speed} times true speed" if speed > 1 else "true speed"
         self._track = np.array([moment.pose[:2] for moment in moments])
         self._figure = figure = Figure((_WIDTH_PX / _DPI, _HEIGHT_PX / _DPI), _DPI, facecolor=_PAPER)
         self._canvas = FigureCanvasAgg(figure)
@@ -115,7 +118,8 @@ class _Stage:
             self._arrow.set_positions(drawn.push.start, drawn.push.end)
             self._predicted.set_xy(from_frame(drawn.predicted, outline))
         number = drawn.number if drawn else 0
-        self._title.set_text(f"Pushes: {number}" if last else f"Push {number}" if drawn else "Looking")
+        doing = f"Pushes: {number}" if last else f"Push {number}" if drawn else "Looking"
+        self._title.set_text(f"{doing}    {moment.time_s - self._moments[0].time_s:.1f} s")
         distance_m, angle_rad = self._aim.errors(moment.pose)
         self._errors.set_text(f"true error {distance_m * 1000:5.1f} mm {math.degrees(angle_rad):5.1f}°")
         self._canvas.restore_region(self._background)
@@ -153,5 +157,5 @@ class _Stage:
             axes.plot([], [], color=colour, ls=style, lw=1.8, label=label)
         if scene.obstacles:
             axes.plot([], [], color=_ROUTE, lw=1.8, label="route")
-        axes.plot([], [], color=_GRID, lw=1.8, label=f"{_GRID_M * 100:g} cm grid")
+        axes.plot([], [], color=_GRID, lw=1.8, label=f"{_GRID_M * 100:g} cm grid, {self._pace}")
         axes.legend(loc="lower right", ncols=5, fontsize=9, labelcolor=_INK, edgecolor=_GRID, framealpha=1)
