@@ -163,3 +163,9 @@ def test_wrong_arguments_are_named_and_a_dropped_policy_leaves_no_thread():
     gc.collect()
     thread.join(60)
     assert not thread.is_alive()
+
+
+def test_the_box_is_turned_and_taken_through_a_narrow_gap_on_noisy_poses():
+    outcome = fluently(task_cases.gap_cases(3, 1)[0]).outcome
+    assert outcome.succeeded
+    assert outcome.least_gap_m > outcome.case.scene.clearance - 0.002
