@@ -1,6 +1,5 @@
 name: lab_arm
 urdf: arm.urdf
-base_link: base
 flange: tool
 controller: arm_controller/follow_joint_trajectory
 wrench: wrist_sensor/wrench

@@ -34,7 +34,7 @@ class ArmModel(_Facts):
     urdf: str
     xacro_arguments: dict[str, str] = {}
     srdf: str = ""
-    base_link: str
+    base_link: str = ""
     flange: str
     controller: str
     joint_states: str = "joint_states"

@@ -3,7 +3,6 @@
 name: panda
 urdf: package://moveit_resources_panda_description/urdf/panda.urdf
 srdf: package://moveit_resources_panda_moveit_config/config/panda.srdf
-base_link: panda_link0
 flange: panda_link8
 controller: panda_arm_controller/follow_joint_trajectory
 joint_states: joint_states

@@ -3,7 +3,6 @@
 name: ur5e
 urdf: package://ur_description/urdf/ur.urdf.xacro
 xacro_arguments: {name: ur5e, ur_type: ur5e}  # Add your unit's kinematics_params in a file of your own.
-base_link: base_link
 flange: tool0  # Its z points along the stick, unlike that of the link `flange`.
 controller: scaled_joint_trajectory_controller/follow_joint_trajectory
 joint_states: joint_states
