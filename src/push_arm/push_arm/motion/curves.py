@@ -19,6 +19,9 @@ _TIGHTENING = 0.7
 _TIGHTENINGS = 12
 _SIMPLIFIED_M = 0.0015
 _LONGEST_MITRE = 1.5
+_MOST_BLOCKS = 40
+
+_Margins = tuple[Block, float, float]
 
 
 def rounded(corners: Array, are_clear: Callable[[Array], Array]) -> Array | None:
@@ -57,34 +60,45 @@ def rounded(corners: Array, are_clear: Callable[[Array], Array]) -> Array | None
 
 
 def shortest_corners(
-    start: Array, end: Array, blocks: Sequence[tuple[Block, float, float]], allows: Callable[[Array], Array]
+    start: Array, end: Array, blocks: Sequence[_Margins], allows: Callable[[Array], Array]
 ) -> Array | None:
     """The (N, 2) corners of the shortest level line between two points, without those; None if there is none.
 
     Each block comes with the distance that the line keeps from it, and the larger one at which corners lie.
     `allows` tells which of (M, 2) points may be corners.
     """
-    if _are_free(np.array([[*start, *end]]), blocks)[0]:
-        return np.zeros((0, 2))
-    corners = np.vstack([from_frame(block.pose, _ring(block.footprint, off_m)) for block, _, off_m in blocks])
-    nodes = np.vstack([start, end, corners[allows(corners)]])
+    line, met, others = np.array([start, end]), list[_Margins](), list(blocks)
+    while len(met) < _MOST_BLOCKS:  # Only blocks that a shorter line has met need a place in the graph.
+        legs = np.hstack([line[:-1], line[1:]])
+        if not (new := [each for each in others if not _are_free(legs, [each]).all()]):
+            return line[1:-1]
+        met, others = met + new, [each for each in others if each not in new]
+        rings = np.vstack([from_frame(block.pose, _ring(block.footprint, off_m)) for block, _, off_m in met])
+        if (shortest := _shortest_line(np.vstack([start, end, rings[allows(rings)]]), met)) is None:
+            break
+        line = shortest
+    return None
+
+
+def _shortest_line(nodes: Array, blocks: Sequence[_Margins]) -> Array | None:
+    """From the first node to the second, by way of others."""
     first, second = np.triu_indices(len(nodes), 1)
     legs, lengths_m = np.hstack([nodes[first], nodes[second]]), np.zeros((len(nodes), len(nodes)))
     lengths_m[first, second] = stroke_lengths(legs) * _are_free(legs, blocks)
     previous = dijkstra(lengths_m, directed=False, indices=1, return_predecessors=True)[1]
-    way = [previous[0]]
+    way = [0, previous[0]]
     while way[-1] > 1:
         way.append(previous[way[-1]])
-    return nodes[way[:-1]] if way[-1] == 1 else None
+    return nodes[way] if way[-1] == 1 else None
 
 
-def _are_free(legs: Array, blocks: Sequence[tuple[Block, float, float]]) -> Array:
+def _are_free(legs: Array, blocks: Sequence[_Margins]) -> Array:
     free = np.arange(len(legs))
     for block, least_m, _ in blocks:
         free = free[
             block.footprint.contact_travels(pushes_into_frame(block.pose, legs[free]), least_m) < 1e-9
         ]
-    return np.isin(np.arange(len(legs)), free)
+    return np.bincount(free, minlength=len(legs)) > 0
 
 
 @lru_cache(maxsize=2048)

@@ -81,10 +81,9 @@ class Ways:
         leaving, entry = self._leaving(off_m), self._entry(off_m)
         radius_m, clearance_m = self._pusher.radius, self._scene.clearance
         least_m = min(clearance_m, *self._obstacles.gaps(np.array([leaving, entry]))) - _SLACK_M
-        around_m = 2 * self._pushed.footprint.outer_radius_m if self._pusher.lifts else math.inf
         blocks = [(self._pushed, radius_m + gap_m, radius_m + off_m)] + [
             (each, radius_m + least_m, radius_m + clearance_m + (off_m - gap_m) / 2)
-            for each in self._obstacles.near(self._ends, around_m)
+            for each in self._obstacles.near(self._ends, math.inf)
         ]
         corners = shortest_corners(leaving[:2], entry[:2], blocks, self._are_over_table)
         if corners is None:
