@@ -175,7 +175,8 @@ class ArmExecutor:
             motion.run(track, plan)
             check_arrival(arm.tip(), track.end, self._limits)
             is_away = np.linalg.norm(track.positions - track.start, axis=1) > _LET_GO_M
-            since_s = 0.0 if scene.camera else float(is_away.sum() * track.step_s)
+            taken_s = min(track.duration_s, self._clock() - rested_s)  # A simulator may outrun the clock.
+            since_s = 0.0 if scene.camera else float(is_away.mean() * taken_s)
         self._last = motion, standoff
         return Execution(made, self._clock(), motion.travel_m, since_s)
 
