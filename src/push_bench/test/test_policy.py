@@ -4,6 +4,7 @@ import gc
 import math
 import threading
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -169,3 +170,25 @@ def test_the_box_is_turned_and_taken_through_a_narrow_gap_on_noisy_poses():
     outcome = fluently(task_cases.gap_cases(3, 1)[0]).outcome
     assert outcome.succeeded
     assert outcome.least_gap_m > outcome.case.scene.clearance - 0.002
+
+
+@pytest.mark.parametrize("period_s", [0.01, 0.05])
+def test_an_object_that_slides_through_the_goal_has_not_reached_it(period_s):
+    policy = PushPolicy(SCENE, GOAL, period_s)
+    for now_s in np.arange(0, 0.4, period_s):
+        pose = GOAL.target._replace(x=GOAL.target.x - 0.0015 + 0.02 * now_s)
+        assert policy.step(now_s, (0, 0.3, 0.2), Estimate(pose, 1e-7 * np.eye(3), now_s)) is not None
+
+
+def test_a_servo_that_answers_six_periods_late_is_no_fault(world):
+    Run(world, follow=lambda run: run.targets[max(len(run.targets) - 7, 0)]).assert_reached()
+
+
+def test_after_a_stop_in_mid_push_the_next_plan_is_from_the_object_at_rest(world):
+    post = Obstacle(disc=0.01, height=0.05, pose=(-0.3, 0.2, 0))
+
+    def sense(run, seen):
+        return replace(seen, unlisted=(post,)) if seen and world.object_pose().x > 0.02 else seen
+
+    (run := Run(world, sense)).until(lambda: run.policy.planner.scene.obstacles)
+    assert math.dist(run.policy.event.pose[:2], world.object_pose()[:2]) < 0.0015

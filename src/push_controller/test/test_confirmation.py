@@ -86,3 +86,15 @@ def test_noise_is_no_move_but_never_excuses_a_large_one(footprint, after, sigma_
     covariance = np.diag([sigma_m**2, sigma_m**2, 0])
     looks = [Estimate(Pose2D(*pose), covariance) for pose in ((0, 0, 0), after)]
     assert has_moved(footprint, *looks) == moved
+
+
+def test_nothing_moves_unasked_after_a_person_has_put_the_object_at_its_goal(tabletop):
+    table, made = tabletop(SCENE), []
+    observer = SimpleNamespace(observe=lambda *_, **__: Estimate(table.pose), sight=lambda: None)
+    executor = SimpleNamespace(execute=lambda *push: made.append(push), tip=lambda: (-0.1, 0.0, 0.025))
+
+    def person(show):
+        table.pose = Pose2D(0.08, 0.0, 0.0)
+
+    done = run_goal(PushPlanner(SCENE, PoseGoal(Pose2D(0.08, 0.0, 0.0))), observer, executor, confirm=person)
+    assert (done.reached, made) == (True, [])

@@ -38,6 +38,11 @@ class Standoff:
         is_short = push.length_m < _LEAST_RETREAT_M
         self._back = Block.of(table.placed_object).outward(push.start) if is_short else -push_direction(push)
         self._back_m = _LEAST_RETREAT_M if is_short else min(_RETREAT_M, push.length_m)
+        if is_short:  # Only the push's own line is known to have room.
+            places = np.append(push.end, scene.tip_height_m) + np.outer(
+                np.linspace(0, self._back_m, 9), self._back
+            )
+            self._back_m *= np.cumprod(self._have_room(places)[1:]).mean()
         self._high_m, self._aside, self._rises = transit_height_m(scene, table.obstacles), None, False
         if scene.pusher.lifts:
             self._aside = _sidestep(scene, push, table.pose, (*push.end, scene.tip_height_m), self._high_m)
@@ -64,9 +69,14 @@ class Standoff:
                 [tip, back, (*back[:2], self._high_m), (*place[:2], max(place[2], self._high_m))]
             )
         places = tip + np.outer(_SIDESTEPS_M / 2, self._back)
-        has_room = self._obstacles.gaps(places) >= self._scene.clearance + _SIDESTEPS_M[1] / 4
-        has_room &= self._scene.table.margins_m(places[:, :2]) >= 0
+        has_room = self._have_room(places, _SIDESTEPS_M[1] / 4)
         return self._track([tip, places[np.cumprod(has_room[1:]).sum()]])
+
+    def _have_room(self, places: Array, spare_m: float = 0.0) -> Array:
+        """Whether (N, 3) places keep the clearance, or as much of it as the first does, and the table."""
+        scene, gaps_m = self._scene, self._obstacles.gaps(places)
+        is_over_table = scene.pusher.lifts | (scene.table.margins_m(places[:, :2]) >= 0)
+        return is_over_table & (gaps_m >= min(scene.clearance + spare_m, gaps_m[0]))
 
     def _track(self, corners: list[Any]) -> Track:
         pusher, end, back = self._scene.pusher, corners[0], corners[1]

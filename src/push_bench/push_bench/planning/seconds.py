@@ -71,9 +71,9 @@ def fluently(case: Case, engine: Any = World, hides: bool = False, model: str | 
         tips, touching, last = [world.tip()] * 2, [False], policy.event
         try:
             while True:
-                reading, began_s = (world.time_s, world.tip(), sensor.read()), time.perf_counter()
+                reading, began_s = (world.time_s, world.tip(), sensor.read()), time.process_time()
                 target = policy.step(*reading)
-                steps_s.append(time.perf_counter() - began_s)
+                steps_s.append(time.process_time() - began_s)
                 if policy.event.pushes > last.pushes or policy.event.plan is not last.plan:
                     truth.note(last := policy.event)
                 if target is None:
@@ -172,7 +172,8 @@ def row_of(timed: Sequence[Timed], before: Sequence[Timed]) -> dict[str, Any]:
         "highest share of a limit": np.max([each.peaks for each in timed]),
         "least clearance (mm)": 1000 * least_m if outcomes[0].case.scene.obstacles else None,
         "mean off (mm)": 1000 * np.mean(list(map(distance_from_path_m, outcomes))) if is_path else None,
-        "step, 99th percentile (ms)": 1000 * np.quantile([s for each in timed for s in each.steps_s], 0.99),
+        "step, 99th percentile (CPU ms)": 1000
+        * np.quantile([s for each in timed for s in each.steps_s], 0.99),
     }
 
 

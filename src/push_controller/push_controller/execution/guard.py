@@ -13,7 +13,7 @@ from push_perception.observer import StreamObserver
 
 _MAX_WITHDRAWN_IN_A_ROW = 10
 _SHARE_OF_CLEARANCE = 0.25  # By which an obstacle may move before a push under way is stopped.
-_APPROACH = (Stage.PLAN, Stage.LIFT, Stage.TRANSIT, Stage.DESCEND)
+_APPROACH = (Stage.PLAN, Stage.RELEASE, Stage.LIFT, Stage.TRANSIT, Stage.DESCEND)
 _SLACK_IN_APPROACH_M = 0.006  # The tip passes the object at about 8 mm.
 
 

@@ -178,11 +178,11 @@ class _Loop:
             )
         except Withdrawn:
             planner.withdraw()
-            self._is_staying = True  # It may have stopped against the object.
+            self._is_staying = is_fluent  # It may have stopped against the object.
             self.state = replace(self.state, plan=None, reason=Reason.WITHDRAWN)
         except Unplannable as refusal:
             planner.reject(plan.push, str(refusal))
-            self._is_staying = True
+            self._is_staying = is_fluent
             self.state = replace(self.state, plan=None, reason=Reason.REFUSED)
 
     def _steer(self) -> Order | None:

@@ -24,7 +24,8 @@ from push_controller.planning.rollout import Cost
 from push_core import ErrorCode, Estimate, InputError, PushError, Scene
 from push_dynamics import Dynamics
 
-_LONGEST_PERIOD_S = 1.0
+_LONGEST_PERIOD_S = 0.5
+_MOST_CUT_M = 0.002  # A servo goes straight from target to target, and so cuts curves by up to a T² / 8.
 
 
 class PushPolicy:
@@ -119,6 +120,8 @@ class _Loop:
         try:
             stream = Stream(self._read(), self._exchange, period_s)
             scene = planner.scene.replace(camera=None)  # Whatever gives the poses needs no sight of the ball.
+            most_m_s2 = min(scene.pusher.acceleration, 8 * _MOST_CUT_M / period_s**2)
+            scene = scene.replace(pusher={**dict(scene.pusher), "acceleration": most_m_s2})
             executor = ArmExecutor(scene, StreamArm(stream, scene), stream.now_s)
             step_aside = partial(executor.step_aside, stream.tip, lambda *_: self._interrupt())
             observer = PolicyObserver(stream.poses, scene, planner.aim_at, step_aside, self._interrupt)

@@ -17,14 +17,14 @@ from push_perception.outside.source import OutsideSource
 _AGREEING_SIGMAS = 3.0
 _SAME = np.array([5e-5, 5e-5, 5e-4])
 _EXACT_S = 0.25  # A pose that states no noise must stand for this long, or it may be a noisy one repeated.
-_FIRST_POSE_AGE_S = 0.5
+_AT_REST_S = 0.15
 _PATIENCE_S = 2.0
 
 
 class StatedPoses:
-    """One pose will do for a quick look, and two that agree for a long one, if they show the goal as reached.
+    """One pose will do for a quick look, and a few that agree for a long one, if they show the goal reached.
 
-    Their errors may be alike, so their mean is no surer than either. What is less clear goes to `patient`.
+    Their errors may be alike, so their mean is no surer than one. What is less clear goes to `patient`.
     """
 
     def __init__(
@@ -32,21 +32,22 @@ class StatedPoses:
     ) -> None:
         self._is_reached, self._new_patient, self._quick = is_reached, patient, quick
         self._patient: Fuser | None = None
-        self._first: Estimate | None = None
+        self._still: list[Estimate] = []
 
     def add(self, estimate: Estimate) -> Estimate | None:
         is_stated = estimate.covariance.any()
         if self._quick and is_stated:
             return estimate
-        if not (self._first and _agree(self._first, estimate)):
-            self._first = estimate
-        elif is_stated:
-            step = offsets_from_last(np.array([self._first.pose, estimate.pose]))[0]
-            self._first, mean = estimate, replace(estimate, pose=Pose2D.of(estimate.pose + step / 2))
-            if self._is_reached(mean):
-                return mean
-        elif self._quick or estimate.stamp_s - self._first.stamp_s >= _EXACT_S:
+        if self._still and not _agree(self._still[0], estimate):
+            self._still = []
+        self._still.append(estimate)
+        span_s = estimate.stamp_s - self._still[0].stamp_s + 1e-6
+        if not is_stated and len(self._still) > 1 and (self._quick or span_s >= _EXACT_S):
             return estimate
+        if is_stated and span_s >= _AT_REST_S:
+            offset = offsets_from_last(np.array([each.pose for each in self._still])).mean(axis=0)
+            if self._is_reached(mean := replace(estimate, pose=Pose2D.of(estimate.pose + offset))):
+                return mean
         self._patient = self._patient or self._new_patient(estimate)
         return self._patient.add(estimate)
 
@@ -79,7 +80,7 @@ class PolicyObserver(StreamObserver):
 
     def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
         if after_s is None:
-            after_s = self._stream.stamp_clock() - _FIRST_POSE_AGE_S
+            after_s = self._stream.stamp_clock() - 1e-6  # A pose of this very instant counts.
         self._waiting_since_s = self._clock.now_s()
         try:
             return super().observe(after_s, quick)

@@ -17,7 +17,6 @@ from push_core.waiting import Clock
 from push_perception.observer import PoseStream
 
 _ARRIVED_M = 0.0003
-_RESTING_M_S = 0.002
 _SETTLING_S = 1.0
 _RESPONSE_S = 0.3  # A servo may be this far behind its targets without being held back by anything.
 
@@ -142,9 +141,10 @@ class StreamArm:
     def _settle(self) -> None:
         """Wait for a servo that is behind, until it has arrived or gets no further."""
         stream = self._stream
+        tips = deque([stream.tip], maxlen=math.ceil(_RESPONSE_S / stream.period_s) + 2)
         for _ in range(math.ceil(_SETTLING_S / stream.period_s)):
-            if math.dist(before := stream.tip, stream.target) <= _ARRIVED_M:
+            is_still = len(tips) == tips.maxlen and math.dist(tips[0], tips[-1]) <= _ARRIVED_M
+            if is_still or math.dist(stream.tip, stream.target) <= _ARRIVED_M:
                 return
             stream.hold()
-            if math.dist(before, stream.tip) <= _RESTING_M_S * stream.period_s:
-                return
+            tips.append(stream.tip)
