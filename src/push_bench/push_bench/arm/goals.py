@@ -48,12 +48,10 @@ def series(operator: "Operator", goals: Iterator[Pose2D], name: str, count: int)
     rows = []
     for _ in progress(range(count), name):
         rows.append({"series": name, **operator.attempt(next(goals))})
-        shown = {
-            key: round(value, 2) if isinstance(value, float) else value for key, value in rows[-1].items()
-        }
-        notes.print(shown)  # A later failure must not take the score with it.
+        _show(rows[-1])
         if rows[-1]["outcome"].startswith(ErrorCode.ARM_FAULT.name):
             operator.run("recover")
+    _show(totals(rows))
     return rows
 
 
@@ -67,3 +65,8 @@ def totals(rows: list[Row]) -> Row:
         **{f"worst {key}": max(row[key] for row in rows) for key in errors},
         **{key: float(np.mean([row[key] for row in rows])) for key in means},
     }
+
+
+def _show(row: Row) -> None:
+    """Print a row at once, so that a later failure does not take it along."""
+    notes.print(", ".join(f"{key}: {round(v, 2) if isinstance(v, float) else v}" for key, v in row.items()))
