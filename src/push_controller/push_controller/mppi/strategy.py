@@ -100,8 +100,8 @@ class SequenceMppi:
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
         cost_to_go = CostToGo(problem)
-        # Obstacles and further costs leave fewer good sequences, which take longer to find.
-        is_hard = problem.limits.has_obstacles or problem.aim.costs or problem.costs
+        # A route and further costs leave fewer good sequences, which take longer to find.
+        is_hard = problem.route or problem.aim.costs or problem.costs
         effort = (
             _THOROUGH if is_hard else _QUICK if not problem.pace else _STEERED if problem.doubt_m else _FLUENT
         )

@@ -22,6 +22,7 @@ _MOST_SHIFT_PER_TRAVEL = 1.3  # Of the circle round the object.
 _LATER_SHARE = 0.5  # Later pushes are planned again once the object is better known, and their spread less.
 _YAWS_TRIED = 36
 _FAR_M = 0.08
+_OPEN_M = 0.04
 _REJECTED_RADIUS_M = 0.015
 _TURN_PER_SYMMETRY = 0.45  # At a half, a tracker would take the outcome for a twin's.
 
@@ -90,6 +91,13 @@ class Limits:
         """How far the tip stays from breaking the clearance along each of (..., 4) pushes."""
         scene = self._scene
         return self._tip_obstacles.gaps_to_strokes(pushes, scene.pusher.radius, _FAR_M) - scene.clearance
+
+    def is_open(self, start: Pose2D, target: Pose2D) -> bool:
+        """Whether the straight way has room for the object at any yaw, and for the tip all round it."""
+        scene, footprint = self._scene, self._scene.object.footprint
+        way = from_frame(np.array([start, target]), footprint.centroid).ravel()
+        radius_m = footprint.outer_radius_m + 2 * scene.pusher.radius + scene.clearance
+        return bool(self._tip_obstacles.gaps_to_strokes(way, radius_m, _FAR_M) > _OPEN_M)
 
     def standing(self, start: Estimate, doubt_m: float = 0.0) -> Standing:
         footprint = self._scene.object.footprint

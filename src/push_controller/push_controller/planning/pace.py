@@ -13,7 +13,7 @@ from push_core.pose import Array, into_frame
 
 _LOOK_S = 0.15
 _JOIN_S = 0.15
-_HANDOVER_S = 0.4  # An arm that cannot be steered plans and checks each push before it sets off.
+_HANDOVER_S = 0.6  # An arm that cannot be steered plans and checks each push before it sets off.
 _BACK_OFF_M = 0.016  # Backing off and running up again take as long as going this far from rest to rest.
 _ROUND_SHARE = 0.7  # Of the free speed, on average, since the tip slows down for corners.
 _JOINED_M = 0.001

@@ -295,9 +295,11 @@ class PushPlanner:
             self._goal_is_checked = True
 
     def _route_for(self, problem: Problem) -> Route | None:
-        """The last route, unless the target has changed or the object has strayed out of its reach."""
+        """The last route, unless the target has changed or the object has strayed. An open way needs none."""
         aim, pose, route = problem.aim, problem.start.pose, self._route
         if not (self._settings.routes and self._limits.has_obstacles and aim.waypoint is None):
+            return None
+        if not (route or self._stalls.is_creeping(self.pushes)) and self._limits.is_open(pose, aim.target):
             return None
 
         def motions_of(pushes: Array) -> Array:
