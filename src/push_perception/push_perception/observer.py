@@ -27,13 +27,16 @@ class PoseStream:
 
     `stamp_clock` is the clock that stamps the frames, and can be set back. `clock` times every wait.
     `swaps` counts the times that the tracker has changed to another of `symmetry` yaws that look alike.
+    `keeps_front` is false from such a change until the tracker has changed back.
     `unlisted` is what else the tracker sees on the table, which it also says while it misses the object.
     """
 
     def __init__(self, stamp_clock: Callable[[], float], symmetry: int = 1, clock: Clock = STEADY) -> None:
         self.swaps = 0
         self._symmetry = symmetry
+        self.keeps_front = True
         self._yaw: float | None = None
+        self._front_yaw: float | None = None
         self.stamp_clock = stamp_clock
         self.clock = clock
         self.estimates: deque[Estimate] = deque(maxlen=_KEPT_FRAMES)
@@ -59,12 +62,10 @@ class PoseStream:
             message = f"frames are stamped {ahead_s:.2f} s in the future; synchronise the machines' clocks"
             self.report(PushError(ErrorCode.CAMERA_FAULT, message))
         elif not self.is_repeating:
-            before, self._yaw = self._yaw, estimate.pose.yaw
-            if (
-                before is not None
-                and abs(wrap(self._yaw - before)) > math.pi / self._symmetry + _ROUNDING_RAD
-            ):
-                self.swaps += 1
+            yaw = estimate.pose.yaw
+            self.swaps += self._is_twin(yaw, self._yaw)
+            self.keeps_front = not self._is_twin(yaw, self._front_yaw)
+            self._yaw, self._front_yaw = yaw, yaw if self.keeps_front else self._front_yaw
             self.estimates.append(estimate)
             self.seen_s = self.heard_s = self.clock.now_s()
             self.problem = None
@@ -72,6 +73,9 @@ class PoseStream:
     def report(self, problem: PushError) -> None:
         """Note a frame that gave no pose."""
         self.problem, self.heard_s = problem, self.clock.now_s()
+
+    def _is_twin(self, yaw: float, before: float | None) -> bool:
+        return before is not None and bool(abs(wrap(yaw - before)) > math.pi / self._symmetry + _ROUNDING_RAD)
 
 
 @dataclass(frozen=True)

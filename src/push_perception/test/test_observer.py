@@ -98,3 +98,11 @@ def test_a_restarted_tracker_that_turns_the_box_end_for_end_ends_only_the_runnin
         running.observe(98.0)
     later = StreamObserver(stream, lambda *_: AtRest(), Timeouts(60, 60, 60), lambda: None)
     assert later.observe(98.0).pose.yaw == 0.04
+
+
+def test_a_restarted_trackers_first_guess_does_not_become_the_front():
+    stream, kept = PoseStream(lambda: 100.0, symmetry=2), []
+    for stamp_s, yaw in enumerate([2.0, 3.0, -0.14, -0.14, 3.0]):
+        stream.add(Estimate(Pose2D(0, 0, yaw), stamp_s=stamp_s))
+        kept.append(stream.keeps_front)
+    assert (kept, stream.swaps) == ([True, True, False, False, True], 2)

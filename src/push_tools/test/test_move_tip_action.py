@@ -1,4 +1,5 @@
 import runpy
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,6 +35,7 @@ def test_the_action_moves_refuses_and_stops_on_ctrl_c(namespace, cell, scene, tm
 
     monkeypatch.setattr(Supervisor, "check", check)
     with spinning_node(namespace) as node, (tmp_path / "log").open("w") as log:
+        node.now_s = time.time
         node.settings = SimpleNamespace(home=arm_model(scene).home)
         PositioningServers(node, cell.arm, ExecutePushServer(node, scene, cell.arm), scene.obstacles)
         node.create_service(Trigger, "recover", lambda *_: Trigger.Response(success=True))

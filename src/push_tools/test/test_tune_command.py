@@ -11,6 +11,7 @@ from push_core import InputError
 from push_core.data.episodes import COLUMNS
 from push_recording.bags.episodes import episodes_of
 from push_recording.bags.reader import read_recording
+from push_sim.physics import Physics
 from push_tools.commands.app import app
 
 
@@ -24,7 +25,9 @@ def push(*arguments):
 def bag(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tune")
     (folder / "path.csv").write_text("x,y\n0,0\n0.12,0\n0.12,0.1\n0,0\n")
-    push("run", "--path", folder / "path.csv", "--record", folder / "bag")
+    with pytest.MonkeyPatch.context() as patch:  # A lopsided box leaves something to learn.
+        patch.setattr(Physics, "of_paper", lambda rng: Physics(centre_of_mass_m=(0.012, 0.01)))
+        push("run", "--path", folder / "path.csv", "--preset", "paper-improved", "--record", folder / "bag")
     return folder / "bag"
 
 

@@ -37,8 +37,9 @@ class Standoff:
         self._obstacles = Blocks([Block.of(each) for each in table.obstacles], scene.pusher)
         is_short = push.length_m < _LEAST_RETREAT_M
         self._back = Block.of(table.placed_object).outward(push.start) if is_short else -push_direction(push)
-        self._back_m = _LEAST_RETREAT_M if is_short else min(_RETREAT_M, push.length_m)
-        if is_short:  # Only the push's own line is known to have room.
+        least_m = _RETREAT_M if scene.camera else _LEAST_RETREAT_M  # A nearer ball hides some of the outline.
+        self._back_m = min(_RETREAT_M, max(push.length_m, least_m))
+        if self._back_m > push.length_m:  # Only the push's own line is known to have room.
             places = np.append(push.end, scene.tip_height_m) + np.outer(
                 np.linspace(0, self._back_m, 9), self._back
             )

@@ -116,7 +116,8 @@ class PushServer(PushNode[ServerParameters]):
         try:
             estimate = estimate_from(message)
             self._stream.add(estimate if self._is_tracked else self._outside.watch(estimate))
-            self._last_poses.publish(message)  # A restarted tracker learns the object's front from it.
+            if self._stream.keeps_front:  # A restarted tracker learns the object's front from this.
+                self._last_poses.publish(message)
         except ValueError as error:
             self._stream.report(PushError(ErrorCode.CAMERA_FAULT, f"object_pose: {error}"))
 
