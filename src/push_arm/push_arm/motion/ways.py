@@ -27,6 +27,7 @@ _FAST_BEYOND_M = 0.003  # The free speed needs this much more gap than the push'
 _SWINGS_M = (0.003, 0.013)  # How much wider than necessary a way may swing, to take its corners faster.
 _OPENING = 0.3  # By this much for each metre, the gap must grow with the distance from a way's ends.
 _SLACK_M = 0.0003
+_CUT_M = 0.0005  # A servo goes straight between its targets, and so cuts curves a little.
 _SHUFFLE_M = 0.05  # So short a way may be quicker if it keeps close to the object, and slow.
 _STEEP = 0.7
 _ABOVE_M = 0.024
@@ -79,8 +80,8 @@ class Ways:
     def _round(self, gap_m: float, off_m: float) -> Array | None:
         """A way that passes everything at its side. From above it sinks evenly."""
         leaving, entry = self._leaving(off_m), self._entry(off_m)
-        radius_m, clearance_m = self._pusher.radius, self._scene.clearance
-        least_m = min(clearance_m, *self._obstacles.gaps(np.array([leaving, entry]))) - _SLACK_M
+        radius_m, clearance_m = self._pusher.radius, self._scene.clearance + _CUT_M
+        least_m = min(clearance_m, *self._obstacles.gaps(np.array([leaving, entry])) - 1e-6)
         blocks = [(self._pushed, radius_m + gap_m, radius_m + off_m)] + [
             (each, radius_m + least_m, radius_m + clearance_m + (off_m - gap_m) / 2)
             for each in self._obstacles.near(self._ends, math.inf)
@@ -140,7 +141,7 @@ class Ways:
         clear = self._are_over_table(points)
         for blocks, ends_m, wanted_m, slack_m in (
             (self._object, self._end_gaps_m[0], gap_m, _SLACK_M),
-            (self._obstacles, self._end_gaps_m[1], self._scene.clearance, 1e-6),
+            (self._obstacles, self._end_gaps_m[1], self._scene.clearance + _CUT_M, 1e-6),
         ):
             clear &= blocks.gaps(points) >= np.minimum((ends_m - slack_m + opening_m).min(axis=1), wanted_m)
         return clear

@@ -35,7 +35,7 @@ _FINE_M = 0.001
 _WAYPOINT_SPACING_M = 0.02
 _PASSING_YAW_TOLERANCE_RAD = math.radians(5)
 _CHECK_SPACING_M = 0.01
-_SLIDING_PUSHES_PER_M = 300.0
+_SLIDING_PUSHES_PER_M = 500.0
 _FITTING_PUSHES_PER_M = 150.0
 _TURNING_PUSHES_PER_M = 60.0  # No push turns an object without moving it, so this must be lenient.
 

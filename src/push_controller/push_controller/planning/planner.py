@@ -185,10 +185,8 @@ class PushPlanner:
         self._route = self._route_for(problem)
         problem = replace(problem, route=self._route)
         self._stalls.is_gaining(self.pushes, aim, seen.pose, self._route)
-        if self._stalls.is_creeping(self.pushes):
-            problem = replace(
-                problem, pace=None, joint=None
-            )  # Quick pushes have not helped, so take the best.
+        if self._stalls.is_creeping(self.pushes):  # Quick pushes have not helped, so take the best.
+            problem = replace(problem, pace=None, joint=None)
         plan = next(filter(None, (self._strategy.choose(problem, self._rng) for _ in range(_ATTEMPTS))), None)
         if plan is None:
             raise PushError(
