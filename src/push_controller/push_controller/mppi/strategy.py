@@ -13,7 +13,6 @@ from push_controller.planning.problem import Problem, plan_of
 from push_controller.planning.rollout import Cost, Rollout, cost_terms
 from push_core.pose import Array
 
-_SHORTEST_PUSH_M = 0.0003
 
 _JOINED_M = 0.001
 _BREACH_PUSHES = 4.0
@@ -115,7 +114,7 @@ class SequenceMppi:
                 (len(modes.actions), 1 + stage.samples, *sampled.shape[2:])
             )
             noise[:, 0] = 0
-            low = np.array([-np.inf, -MAX_ANGLE_RAD, min(_SHORTEST_PUSH_M, problem.max_push_m)])
+            low = np.array([-np.inf, -MAX_ANGLE_RAD, problem.shortest_push_m])
             high = np.array([np.inf, MAX_ANGLE_RAD, problem.max_push_m])
             sampled = modes.steer(noise, _noise_scales(problem, modes.actions), low, high)
             batches.append(_Batch.of(problem, cost_to_go, sampled))
@@ -198,9 +197,8 @@ def _roll_out(problem: Problem, actions: Array) -> tuple[Rollout, Array]:
     chosen = actions[real]
     pushes, impossible = np.zeros((*real.shape, 4)), np.zeros(real.shape)
     pushes[real] = made = problem.contacts.pushes(chosen)
-    impossible[real] = 0.01 * ~problem.contacts.are_possible(chosen, made) + np.maximum(
-        chosen[:, 2] - problem.max_push_m, 0
-    )
+    excess_m = np.abs(chosen[:, 2] - chosen[:, 2].clip(problem.shortest_push_m, problem.max_push_m))
+    impossible[real] = 0.01 * ~problem.contacts.are_possible(chosen, made) + excess_m * (excess_m > 1e-9)
     rollout = problem.predict(pushes)
     return rollout, problem.shortfall_m(rollout) + impossible
 

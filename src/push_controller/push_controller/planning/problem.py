@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from push_controller.goals.goal import Aim
+from push_controller.goals.goal import Aim, outline_margin_m
 from push_controller.planning.limits import Limits, Standing
 from push_controller.planning.pace import Pace
 from push_controller.planning.plan import Plan
@@ -18,6 +18,9 @@ from push_core import ErrorCode, Estimate, Pose2D, Push, PushError, Scene
 from push_core.geometry.contacts import Contacts
 from push_core.pose import Array, Point
 from push_dynamics import Dynamics, History, Prediction, Query
+
+_SHORTEST_PUSH_M = (0.0003, 0.002)
+_SHORTEST_PER_MARGIN = 0.6
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,12 @@ class Problem:
     def along(self) -> int:
         """How many poses of each push are looked at."""
         return 8 if self.limits.has_obstacles else 4 if self.aim.costs or self.costs else 2
+
+    @cached_property
+    def shortest_push_m(self) -> float:
+        """A push that is short beside the outline's uncertainty may not touch the object at all."""
+        margin_m = outline_margin_m(self.contacts.footprint, self.start)
+        return min(float(np.clip(_SHORTEST_PER_MARGIN * margin_m, *_SHORTEST_PUSH_M)), self.max_push_m / 2)
 
     @cached_property
     def _standing(self) -> Standing:
