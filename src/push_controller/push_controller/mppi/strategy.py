@@ -14,7 +14,7 @@ from push_controller.planning.rollout import Cost, Rollout, cost_terms
 from push_core.pose import Array
 
 
-_JOINED_M = 0.001
+_JOINED_M = 0.002
 _BREACH_PUSHES = 4.0
 _BREACH_PUSHES_PER_M = 100.0
 _FORBIDDEN_PUSHES = 1e11  # Above any cost, so that every allowed sequence beats every other.
