@@ -10,6 +10,7 @@ find_package(std_msgs REQUIRED)
 find_package(unique_identifier_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  action/Arrange.action
   action/ExecutePush.action
   action/FollowPath.action
   action/Home.action
@@ -19,6 +20,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/DriverStatus.msg
   msg/Footprint.msg
   msg/Lease.msg
+  msg/ObjectGoal.msg
+  msg/ObjectState.msg
   msg/Obstacle.msg
   msg/ObstacleArray.msg
   msg/PlanarPose.msg

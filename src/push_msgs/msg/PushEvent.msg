@@ -67,3 +67,8 @@ string reason
 # The stroke is then cut here at each sighting, with eight numbers a stretch: the object's x, y, yaw before it,
 # the tip's start x, y and end x, y, and 1 if the tip went straight between those.
 float64[] stretches
+
+# Each move of an arrangement is a goal of its own, whose scene has the other objects as obstacles.
+unique_identifier_msgs/UUID arrangement_id  # All zero for any other goal.
+string moving                               # The name of this goal's object.
+ObjectState[] objects

@@ -1,0 +1,1 @@
+../../../../push_msgs/msg/ObjectState.msg
