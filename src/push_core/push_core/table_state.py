@@ -21,4 +21,4 @@ class TableState:
     @property
     def placed_object(self) -> Obstacle:
         """The object as an obstacle, for the motions that must not touch it."""
-        return Obstacle.of(self.object.footprint, self.object.height, pose=self.pose)
+        return self.object.at(self.pose)

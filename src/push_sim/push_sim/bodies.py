@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from push_core import Footprint
-from push_core.pose import Array, rotate
+from push_core import Footprint, Pose2D
+from push_core.pose import Array, from_frame, rotate
 from push_core.scene.schema import Prism
 from push_sim.bullet import pybullet
 from push_sim.physics import Physics
@@ -60,6 +60,12 @@ def mass_centre(prism: Prism, physics: Physics | None) -> Array:
     return np.array(
         [*prism.footprint.centroid + (physics.centre_of_mass_m if physics else 0.0), prism.height / 2]
     )
+
+
+def put_down(client: Any, body: int, centre: Array, pose: Pose2D) -> None:
+    """Stand a body on the table, given its `mass_centre`."""
+    position = (*from_frame(pose, centre[:2]), centre[2])
+    client.resetBasePositionAndOrientation(body, position, pybullet.getQuaternionFromEuler((0, 0, pose.yaw)))
 
 
 def _inertial(prism: Prism, physics: Physics | None) -> str:

@@ -15,6 +15,8 @@ from push_sim.truth import TruthObserver
 class SimulatedCell:
     """The `observer` and the `executor` of `run_goal`, both on the world's simulated time.
 
+    `observers` has one for each object, as `run_arrangement` needs.
+
     With a `kinect` the object is seen by a `tracker`, which by default starts from the object's true yaw,
     so that it knows which end of a symmetric object is the front. Without one, the true pose is observed.
     `arm` is by default a free-flying tip. `scene` is what the tracker and the executor are told; by default
@@ -39,4 +41,7 @@ class SimulatedCell:
             arm = WatchedArm(arm, self.observer, lambda: world.time_s) if watches else arm
         elif not scene.robot:
             scene = scene.replace(camera=None)  # The tip need not show itself to a camera that is not used.
+        self.observers = {
+            name: self.observer if kinect else TruthObserver(world, name) for name in scene.prisms
+        }
         self.executor = ArmExecutor(scene, arm, lambda: world.time_s)

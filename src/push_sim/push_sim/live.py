@@ -32,9 +32,13 @@ class LiveWorld:
         self._stepped_s: float | None = None
         world.on_step.append(self._hold_if_stuck)  # A jointed arm steps the world itself.
 
-    def object_pose(self) -> Pose2D:
+    def object_pose(self, name: str | None = None) -> Pose2D:
         with self._lock:
-            return self._world.object_pose()
+            return self._world.object_pose(name)
+
+    def object_poses(self) -> dict[str, Pose2D]:
+        with self._lock:
+            return self._world.object_poses()
 
     def object_tilt_rad(self) -> float:
         with self._lock:

@@ -7,8 +7,8 @@ MAX_TILT_RAD = 0.1
 
 
 class TruthObserver:
-    def __init__(self, world: Simulation) -> None:
-        self._world = world
+    def __init__(self, world: Simulation, name: str | None = None) -> None:
+        self._world, self._name = world, name
 
     def sight(self) -> Estimate:
         return self.observe(None)
@@ -16,4 +16,4 @@ class TruthObserver:
     def observe(self, after_s: float | None, quick: bool = False) -> Estimate:
         if self._world.object_tilt_rad() > MAX_TILT_RAD:
             raise PushError(ErrorCode.OBJECT_LOST, "the object has toppled or left the table")
-        return Estimate(self._world.object_pose(), stamp_s=self._world.time_s)
+        return Estimate(self._world.object_pose(self._name), stamp_s=self._world.time_s)

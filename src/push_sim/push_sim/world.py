@@ -1,54 +1,24 @@
-"""The table, the object, the obstacles and a free-flying tip in PyBullet."""
+"""The table, the objects, the obstacles and a free-flying tip in PyBullet."""
 
-import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from itertools import permutations
 from typing import Self
 
 import numpy as np
 
 from push_arm.arm import Position
-from push_arm.motion.room import Block, Blocks
 from push_core import Obstacle, Pose2D, Scene
-from push_core.pose import Array, from_frame, rotate
-from push_core.scene.schema import Prism
-from push_sim.bodies import load_prism, mass_centre
+from push_core.pose import Array, from_frame
+from push_sim.bodies import load_prism, mass_centre, put_down
 from push_sim.bullet import Client, pybullet
 from push_sim.physics import Physics
+from push_sim.slider import Slider
+from push_sim.starts import Start, parked_tip, start_poses
 
 STEP_S = 1 / 240
-_PARKED_ABOVE_OBJECT_M = 0.15
-_PARKED_ABOVE_OBSTACLES_M = 0.02
 _TIP_MASS_KG = 1e4  # So heavy that the object cannot deflect it within a step.
 _TABLE_THICKNESS_M = 0.04
-_STEPS_TO_SLEEP = 12
-_RESTING_M_S = 0.002
-_WAKING_GAP_M = 0.003
 _LEVEL = (0.0, 0.0, 0.0, 1.0)
-_ORIGIN = Pose2D(0.0, 0.0, 0.0)
-
-
-def parked_tip(scene: Scene, start: Pose2D = _ORIGIN) -> Position:
-    """Where a free tip starts: over the table's far edge, and higher than everything on the table.
-
-    One that is never lifted starts on that edge, as near to its middle as the things on the table allow.
-    """
-    if not scene.pusher.lifts:
-        far = (0.0, scene.table.size[1] / 2)
-        edge = sorted(scene.table.shape.exterior.segmentize(0.02).coords, key=partial(math.dist, far))
-        places = np.insert(edge, 2, scene.tip_height_m, axis=1)
-        things = [Block(scene.object.footprint, start, scene.object.height), *map(Block.of, scene.obstacles)]
-        return tuple(
-            places[
-                np.minimum(Blocks(things, scene.pusher).gaps(places), 2 * scene.clearance).argmax()
-            ].tolist()
-        )
-    clear_m = scene.pusher.radius + _PARKED_ABOVE_OBSTACLES_M
-    heights_m = [
-        scene.object.height + _PARKED_ABOVE_OBJECT_M,
-        *(each.height + clear_m for each in scene.obstacles),
-    ]
-    return 0.0, scene.table.size[1] / 2, max(heights_m)
 
 
 def _tip_shape(client: Client, scene: Scene) -> int:
@@ -66,7 +36,7 @@ class World:
     """One simulation, for use from one thread at a time. `on_step` callbacks run after every step."""
 
     def __init__(
-        self, scene: Scene, physics: Physics | None = None, start: Pose2D = _ORIGIN, gui: bool = False
+        self, scene: Scene, physics: Physics | None = None, start: Start = None, gui: bool = False
     ) -> None:
         self.scene = scene
         self.physics = physics = physics or Physics()
@@ -87,15 +57,9 @@ class World:
             look = client.createVisualShape(pybullet.GEOM_CYLINDER, radius_m, length=_TABLE_THICKNESS_M)
         self._table = table = client.createMultiBody(0, slab, look, (0, 0, -_TABLE_THICKNESS_M / 2))
         self._tip = client.createMultiBody(_TIP_MASS_KG, _tip_shape(client, scene))
-        self._object = load_prism(client, scene.object, physics)
-        self._mass_centre = mass_centre(scene.object, physics)
+        self._sliders = {name: Slider(client, prism, physics) for name, prism in scene.prisms.items()}
         self._obstacles: list[int] = []
-        self._span_m = scene.object.footprint.outer_radius_m + math.hypot(*physics.centre_of_mass_m)
-        self._last_seen = start.x, start.y
-        self._steps_at_rest = 0
 
-        # Bullet multiplies the coefficients of the two bodies in a contact.
-        client.changeDynamics(self._object, -1, lateralFriction=1.0, restitution=1.0)
         client.changeDynamics(
             table, -1, lateralFriction=physics.table_friction, restitution=physics.restitution
         )
@@ -106,23 +70,21 @@ class World:
             linearDamping=0,
             localInertiaDiagonal=[1e3] * 3,
         )
-        if physics.even_friction:
-            roll = physics.mass_kg * scene.object.height**2 / 24
-            spin = physics.mass_kg * scene.object.footprint.gyration_radius_m**2
-            client.changeDynamics(self._object, -1, localInertiaDiagonal=(roll, roll, spin))
         client.setCollisionFilterPair(self._tip, table, -1, -1, 0)
         for body, colour in [
             (table, (0.85, 0.8, 0.7)),
-            (self._object, (0.95, 0.7, 0.2)),
+            *((slider.body, (0.95, 0.7, 0.2)) for slider in self._sliders.values()),
             (self._tip, (0.1, 0.3, 0.9)),
         ]:
             client.changeVisualShape(body, -1, rgbaColor=(*colour, 1))
         client.configureDebugVisualizer(pybullet.COV_ENABLE_GUI, 0)
         client.resetDebugVisualizerCamera(0.7, 0, -50, (0, 0, 0))
 
-        self.place_tip(parked_tip(scene, start))
+        self._starts = start_poses(scene, start)
+        self.place_tip(parked_tip(scene, self._starts))
         self.set_obstacles(scene.obstacles)
-        self.place_object(start)
+        for name, pose in self._starts.items():
+            self.place_object(pose, name)
 
     def __enter__(self) -> Self:
         return self
@@ -130,43 +92,50 @@ class World:
     def __exit__(self, *_: object) -> None:
         self.client.disconnect()
 
-    def object_pose(self) -> Pose2D:
-        """The truth."""
-        (x, y, _), orientation = self.client.getBasePositionAndOrientation(self._object)
-        yaw = pybullet.getEulerFromQuaternion(orientation)[2]
-        dx, dy = rotate(self._mass_centre[:2], yaw).tolist()
-        return Pose2D(x - dx, y - dy, yaw)
+    def object_pose(self, name: str | None = None) -> Pose2D:
+        """The truth, of the named object or else of the first."""
+        return self._slider(name).pose()
+
+    def object_poses(self) -> dict[str, Pose2D]:
+        return {name: slider.pose() for name, slider in self._sliders.items()}
 
     def object_tilt_rad(self) -> float:
-        """How far the object leans; large once it has toppled or left the table."""
-        orientation = self.client.getBasePositionAndOrientation(self._object)[1]
-        return math.acos(min(pybullet.getMatrixFromQuaternion(orientation)[8], 1.0))
+        """The most that an object leans; large once one has toppled or left the table."""
+        return max(slider.tilt_rad() for slider in self._sliders.values())
 
-    def place_object(self, pose: Pose2D) -> None:
-        """Put the object down at rest, as a hand would."""
-        self._place(self._object, self.scene.object, self.physics, pose)
+    def place_object(self, pose: Pose2D, name: str | None = None) -> None:
+        """Put an object down at rest, as a hand would."""
+        self._slider(name).place(pose)
 
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         """Replace the obstacles. A tip that is still parked stays above them."""
         for body in self._obstacles:
             self.client.removeBody(body)
-        is_parked, self.scene = self.tip() == parked_tip(self.scene), self.scene.replace(obstacles=obstacles)
+        is_parked = self.tip() == parked_tip(self.scene, self._starts)
+        self.scene = self.scene.replace(obstacles=obstacles)
         if is_parked and self.scene.pusher.lifts:
-            self.place_tip(parked_tip(self.scene))
+            self.place_tip(parked_tip(self.scene, self._starts))
         self._obstacles = [load_prism(self.client, obstacle, None) for obstacle in obstacles]
         for body, obstacle in zip(self._obstacles, obstacles, strict=True):
-            self._place(body, obstacle, None, Pose2D(*obstacle.pose))
+            put_down(self.client, body, mass_centre(obstacle, None), Pose2D(*obstacle.pose))
+            self._wake()
             self.client.changeVisualShape(body, -1, rgbaColor=(0.4, 0.4, 0.45, 1))
 
     def bodies(self) -> dict[str, int]:
         """PyBullet's ids of all but the tip, by name."""
         obstacles = {f"obstacle {number}": body for number, body in enumerate(self._obstacles, 1)}
-        return {"table": self._table, "object": self._object, **obstacles}
+        objects = {
+            f"object {name}" if self.scene.objects else name: each.body
+            for name, each in self._sliders.items()
+        }
+        return {"table": self._table, **objects, **obstacles}
 
-    def show_target(self, pose: Pose2D) -> None:
-        """Draw the object's outline at a pose, for whoever watches the window."""
+    def show_target(self, pose: Pose2D, name: str | None = None) -> None:
+        """Draw an object's outline at a pose, for whoever watches the window."""
         corners = np.pad(
-            from_frame(pose, self.scene.object.footprint.outline), ((0, 0), (0, 1)), constant_values=0.001
+            from_frame(pose, self._slider(name).prism.footprint.outline),
+            ((0, 0), (0, 1)),
+            constant_values=0.001,
         )
         for start, end in zip(corners, np.roll(corners, 1, axis=0), strict=True):
             self.client.addUserDebugLine(start, end, (0.0, 0.55, 0.25), lineWidth=3)
@@ -181,49 +150,37 @@ class World:
 
     def place_tip(self, position: Position) -> None:
         """Put the tip somewhere without passing through the space between."""
-        self._tip_position, self._steps_at_rest = position, 0
+        self._tip_position = position
+        self._wake()
         self.client.resetBasePositionAndOrientation(self._tip, position, _LEVEL)
 
     def step(self, tip: Position | None = None) -> None:
-        """Advance by `STEP_S`, carrying the tip to a nearby position or holding it.
-
-        An object at rest is left out of the simulation until the tip comes near, as Bullet lets it creep.
-        """
-        x0, y0, z0 = self._tip_position
-        x, y, z = tip or self._tip_position
-        is_moving = (x, y, z) != self._tip_position
-        if is_moving or self._steps_at_rest < _STEPS_TO_SLEEP:
-            self.client.resetBasePositionAndOrientation(self._tip, self._tip_position, _LEVEL)
-        if is_moving and self._is_within_reach(x, y, z):
-            self._steps_at_rest = 0
-        if self._steps_at_rest < _STEPS_TO_SLEEP:
-            velocity = ((x - x0) / STEP_S, (y - y0) / STEP_S, (z - z0) / STEP_S + 9.81 * STEP_S)
-            self.client.resetBaseVelocity(self._tip, velocity)
+        """Advance by `STEP_S`, carrying the tip to a nearby position or holding it."""
+        before, after, sliders = self._tip_position, tip or self._tip_position, self._sliders.values()
+        if is_moving := tuple(after) != before:
+            for slider in sliders:
+                slider.wake_near_tip(after, self.scene.pusher.radius)
+        is_awake = any(slider.is_awake for slider in sliders)
+        if is_moving or is_awake:
+            self.client.resetBasePositionAndOrientation(self._tip, before, _LEVEL)
+        if is_awake:
+            for slider, other in permutations(sliders, 2):
+                slider.wake_near(other)
+            for slider in sliders:
+                slider.before_step()
+            vx, vy, vz = ((end - start) / STEP_S for start, end in zip(before, after, strict=True))
+            self.client.resetBaseVelocity(self._tip, (vx, vy, vz + 9.81 * STEP_S))
             self.client.stepSimulation()
-            self._watch_object()
-        self._tip_position = (x, y, z)
+            for slider in sliders:
+                slider.after_step()
+        self._tip_position = (after[0], after[1], after[2])
         self.time_s += STEP_S
         for callback in self.on_step:
             callback()
 
-    def _is_within_reach(self, x: float, y: float, z: float) -> bool:
-        """Whether a tip here might touch the object."""
-        margin_m = self.scene.pusher.radius + _WAKING_GAP_M
-        return (
-            z < self.scene.object.height + margin_m
-            and math.dist((x, y), self._last_seen) < self._span_m + margin_m
-        )
+    def _slider(self, name: str | None) -> Slider:
+        return self._sliders[name or next(iter(self._sliders))]
 
-    def _watch_object(self) -> None:
-        linear, angular = self.client.getBaseVelocity(self._object)
-        resting = math.hypot(*linear) + self._span_m * math.hypot(*angular) < _RESTING_M_S
-        self._steps_at_rest = self._steps_at_rest + 1 if resting else 0
-        self._last_seen = self.client.getBasePositionAndOrientation(self._object)[0][:2]
-
-    def _place(self, body: int, prism: Prism, physics: Physics | None, pose: Pose2D) -> None:
-        self._steps_at_rest = 0
-        centre = mass_centre(prism, physics)
-        position = (*from_frame(pose, centre[:2]), centre[2])
-        self.client.resetBasePositionAndOrientation(
-            body, position, pybullet.getQuaternionFromEuler((0, 0, pose.yaw))
-        )
+    def _wake(self) -> None:
+        for slider in self._sliders.values():
+            slider.wake()

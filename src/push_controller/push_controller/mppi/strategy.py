@@ -13,7 +13,6 @@ from push_controller.planning.problem import Problem, plan_of
 from push_controller.planning.rollout import Cost, Rollout, cost_terms
 from push_core.pose import Array
 
-
 _JOINED_M = 0.002
 _BREACH_PUSHES = 4.0
 _BREACH_PUSHES_PER_M = 100.0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from push_arm.motion.track import Position
-from push_controller.goals.goal import Aim, Goal, outline_margin_m
+from push_controller.goals.goal import Aim, Goal, invalid_goal, outline_margin_m
 from push_controller.planning.experience import Experience
 from push_controller.planning.learning import Learner
 from push_controller.planning.limits import Limits
@@ -63,6 +63,9 @@ class PushPlanner:
         experience: Experience | None = None,
     ) -> None:
         settings = preset_named(preset) if isinstance(preset, str) else preset
+        if len(scene.prisms) > 1:
+            raise invalid_goal(f"the scene has {len(scene.prisms)} objects; arrange them, with goals by name")
+        scene = scene.focus(next(iter(scene.prisms)), {}) if scene.objects else scene
         goal.check(scene)
         model = model or settings.model
         self.model = load_model(model) if isinstance(model, str | Path) else model

@@ -86,7 +86,8 @@ def validate(model: type[Model], content: Any, source: str) -> Model:
 
 
 def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    key = key.lstrip(".").removesuffix(".[key]")
     if problem["type"] == "extra_forbidden":
         return f"{key}: unknown key{_hint(model, str(problem['loc'][-1]))}"
     if problem["type"] in ("model_type", "dict_type"):

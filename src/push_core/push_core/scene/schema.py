@@ -1,7 +1,7 @@
 """The scene file: the one description of a cell."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -21,20 +21,21 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import PydanticKnownError
 from scipy.spatial.transform import Rotation
 
 from push_core.errors import InputError
 from push_core.files.documents import parse_yaml, read_limited, readable_up_to, validate
 from push_core.geometry.footprint import Footprint
-from push_core.pose import Array, Point, rotate
+from push_core.pose import Array, Point, Pose2D, rotate
 from push_core.scene.values import (
     Acceleration,
-    Angle,
-    Coordinate,
     Height,
     Mass,
     Name,
     Number,
+    ObjectName,
+    Pose,
     Position,
     PushLength,
     Quaternion,
@@ -52,6 +53,7 @@ from push_core.scene.values import (
 SCENE_VERSION = 1
 SHIPPED_ARMS = ("fr3", "panda", "ur5e")
 MAX_OBSTACLES = 500
+MAX_OBJECTS = 20
 MAX_SCENE_BYTES = 2_000_000
 MARKER_ERROR_M = 0.0005
 TABLE_CLEARANCE_M = 0.001
@@ -63,6 +65,7 @@ _ARM_LENGTH_M = 0.855
 _LOW_BASE_M = 0.3
 _QUATERNION_ORDER = "the order is x y z w"
 _NotTooMany = at_most(MAX_OBSTACLES, "items", "merge neighbours into one")
+_NotTooManyObjects = at_most(MAX_OBJECTS, "objects", "list those that never move as obstacles")
 _Coefficient = Annotated[Number, Field(ge=-2, le=2)]
 _EmptyIfBlank = BeforeValidator(lambda value: () if value is None else value)
 
@@ -135,9 +138,26 @@ class Prism(_Section):
     def footprint(self) -> Footprint:
         return _footprint(self.box, self.disc, self.polygon)
 
+    def at(self, pose: Pose2D) -> "Obstacle":
+        """This shape, standing in the way."""
+        shape = {"box": self.box, "disc": self.disc, "polygon": self.polygon, "height": self.height}
+        return Obstacle.model_construct(
+            None, **shape, pose=(pose[0], pose[1], math.remainder(pose[2], math.tau))
+        )
+
 
 class Obstacle(Prism):
-    pose: Annotated[tuple[Coordinate, Coordinate, Angle], listed("x", "y", "yaw")]
+    pose: Pose
+
+
+class Item(Prism):
+    """One of several objects. Simulators put it down at `pose`, and the tracker first seeks it there."""
+
+    pose: Pose | None = None
+
+    @property
+    def prism(self) -> Prism:
+        return Prism.model_construct(box=self.box, disc=self.disc, polygon=self.polygon, height=self.height)
 
 
 class Pusher(_Section):
@@ -280,11 +300,15 @@ class Robot(_Section):
 
 
 class Scene(_Section):
-    """A table, the object on it, and what pushes and watches it. Attributes follow the file's keys."""
+    """A table, the object on it, and what pushes and watches it. Attributes follow the file's keys.
+
+    With `objects`, `object` is the tallest of them, and `focus` gives the scene in which one is pushed.
+    """
 
     version: Annotated[int, readable_up_to(SCENE_VERSION)] = SCENE_VERSION
     table: Table
-    object: Prism
+    objects: Annotated[dict[ObjectName, Item], Field(min_length=1), _NotTooManyObjects] | None = None
+    object: Prism = Field(None, validate_default=True)
     pusher: Pusher
     obstacles: Annotated[tuple[Obstacle, ...], _EmptyIfBlank, _NotTooMany] = ()
     clearance: Annotated[Spread, Field(ge=0.002)] = 0.01
@@ -292,8 +316,24 @@ class Scene(_Section):
     marker: Marker | None = None
     robot: Robot | None = None
 
+    @field_validator("object", mode="before")
+    @classmethod
+    def _of_the_objects(cls, given: Any, info: ValidationInfo) -> Any:
+        if "objects" not in info.data:  # They have been refused, and that is enough to say.
+            return {"disc": 0.1, "height": 0.1}
+        if (objects := info.data["objects"]) is None:
+            if given is None:
+                raise PydanticKnownError("missing")
+            return given
+        tallest = max(objects.values(), key=lambda each: each.height).prism
+        if given not in (None, tallest, tallest.model_dump()):
+            raise ValueError("give either object, or objects with a name for each")
+        return tallest
+
     @model_validator(mode="after")
     def _has_one_sensor(self) -> Self:
+        if self.marker and len(self.prisms) > 1:
+            raise ValueError("a marker follows one object; several need a camera")
         if self.camera and self.marker:
             raise ValueError("a marker takes the camera's place; remove one of the two sections")
         return self
@@ -324,12 +364,14 @@ class Scene(_Section):
 
     def contradictions(self) -> Iterator[str]:
         """Values that are plausible alone and impossible together, each with its key and the likely fix."""
-        footprint, table = self.object.footprint, self.table
-        extents_m = np.ptp(rotate(footprint.hull, np.radians(np.arange(180))[:, None]), axis=1)
-        is_too_wide = table.disc and shapely.minimum_bounding_radius(footprint.shape) > table.disc
-        if is_too_wide or not (extents_m + 2 * footprint.radius_m <= table.size).all(axis=1).any():
-            sides = "{:.3g} x {:.3g} m".format(*footprint.sides_m)
-            yield f"object: {sides} does not fit on a table of {table}; give both in metres"
+        table = self.table
+        for name, prism in self.prisms.items():
+            footprint, key = prism.footprint, f"objects.{name}" if self.objects else name
+            extents_m = np.ptp(rotate(footprint.hull, np.radians(np.arange(180))[:, None]), axis=1)
+            is_too_wide = table.disc and shapely.minimum_bounding_radius(footprint.shape) > table.disc
+            if is_too_wide or not (extents_m + 2 * footprint.radius_m <= table.size).all(axis=1).any():
+                sides = "{:.3g} x {:.3g} m".format(*footprint.sides_m)
+                yield f"{key}: {sides} does not fit on a table of {table}; give both in metres"
         for index, obstacle in enumerate(self.obstacles):
             if obstacle.footprint.placed(obstacle.pose).covers(table.shape):
                 yield f"obstacles[{index}]: it covers the whole table; give both in metres"
@@ -338,12 +380,32 @@ class Scene(_Section):
                 yield from section.contradictions(table)
 
     def to_yaml(self) -> str:
-        content = self.model_dump(mode="json", exclude_none=True)
+        content = self.model_dump(
+            mode="json", exclude_none=True, exclude={"object"} if self.objects else None
+        )
         return yaml.safe_dump(content, sort_keys=False, default_flow_style=None)
 
     def replace(self, **sections: Any) -> "Scene":
         """A checked copy with other sections, each a model or a plain dict."""
-        return validate(Scene, {**dict(self), **sections}, "scene")
+        derived = {"object": None} if sections.get("objects", self.objects) else {}
+        return validate(Scene, {**dict(self), **derived, **sections}, "scene")
+
+    @property
+    def prisms(self) -> dict[str, Prism]:
+        """The shape of everything that may be pushed, by name. A single one is called `object`."""
+        return {name: each.prism for name, each in (self.objects or {}).items()} or {"object": self.object}
+
+    @property
+    def stated_poses(self) -> dict[str, Pose2D]:
+        """The poses that the file gives for its `objects`."""
+        return {name: Pose2D(*each.pose) for name, each in (self.objects or {}).items() if each.pose}
+
+    def focus(self, name: str, poses: Mapping[str, Pose2D]) -> "Scene":
+        """The scene of one object, in which those others that have `poses` stand as the last obstacles."""
+        prisms = self.prisms
+        others = (prisms[other].at(pose) for other, pose in poses.items() if other != name)
+        changes = {"objects": None, "object": prisms[name], "obstacles": (*self.obstacles, *others)}
+        return self.model_copy(update=changes)
 
     @property
     def is_calibrated(self) -> bool:

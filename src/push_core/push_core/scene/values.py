@@ -1,6 +1,7 @@
 """The kinds of number in a scene file, each with the limit that catches a wrong unit."""
 
 import math
+import re
 from numbers import Real
 from typing import Annotated, Any
 
@@ -62,6 +63,16 @@ def _unit_quaternion(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
+def _object_name(name: Any) -> Any:
+    """Names are also used in topics, which allow no more than this."""
+    if not isinstance(name, str):
+        raise ValueError(f"YAML reads this name as {name!r}; begin it with a letter, and put it in quotes")
+    if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,40}", name):
+        raise ValueError("a name is a letter from A to Z and up to 40 letters or digits, as in red_box2")
+    return name
+
+
+ObjectName = Annotated[str, BeforeValidator(_object_name)]
 Coordinate = Annotated[float, _quantity(5.0, "metres")]
 Size = Annotated[float, Field(gt=0), _quantity(5.0, "metres")]
 Height = Annotated[float, Field(gt=0), _quantity(1.0, "metres")]
@@ -77,6 +88,7 @@ Name = Annotated[str, Field(pattern=r"^\S+$", max_length=200)]
 Sides = Annotated[tuple[Size, Size], listed("along x", "along y")]
 Vertex = Annotated[tuple[Coordinate, Coordinate], listed("x", "y")]
 Ring = Annotated[tuple[Vertex, ...], at_most(MAX_VERTICES, "vertices", "simplify the outline")]
+Pose = Annotated[tuple[Coordinate, Coordinate, Angle], listed("x", "y", "yaw")]
 Position = Annotated[tuple[Coordinate, Coordinate, Coordinate], listed("x", "y", "z")]
 Quaternion = Annotated[
     tuple[Number, Number, Number, Number], listed("x", "y", "z", "w"), AfterValidator(_unit_quaternion)

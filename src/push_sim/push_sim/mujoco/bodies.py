@@ -1,6 +1,7 @@
-"""The object and the obstacles as MuJoCo bodies."""
+"""The objects and the obstacles as MuJoCo bodies."""
 
 import math
+from collections.abc import Mapping
 
 import mujoco
 import numpy as np
@@ -12,18 +13,15 @@ from push_sim.bodies import mass_centre
 from push_sim.physics import Physics
 
 
-def add_prisms(spec: mujoco.MjSpec, scene: Scene, physics: Physics, start: Pose2D) -> None:
-    """Add the object, on a free joint, and the obstacles."""
-    pushed = _add_prism(spec, scene.object, start)
-    pushed.add_freejoint()
-    spin = physics.mass_kg * scene.object.footprint.gyration_radius_m**2
-    roll = spin / 2 + physics.mass_kg * scene.object.height**2 / 12
-    pushed.mass, pushed.inertia, pushed.ipos = (
-        physics.mass_kg,
-        [roll, roll, spin],
-        mass_centre(scene.object, physics),
-    )
-    pushed.explicitinertial = True
+def add_prisms(spec: mujoco.MjSpec, scene: Scene, physics: Physics, poses: Mapping[str, Pose2D]) -> None:
+    """Add the objects, each on a free joint and in the scene's order, and the obstacles."""
+    for name, prism in scene.prisms.items():
+        pushed = _add_prism(spec, prism, poses[name])
+        pushed.add_freejoint()
+        spin = physics.mass_kg * prism.footprint.gyration_radius_m**2
+        roll = spin / 2 + physics.mass_kg * prism.height**2 / 12
+        pushed.mass, pushed.inertia = physics.mass_kg, [roll, roll, spin]
+        pushed.ipos, pushed.explicitinertial = mass_centre(prism, physics), True
     for obstacle in scene.obstacles:
         _add_prism(spec, obstacle, Pose2D(*obstacle.pose))
 

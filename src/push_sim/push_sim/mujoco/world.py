@@ -10,7 +10,8 @@ from push_arm.arm import Position
 from push_core import Pose2D, Scene
 from push_sim.mujoco.bodies import add_prisms, pose_of, tilt_rad_of
 from push_sim.physics import Physics
-from push_sim.world import STEP_S, parked_tip
+from push_sim.starts import Start, parked_tip, start_poses
+from push_sim.world import STEP_S
 
 _SUBSTEPS = 2
 _TIP_MASS_KG = 1e3
@@ -19,11 +20,12 @@ _TIP_MASS_KG = 1e3
 class MujocoWorld:
     """A `Simulation` with elliptic friction cones. Feet are not modelled."""
 
-    def __init__(self, scene: Scene, physics: Physics, start: Pose2D) -> None:
+    def __init__(self, scene: Scene, physics: Physics, start: Start) -> None:
         self.scene = scene
         self.time_s = 0.0
         self.on_step: list[Callable[[], None]] = []
-        self._tip = parked_tip(scene, start)
+        poses = start_poses(scene, start)
+        self._tip = parked_tip(scene, poses)
         spec = mujoco.MjSpec()
         spec.option.timestep = STEP_S / _SUBSTEPS
         spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
@@ -48,9 +50,10 @@ class MujocoWorld:
             priority=2,
             friction=[physics.pusher_friction, 0, 0],
         )
-        add_prisms(spec, scene, physics, start)
+        add_prisms(spec, scene, physics, poses)
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
+        self._joints = dict(zip(poses, self._data.qpos[3:].reshape(-1, 7), strict=True))  # Views.
 
     def __enter__(self) -> Self:
         return self
@@ -58,11 +61,14 @@ class MujocoWorld:
     def __exit__(self, *_: object) -> None:
         pass
 
-    def object_pose(self) -> Pose2D:
-        return pose_of(self._data.qpos[3:])
+    def object_pose(self, name: str | None = None) -> Pose2D:
+        return pose_of(self._joints[name or next(iter(self._joints))])
+
+    def object_poses(self) -> dict[str, Pose2D]:
+        return {name: pose_of(joint) for name, joint in self._joints.items()}
 
     def object_tilt_rad(self) -> float:
-        return tilt_rad_of(self._data.qpos[3:])
+        return max(map(tilt_rad_of, self._joints.values()))
 
     def tip(self) -> Position:
         return self._tip

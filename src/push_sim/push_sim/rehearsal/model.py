@@ -6,9 +6,10 @@ import mujoco
 
 from push_arm.jointed.description import STICK_LINK, scene_robot
 from push_arm.jointed.kinematics import TIP_LINK
-from push_core import Pose2D, Scene
+from push_core import Scene
 from push_sim.mujoco.bodies import add_prisms
 from push_sim.physics import Physics
+from push_sim.starts import start_poses
 
 STEP_S = 0.001
 LOAD = "declared_load"
@@ -40,7 +41,7 @@ def cell_model(scene: Scene, urdf: str, flange: str, physics: Physics) -> mujoco
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     _fit_out_arm(spec, scene, flange, physics)
     _add_table(spec, scene, physics)
-    add_prisms(spec, scene, physics, Pose2D(0.0, 0.0, 0.0))
+    add_prisms(spec, scene, physics, start_poses(scene))
     for geom in spec.geoms:
         geom.solref = _CONTACT
     model = spec.compile()
