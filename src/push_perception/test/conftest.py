@@ -8,6 +8,7 @@ import shapely
 
 from push_core import Obstacle
 from push_perception import Intrinsics
+from push_perception.tracking.follower import Follower
 
 LENS = Intrinsics(570.0, 575.0, 322.0, 236.5)
 
@@ -54,3 +55,13 @@ def lens():
 @pytest.fixture
 def render():
     return _render
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The names of the objects that have been searched for."""
+    names, search = [], Follower.search
+    monkeypatch.setattr(
+        Follower, "search", lambda self, *args: names.append(self.name) or search(self, *args)
+    )
+    return names

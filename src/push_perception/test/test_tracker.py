@@ -162,11 +162,9 @@ def test_importing_stays_light():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_an_object_that_is_pushed_is_followed_without_a_search_at_ten_frames_a_second(render, lens):
+def test_an_object_that_is_pushed_is_followed_without_a_search_at_ten_frames_a_second(render, lens, searches):
     scene = Scene.example()
-    tracker, searches = Tracker(scene, lens), []
-    find = tracker._find
-    tracker._find = lambda frame: searches.append(frame) or find(frame)
+    tracker = Tracker(scene, lens)
     for number, way_m in enumerate([0.0, 0.004, 0.014, 0.024, 0.034, 0.044, 0.044]):
         pose = (way_m, 0.0, 5 * way_m)
         estimate = tracker.update(render(scene, pose, seed=number), 0.1 * number)

@@ -7,7 +7,7 @@ from push_core import Scene
 from push_perception import Tracker
 from push_sim.arm.free_tip import FreeTip, Simulation
 from push_sim.kinect.camera import Kinect
-from push_sim.kinect.observer import CameraObserver
+from push_sim.kinect.observer import CameraFeed, CameraObserver
 from push_sim.kinect.watched_arm import WatchedArm
 from push_sim.truth import TruthObserver
 
@@ -17,8 +17,8 @@ class SimulatedCell:
 
     `observers` has one for each object, as `run_arrangement` needs.
 
-    With a `kinect` the object is seen by a `tracker`, which by default starts from the object's true yaw,
-    so that it knows which end of a symmetric object is the front. Without one, the true pose is observed.
+    With a `kinect` the objects are seen by a `tracker`, which by default is told how they truly start, so
+    that it knows their fronts and which look-alike is which. Without one, the true poses are observed.
     `arm` is by default a free-flying tip. `scene` is what the tracker and the executor are told; by default
     it is the world's own. Unless `watches` is false, the camera also sees while the arm moves, so that
     strokes are steered and a new thing on the table stops them.
@@ -34,14 +34,16 @@ class SimulatedCell:
         watches: bool = True,
     ) -> None:
         scene, arm = scene or world.scene, arm or FreeTip(world)
-        self.observer: TruthObserver | CameraObserver = TruthObserver(world)
+        self.observers: dict[str, TruthObserver | CameraObserver]
         if kinect:
-            tracker = tracker or Tracker(scene, kinect.intrinsics, world.object_pose().yaw)
-            self.observer = CameraObserver(world, kinect, tracker, arm, watches)
-            arm = WatchedArm(arm, self.observer, lambda: world.time_s) if watches else arm
-        elif not scene.robot:
-            scene = scene.replace(camera=None)  # The tip need not show itself to a camera that is not used.
-        self.observers = {
-            name: self.observer if kinect else TruthObserver(world, name) for name in scene.prisms
-        }
+            poses = world.object_poses() if scene.objects else None
+            tracker = tracker or Tracker(scene, kinect.intrinsics, world.object_pose().yaw, poses)
+            feed = CameraFeed(world, kinect, tracker, arm)
+            self.observers = {name: CameraObserver(feed, name, watches) for name in scene.prisms}
+            arm = WatchedArm(arm, feed, lambda: world.time_s) if watches else arm
+        else:
+            self.observers = {name: TruthObserver(world, name) for name in scene.prisms}
+            if not scene.robot:  # The tip need not show itself to a camera that is not used.
+                scene = scene.replace(camera=None)
+        self.observer = next(iter(self.observers.values()))
         self.executor = ArmExecutor(scene, arm, lambda: world.time_s)

@@ -50,13 +50,13 @@ class _ScoredTracker(Tracker):
         self._world, self._late_tips = world, deque([world.tip()], round(_TIP_LAG_S / STEP_S) + 1)
         world.on_step.append(lambda: self._late_tips.append(world.tip()))
 
-    def update(
+    def update_all(
         self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None, settled: bool = True
-    ) -> Estimate | None:
-        estimate = super().update(depth_m, stamp_s, self._late_tips[0], settled)
+    ) -> dict[str, Estimate]:
+        estimates = super().update_all(depth_m, stamp_s, self._late_tips[0], settled)
         true = shapely.union_all(list(map(_shape, self._world.scene.obstacles)))
         self.has_erred |= not all(true.intersects(_shape(each)) for each in self.unlisted)
-        return estimate
+        return estimates
 
 
 def unlisted(options: Options) -> Report:

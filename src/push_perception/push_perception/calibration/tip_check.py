@@ -5,6 +5,7 @@ Such a camera still sees the table's plane where it was, so the table cannot tel
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from push_core import ErrorCode, Pose2D, PushError, Scene
 from push_core.pose import Array
+from push_core.scene.schema import Prism
 from push_perception.calibration.ball import MIN_RADIUS_PX, Ball, BallNotSeen, ball_centre
 from push_perception.calibration.camera_fit import CameraEstimate
 from push_perception.calibration.transforms import transformed
@@ -35,6 +37,7 @@ _WINDOW_MARGIN_M = 0.025
 _SOLID_MARGIN_M = 0.004
 _HIDING_DEPTH_M = 0.01
 """Is given to pixels of a solid that stands before the ball, so that they count as hidden."""
+Solids = Sequence[tuple[Prism, Pose2D]]
 
 
 class TipCheck:
@@ -49,6 +52,7 @@ class TipCheck:
         self._is_measured_here = False
         self._camera, self._error_m = CameraEstimate(camera.matrix, NO_CORRECTION), camera.error
         self._ball = Ball(scene.pusher.radius, scene.pusher.rod_radius_m)
+        self._has_ball = scene.pusher.is_ball
         self._tip = np.full(3, np.inf)
         self._windows: list[Array] = []
         self._frames = 0
@@ -71,12 +75,12 @@ class TipCheck:
         clear_m = means_m[means_m > _CLEAR_SIGMAS * self._noise_m / np.sqrt(counts)]
         return float(((clear_m.max() + self._noise_m) / 3) ** 2) if len(clear_m) else 0.0
 
-    def update(self, height_map: HeightMap, tip: ArrayLike | None, scene: Scene, pose: Pose2D) -> None:
-        """Take a frame that has the object at `pose`. `tip` is the ball's centre, if that is known.
+    def update(self, height_map: HeightMap, tip: ArrayLike | None, solids: Solids) -> None:
+        """Take a frame that has these objects and obstacles. `tip` is the ball's centre, if that is known.
 
         Once the ball is seen too far aside, this raises `CAMERA_FAULT` until it is seen in its place again.
         """
-        if tip is not None and scene.pusher.is_ball:
+        if tip is not None and self._has_ball:
             if not np.linalg.norm(tip - self._tip) < _STILL_M:
                 self._tip, self._frames, self._is_measured_here = np.array(tip, float), 0, False
             number, self._frames = self._frames % _EVERY_FRAMES, self._frames + 1
@@ -85,7 +89,7 @@ class TipCheck:
                     window, lens = self._window(height_map)
                     self._windows[number:] = [window]
                 if number == CHECK_FRAMES - 1:
-                    self._measure(np.array(self._windows), lens, height_map.noise_m, scene, pose)
+                    self._measure(np.array(self._windows), lens, height_map.noise_m, solids)
         miss_m = np.linalg.norm(self._misses_m[-1:])
         if miss_m > (limit_m := max(_MAX_MISS_M, _FAULT_SIGMAS * self._noise_m)):
             raise PushError(
@@ -108,17 +112,15 @@ class TipCheck:
         window = height_map.heights_m[top : int(v + reach_px), left : int(u + reach_px)]
         return window.copy(), Intrinsics(fx, fy, cx - left, cy - top)
 
-    def _measure(
-        self, heights_m: Array, lens: Intrinsics, noise_m: float, scene: Scene, pose: Pose2D
-    ) -> None:
-        """Find the ball in (N, H, W) heights, leaving out the table, the object and the obstacles."""
+    def _measure(self, heights_m: Array, lens: Intrinsics, noise_m: float, solids: Solids) -> None:
+        """Find the ball in (N, H, W) heights, leaving out the table, the objects and the obstacles."""
         tip, radius_m, matrix = self._tip, self._ball.radius_m, self._camera.table_from_camera
         expected = transformed(np.linalg.inv(matrix), tip)
         rays = lens.points(np.ones(heights_m.shape[1:])) @ matrix[:3, :3].T
         depths_m = (heights_m - matrix[2, 3]) / rays[..., 2]
         points = matrix[:3, 3] + depths_m[..., None] * rays
         is_solid = np.zeros(heights_m.shape, bool)
-        for prism, place in [(scene.object, pose), *((each, each.pose) for each in scene.obstacles)]:
+        for prism, place in solids:
             if tip[2] - radius_m < prism.height:
                 outline = prism.footprint.placed(place).buffer(_SOLID_MARGIN_M)
                 is_solid |= shapely.contains_xy(outline, points[..., 0], points[..., 1])

@@ -33,7 +33,7 @@ _MAX_DEVIATION_M = 0.003
 _MAX_DEVIATION_RAD = math.radians(1.2)
 
 
-def _rejection(template: Template, fit: Fit, last: Fit | None) -> str | None:
+def rejection(template: Template, fit: Fit, last: Fit | None) -> str | None:
     """Why a fit is not surely the object, or None. One near the `last` may show less of its outline."""
     match, reachable = fit.match, _is_reachable(template, fit, last)
     allowed_m = np.clip(_MAX_HEIGHT_ERROR_M, 0.03 * template.height_m, 0.3 * template.height_m)
@@ -70,7 +70,7 @@ def continues(template: Template, fit: Fit, last: Fit) -> bool:
     """Whether the object has hardly moved and matches as well as it did, so that no search is needed."""
     return (
         not last.ambiguous
-        and _rejection(template, fit, last) is None
+        and rejection(template, fit, last) is None
         and fit.match.disagreement < last.match.disagreement + 0.08
         and fit.match.misfit_m < 1.5 * last.match.misfit_m + 0.0002
         and _gap_m(template, fit, last) < _STILL_M
@@ -80,7 +80,7 @@ def continues(template: Template, fit: Fit, last: Fit) -> bool:
 def choose(template: Template, fits: Sequence[Fit], last: Fit | None) -> Fit:
     """The one fit that is the object, which was last seen as `last`. Raises `OBJECT_LOST` otherwise."""
     fits = sorted(fits, key=lambda fit: -fit.match.score)
-    reasons = [_rejection(template, fit, last) for fit in fits]
+    reasons = [rejection(template, fit, last) for fit in fits]
     accepted = [fit for fit, reason in zip(fits, reasons, strict=True) if reason is None]
     unbeaten = [fit for fit in accepted if not any(_beats(template, other, fit) for other in accepted)]
     accepted = unbeaten or accepted[:1]

@@ -1,6 +1,7 @@
 """Fitting the template to one frame: measure along the rim, solve, move, and measure again."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,7 @@ def fit_pose(
     template: Template,
     height_map: HeightMap,
     start: Array,
-    obstacles: shapely.Geometry,
+    obstacles: Sequence[shapely.Geometry],
     size: SizeError | None = None,
 ) -> Fit | None:
     """Refine a pose that is within about a centimetre, or give None if too little is there."""
@@ -89,7 +90,8 @@ def fit_pose(
     pose += found.unknowns[POSE]
     scans[:, OFFSET] -= of_edges @ found.unknowns
     walls[:, 0] -= (of_walls @ found.unknowns) * (walls[:, 1] > 0)
-    at_obstacle = shapely.contains_xy(obstacles, *(rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T)
+    outside = (rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T
+    at_obstacle = np.any([shapely.contains_xy(region, *outside) for region in obstacles], axis=0)
     empty = look_up(heights, view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m) < top_m - 2 * noise_m
     seen = Rim(rim, scans, walls, of_edges[:, SIZE] @ found.unknowns[SIZE], at_obstacle, empty)
     surprises_m = np.abs(found.seen_size.mean_m - (size.mean_m if size else 0)) - found.seen_size.deviations_m

@@ -1,12 +1,13 @@
 """Finding likely poses with no first guess, on a map of what lies at the level of the object's top."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
 from numba import njit
 
-from push_core import Scene
+from push_core import Obstacle, Scene
 from push_core.pose import Array, rotate, wrap
 from push_perception.camera import look_up
 from push_perception.tracking.edges import top_band_m
@@ -23,9 +24,9 @@ _INSIDE_SCORES = (0.0, 1.0, -3.0, -1.0)
 _OUTSIDE_SCORES = (0.0, -1.5, 0.3, 0.0)
 
 
-def obstacle_region(scene: Scene) -> shapely.Geometry:
-    """Where the scene's obstacles stand, with a margin, ready for point queries."""
-    placed = [obstacle.footprint.placed(obstacle.pose) for obstacle in scene.obstacles]
+def obstacle_region(obstacles: Sequence[Obstacle]) -> shapely.Geometry:
+    """Where the obstacles stand, with a margin, ready for point queries."""
+    placed = [obstacle.footprint.placed(obstacle.pose) for obstacle in obstacles]
     region = shapely.union_all(placed).buffer(_OBSTACLE_MARGIN_M)
     shapely.prepare(region)
     return region
@@ -62,8 +63,11 @@ class Search:
             for probes in (inside, outside[footprint.distances(outside) > cell_m])
         )
 
-    def candidates(self, height_map: HeightMap) -> list[Array]:
-        """Distinct poses of the centroid, best first, each within about a cell of a match."""
+    def candidates(self, height_map: HeightMap, taken: Sequence[shapely.Geometry]) -> list[Array]:
+        """Distinct poses of the centroid, best first, each within about a cell of a match.
+
+        The regions that other objects have `taken` count as obstacles.
+        """
         height_m = self._template.height_m
         above_m = look_up(height_map.heights_m, height_map.view, self._cells, height_m) - height_m
         below_m, over_m = top_band_m(height_m, height_map.noise_m)
@@ -71,6 +75,9 @@ class Search:
         labels[above_m < over_m] = _TOP
         labels[above_m < -below_m] = _EMPTY
         labels[self._blocked & (labels != _EMPTY)] = _OBSTACLE
+        for region in taken:
+            filled = np.flatnonzero(labels != _EMPTY)
+            labels[filled[shapely.contains_xy(region, *self._cells[filled].T)]] = _OBSTACLE
 
         scores, cells, turns = _score(labels, *self._shape, self._border, self._inside, self._outside)
         poses = np.column_stack([self._cells[cells], self._yaws[turns]])

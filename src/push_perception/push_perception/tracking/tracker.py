@@ -1,47 +1,53 @@
-"""The object's pose from one depth image after another."""
+"""The poses of the scene's objects from one depth image after another."""
 
 import math
-from collections import deque
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, Scene
-from push_core.pose import Array, rotate, wrap
+from push_core import Estimate, InputError, Obstacle, Pose2D, PushError, Scene
+from push_core.pose import Array, into_frame
 from push_perception.calibration.tip_check import TipCheck
-from push_perception.camera import Intrinsics, calibration_covariance, scene_camera
-from push_perception.tracking.choice import choose, continues
-from push_perception.tracking.fit import Fit, fit_pose
+from push_perception.camera import Intrinsics, scene_camera
+from push_perception.tracking.choice import MAX_JUMP_M
+from push_perception.tracking.follower import Follower
 from push_perception.tracking.height_map import ExpectedTable, HeightMap, TableHidden
-from push_perception.tracking.search import Search, obstacle_region
-from push_perception.tracking.template import Template
-from push_perception.unlisted.occupancy import Occupancy
+from push_perception.tracking.identity import NUDGE_M, identify, lies_on
+from push_perception.unlisted.occupancy import Occupancy, Whereabouts
 
 _FINEST_PIXEL_M = 0.0009
-_NOTABLE_SIZE_ERROR_M = 0.002
-_SIZES_KEPT = 90
-_MAX_EXTRAPOLATION_S = 0.25
-_LEAST_STEP_M = 0.001  # A smaller step between frames may be noise, and needs no extrapolation.
-_UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
+_TURNS = 2
+"""Of more objects than these, each that rests away from the tip is fitted in one frame of so many."""
+_FRAMES_PER_SEARCH = 6
+"""For an object that is merely hidden. A search costs as much as twenty fits."""
+_BRIEFLY_S = 1.0
 
 
 class Tracker:
-    """Finds the scene's object and follows it. `problem` says why the last update gave None.
+    """Finds the scene's objects and follows them.
 
-    Of the yaws that look alike, the first estimate has the one nearest to `start_yaw`.
+    Each is first sought at its entry in `poses`, or else at its `pose` in the scene, which tells look-alikes
+    and fronts apart. One with neither starts with the look-alike yaw that is nearest to `start_yaw`.
+    `nearest` names the object that was nearest to the tip in the last frame, if that is known.
     """
 
-    def __init__(self, scene: Scene, intrinsics: Intrinsics, start_yaw: float = 0.0) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        intrinsics: Intrinsics,
+        start_yaw: float = 0.0,
+        poses: Mapping[str, Pose2D] | None = None,
+    ) -> None:
         self.intrinsics = intrinsics
-        self.problem: PushError | None = None
+        self.nearest: str | None = None
         self._scene = scene
-        self._last: Fit | None = None
-        self._last_s, self._velocity = -math.inf, np.zeros(3)
-        self._sizes: deque[Array] = deque(maxlen=_SIZES_KEPT)
-        self._yaw = 0.0 if scene.object.footprint.is_disc else start_yaw
+        self._fault: PushError | None = None
+        self._frames, self._first_s = 0, math.inf
         self._tip_check = TipCheck(scene)
         self._occupancy = Occupancy(scene)
+        self._followers = _followers(scene, {**scene.stated_poses, **(poses or {})}, start_yaw)
         self._prepare()
 
     @property
@@ -51,13 +57,12 @@ class Tracker:
     @scene.setter
     def scene(self, scene: Scene) -> None:
         scene_camera(scene)
-        if scene.object != self._scene.object:
-            self._last, self._yaw = None, 0.0
-            self._sizes.clear()
+        if scene.prisms != self._scene.prisms:
+            self._followers = _followers(scene, scene.stated_poses, 0.0)
         if (scene.camera, scene.pusher) != (self._scene.camera, self._scene.pusher):
             self._tip_check = TipCheck(scene)
         if any(
-            getattr(scene, key) != getattr(self._scene, key) for key in ("table", "object", "pusher", "robot")
+            getattr(scene, key) != getattr(self._scene, key) for key in ("table", "prisms", "pusher", "robot")
         ):
             self._occupancy = Occupancy(scene)
         changed, self._scene = scene != self._scene, scene
@@ -65,8 +70,24 @@ class Tracker:
             self._prepare()
 
     @property
+    def problems(self) -> dict[str, PushError]:
+        """Why each object that is not seen at present is not, by its name."""
+        if self._fault:
+            return {each.name: self._fault for each in self._followers}
+        return {
+            each.name: PushError(each.problem.code, self._label(each, ": ") + each.problem.message)
+            for each in self._followers
+            if each.problem
+        }
+
+    @property
+    def problem(self) -> PushError | None:
+        """Why the last `update` gave None."""
+        return next(iter(self.problems.values()), None)
+
+    @property
     def unlisted(self) -> tuple[Obstacle, ...]:
-        """What stands on the table and is neither the object, a listed obstacle nor the arm.
+        """What stands on the table and is neither an object, a listed obstacle nor the arm.
 
         A thing that has become hidden stays in it. The tuple changes only when such a thing does.
         """
@@ -78,108 +99,125 @@ class Tracker:
 
         Poses allow for the difference.
         """
-        if not self._sizes:
-            return None
-        (errors_m, deviations_m), template = np.median(self._sizes, axis=0), self._template
-        if np.all(np.abs(errors_m) < np.maximum(3 * deviations_m, _NOTABLE_SIZE_ERROR_M)):
-            return None
-        return f"the object measures {template.size_text(errors_m)}, not {template.size_text()}"
-
-    def _prepare(self) -> None:
-        scene, camera = self._scene, scene_camera(self._scene)
-        pixel_m = math.hypot(*camera.position) / min(self.intrinsics.fx, self.intrinsics.fy)
-        self._stride = max(math.ceil(_FINEST_PIXEL_M / pixel_m), 1)
-        self._table: ExpectedTable | None = None
-        self._template = Template.of(scene.object.footprint, scene.object.height, pixel_m * self._stride)
-        self._obstacles = obstacle_region(scene)
-        self._search = Search(scene, self._template, self._obstacles)
+        warnings = ((self._label(each, " ") or "the object ", each.size_warning) for each in self._followers)
+        return "; ".join(subject + text for subject, text in warnings if text) or None
 
     def update(
         self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None, settled: bool = True
     ) -> Estimate | None:
-        """The pose in an (H, W) image of metres, 0 or NaN where unknown; None if the object is not seen.
+        """`update_all` for a scene of one object: its pose, or None if it is not seen."""
+        if len(self._followers) > 1:
+            raise InputError("the scene has several objects; call update_all, which gives the pose of each")
+        return next(iter(self.update_all(depth_m, stamp_s, tip, settled).values()), None)
 
+    def update_all(
+        self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None, settled: bool = True
+    ) -> dict[str, Estimate]:
+        """The poses that an (H, W) image of metres gives, by name. Depth is 0 or NaN where unknown.
+
+        An object that is left out is in `problems`, or else it rests and has its turn in the next frame.
         `tip` is where the arm measures the ball's centre at about that time, moving or not. It has not
         `settled` if it has moved so lately that a frame with a late stamp may show it elsewhere.
         Raises `CAMERA_FAULT` if the image does not show the table, or a resting ball, where they should be.
         """
         try:
-            height_map = self._height_map(np.asarray(depth_m))
-        except PushError as problem:
-            self.problem = PushError(problem.code, problem.message)
-            if isinstance(problem, TableHidden):
-                return None
+            frame = self._height_map(np.asarray(depth_m))
+            self._fault, self._frames, self._first_s = None, self._frames + 1, min(self._first_s, stamp_s)
+            found = self._locate(frame, stamp_s, tip)
+            self._check_tip(frame, tip if settled else None)
+        except PushError as fault:
+            self._fault = PushError(fault.code, fault.message)
+            for each in self._followers:
+                each.problem = self._fault
+            if isinstance(fault, TableHidden):
+                return {}
             raise
-        try:
-            fit = self._follow(height_map, stamp_s) or self._find(height_map)
-            estimate = self._estimate(fit, height_map, stamp_s)
-            self._tip_check.update(height_map, tip if settled else None, self._scene, estimate.pose)
-        except PushError as problem:
-            self.problem = PushError(problem.code, problem.message)
-            if problem.code is not ErrorCode.OBJECT_LOST:
-                raise
-            self._occupancy.update(height_map, self._scene, None, tip)
-            return None
-        self._remember(fit, stamp_s)
-        estimate.covariance[[0, 1], [0, 1]] += self._tip_check.variance_m2
-        self._occupancy.update(height_map, self._scene, estimate, tip)
-        return replace(estimate, unlisted=self.unlisted)
+        for estimate in found.values():
+            estimate.covariance[[0, 1], [0, 1]] += self._tip_check.variance_m2
+        places = [place for each in self._followers if (place := self._whereabouts(each, stamp_s))]
+        self._occupancy.update(frame, self._scene, places, tip)
+        return {name: replace(estimate, unlisted=self.unlisted) for name, estimate in found.items()}
 
-    def _remember(self, fit: Fit, stamp_s: float) -> None:
-        self._velocity = np.zeros(3)
-        if self._last and 0 < (elapsed_s := stamp_s - self._last_s) < _MAX_EXTRAPOLATION_S:
-            step = fit.pose - self._last.pose
-            step[2] *= not self._template.is_round
-            if math.hypot(*step[:2], step[2] * self._template.footprint.outer_radius_m) > _LEAST_STEP_M:
-                self._velocity = step / elapsed_s
-        self.problem, self._last, self._last_s = None, fit, stamp_s
-        self._sizes.append(np.array([fit.size.mean_m, fit.size.deviations_m]))
+    def _prepare(self) -> None:
+        camera = scene_camera(self._scene)
+        pixel_m = math.hypot(*camera.position) / min(self.intrinsics.fx, self.intrinsics.fy)
+        self._stride = max(math.ceil(_FINEST_PIXEL_M / pixel_m), 1)
+        self._table: ExpectedTable | None = None
+        for each in self._followers:
+            each.prepare(self._scene, pixel_m * self._stride)
+
+    def _label(self, follower: Follower, separator: str) -> str:
+        return follower.name + separator if len(self._followers) > 1 else ""
 
     def _height_map(self, depth_m: Array) -> HeightMap:
         if self._table is None or self._table.shape != depth_m.shape:
             self._table = ExpectedTable(self._scene, self.intrinsics, depth_m.shape, self._stride)
         return self._table.height_map(depth_m)
 
-    def _follow(self, height_map: HeightMap, stamp_s: float) -> Fit | None:
-        """The fit from where the object would be if it kept its velocity, or else if it had stopped."""
-        last, elapsed_s = self._last, stamp_s - self._last_s
-        if last is None or self.problem is not None:
-            return None
-        guesses = [last]
-        if self._velocity.any() and 0 < elapsed_s < _MAX_EXTRAPOLATION_S:
-            guesses.insert(0, replace(last, pose=last.pose + self._velocity * elapsed_s))
-        for guess in guesses:
-            fit = fit_pose(self._template, height_map, guess.pose, self._obstacles, last.size)
-            if fit and continues(self._template, fit, guess):
-                return fit
-        return None
-
-    def _find(self, height_map: HeightMap) -> Fit:
-        starts, size = self._search.candidates(height_map), self._last.size if self._last else None
-        if self._last:  # Of a square's quarter turns, only the nearest keeps its length and width apart.
-            period_rad = self._template.period_rad
-            for start in starts:
-                start[2] += period_rad * round((self._last.pose[2] - start[2]) / period_rad)
-        fits = [
-            fit
-            for start in starts
-            if (fit := fit_pose(self._template, height_map, start, self._obstacles, size))
+    def _locate(self, frame: HeightMap, stamp_s: float, tip: ArrayLike | None) -> dict[str, Estimate]:
+        """Follow the objects whose turn it is, and search for any that is missing and may have moved."""
+        followers, before = self._followers, [each.estimate for each in self._followers]
+        self.nearest = self._nearest_to(tip)
+        others = [each for each in followers if each.name != self.nearest]
+        turns = _TURNS if len(followers) > _TURNS else 1
+        waiting = [
+            each
+            for number, each in enumerate(others, self._frames)
+            if number % turns and each.last and not each.is_moving
         ]
-        return choose(self._template, fits, self._last)
+        missing = self._follow([each for each in followers if each not in waiting], frame, stamp_s)
+        is_due = self._frames % _FRAMES_PER_SEARCH < turns
+        if any(
+            is_due or each.is_seen or each.has_left or each not in others or not each.last for each in missing
+        ):
+            missing += self._follow(waiting, frame, stamp_s)  # A search must know where all others are now.
+            identify(missing, [each for each in followers if each not in missing], frame, stamp_s)
+        pairs = zip(followers, before, strict=True)
+        return {each.name: each.estimate for each, old in pairs if each.estimate and each.estimate is not old}
 
-    def _estimate(self, fit: Fit, height_map: HeightMap, stamp_s: float) -> Estimate:
-        footprint = self._scene.object.footprint
-        calibration = calibration_covariance(self._scene)
-        covariance = fit.covariance + calibration
-        # Three sigma must cover what a skewed table may mean, unless the stated calibration error does.
-        drift_m = height_map.drift_m(fit.pose[0], fit.pose[1], fit.height_m)
-        excess = max(1 / 9 - calibration[0, 0] / (drift_m @ drift_m + 1e-18), 0)
-        covariance[:2, :2] += excess * np.outer(drift_m, drift_m)
-        if footprint.is_disc:
-            covariance[2] = covariance[:, 2] = (0, 0, _UNKNOWN_YAW_VARIANCE)
-        else:
-            order = footprint.symmetry
-            self._yaw = float(wrap(self._yaw + wrap((fit.pose[2] - self._yaw) * order) / order))
-        arm = -rotate(footprint.centroid, self._yaw)
-        lever = np.array([[1, 0, -arm[1]], [0, 1, arm[0]], [0, 0, 1]])
-        return Estimate(Pose2D.of([*(fit.pose[:2] + arm), self._yaw]), lever @ covariance @ lever.T, stamp_s)
+    def _follow(self, due: list[Follower], frame: HeightMap, stamp_s: float) -> list[Follower]:
+        """Fit each object where it is expected, and give those that are not there."""
+        missing = []
+        for each in sorted(due, key=lambda each: not each.is_seen):
+            taken = [other.region for other in self._followers if other is not each and other.is_seen]
+            fit = None
+            if each.is_seen or not (each.has_left or each.name == self.nearest):
+                fit = each.follow(frame, stamp_s, taken)
+            if fit and (each.is_seen or not lies_on(each, fit, taken)):
+                each.accept(fit, frame, stamp_s)
+            else:
+                each.check_place(frame, taken)
+                missing.append(each)
+        return missing
+
+    def _nearest_to(self, tip: ArrayLike | None) -> str | None:
+        if len(self._followers) == 1:
+            return self._followers[0].name
+        if tip is None:
+            return None
+        gaps_m = {
+            each.name: each.prism.footprint.distances(into_frame(each.estimate.pose, np.asarray(tip)[:2]))
+            for each in self._followers
+            if each.estimate
+        }
+        return min(gaps_m, key=lambda name: float(gaps_m[name]), default=None)
+
+    def _check_tip(self, frame: HeightMap, tip: ArrayLike | None) -> None:
+        """The ball is not measured beside an object whose place is unknown, which could be taken for it."""
+        seen = {each.name for each in self._followers if each.is_seen}
+        if seen:
+            solids = [(each.prism, each.estimate.pose) for each in self._followers if each.estimate]
+            solids += [(each, Pose2D(*each.pose)) for each in self._scene.obstacles]
+            self._tip_check.update(frame, tip if self.nearest in seen else None, solids)
+
+    def _whereabouts(self, follower: Follower, stamp_s: float) -> Whereabouts | None:
+        """Other objects may be pushed while one stays lost, so after a while it counts as any other thing."""
+        unseen_s = stamp_s - max(follower.last_s, self._first_s)
+        if follower.is_seen or unseen_s < _BRIEFLY_S or len(self._followers) == 1:
+            return Whereabouts(follower.prism, follower.estimate, 0.0 if follower.is_seen else MAX_JUMP_M)
+        is_hidden = follower.last and not follower.has_left
+        return Whereabouts(follower.prism, follower.estimate, NUDGE_M) if is_hidden else None
+
+
+def _followers(scene: Scene, starts: Mapping[str, Pose2D], yaw: float) -> list[Follower]:
+    return [Follower(name, prism, starts.get(name), yaw) for name, prism in scene.prisms.items()]

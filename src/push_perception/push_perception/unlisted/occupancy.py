@@ -1,7 +1,9 @@
-"""An occupancy grid of all that stands on the table but the object, the listed obstacles and the arm."""
+"""An occupancy grid of all that stands on the table but the objects, the listed obstacles and the arm."""
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +12,6 @@ from scipy import ndimage
 from push_core import Estimate, Footprint, Obstacle, Scene
 from push_core.pose import Array, from_frame, into_frame
 from push_core.scene import schema
-from push_perception.tracking.choice import MAX_JUMP_M
 from push_perception.tracking.height_map import HeightMap
 from push_perception.unlisted.evidence import (
     FLOATING,
@@ -43,12 +44,24 @@ _BASE_RADIUS_M = 0.2
 _HUNG_M = 0.5  # A higher base hangs over the table, and has no plinth.
 
 
+class Whereabouts(NamedTuple):
+    """An object as it was `last` seen, if it ever was.
+
+    `reach_m` is 0 while it is seen. Otherwise it may be any surface of its height within that reach.
+    """
+
+    prism: schema.Prism
+    last: Estimate | None
+    reach_m: float
+
+
 class Occupancy:
     """`obstacles` outline the occupied cells. A cell that is hidden stays as it was last seen."""
 
     def __init__(self, scene: Scene) -> None:
         stick = scene.robot.stick if scene.robot else schema.Stick()
-        self._hand_m = scene.tip_height_m + stick.length - _UNDER_HAND_M
+        lowest_m = min(scene.focus(name, {}).tip_height_m for name in scene.prisms)
+        self._hand_m = lowest_m + stick.length - _UNDER_HAND_M
         length_m, width_m = scene.table.size
         cell_m = max(_CELL_M, math.sqrt(length_m * width_m / _MAX_CELLS))
         shape = math.ceil(length_m / cell_m), math.ceil(width_m / cell_m)
@@ -59,22 +72,24 @@ class Occupancy:
         self._is_occupied = np.zeros(shape, bool)
         self._outlines = Outlines(self._grid)
         self._tips: deque[Array] = deque(maxlen=_TIP_FRAMES)
-        self._last_seen: Estimate | None = None
         self._listed: tuple[Scene, float, Array] | None = None
 
     @property
     def obstacles(self) -> tuple[Obstacle, ...]:
         return self._outlines.obstacles
 
-    def update(self, frame: HeightMap, scene: Scene, seen: Estimate | None, tip: ArrayLike | None) -> None:
-        """Take a frame in which the object is `seen`, or was not found. `tip` is the ball's centre."""
+    def update(
+        self, frame: HeightMap, scene: Scene, objects: Sequence[Whereabouts], tip: ArrayLike | None
+    ) -> None:
+        """Take a frame, and where the objects are in it. `tip` is the ball's centre."""
         heights, view = frame.heights_m, frame.view
         noise_m = _NOISE_SIGMAS * frame.noise_m + _GRAIN_SIGMAS * frame.grain_m
         least_m = max(noise_m, LEAST_HEIGHT_M)
         margin_m = _MARGIN_M + _MARGIN_SIGMAS * frame.noise_m
         known = self._listed_heights(scene, margin_m).copy()
         is_explained = (known[0] < self._tops_m) & (self._tops_m < known[1])
-        self._leave_out_object(known, is_explained, scene, seen, margin_m)
+        for place in objects:
+            self._leave_out(known, is_explained, place, margin_m)
         stick = self._stick(scene, tip, margin_m)
         stride = max(int(_CELL_M * view.focal_px / math.hypot(*view.position)), 1)
         points_m = highest_points(heights, view, self._grid, known, stick, noise_m, stride)
@@ -125,23 +140,17 @@ class Occupancy:
         self._listed = scene, margin_m, known
         return known
 
-    def _leave_out_object(
-        self, known: Array, is_explained: Array, scene: Scene, seen: Estimate | None, margin_m: float
-    ) -> None:
-        """Add the object to the `known` heights. It also explains the cells that it stands on.
-
-        An object that was not found may be any surface of its height within reach of its last place.
-        """
-        footprint, top_m = scene.object.footprint, scene.object.height + margin_m
-        self._last_seen = last = seen or self._last_seen
+    def _leave_out(self, known: Array, is_explained: Array, place: Whereabouts, margin_m: float) -> None:
+        """Add an object to the `known` heights. One that is seen also explains the cells under it."""
+        (prism, last, reach_m), top_m = place, place.prism.height + margin_m
         if last is None:
             known[0], known[1] = 0.0, np.maximum(known[1], top_m)
             return
-        margin_m += _MARGIN_SIGMAS * footprint.shift_std_m(last.pose, last.covariance) if seen else MAX_JUMP_M
-        indices, distances_m = self._cells_round(footprint, last.pose, margin_m)
+        margin_m += reach_m or _MARGIN_SIGMAS * prism.footprint.shift_std_m(last.pose, last.covariance)
+        indices, distances_m = self._cells_round(prism.footprint, last.pose, margin_m)
         i, j = indices[distances_m < margin_m].T
-        known[0, i, j], known[1, i, j] = 0.0, np.inf if seen else np.maximum(known[1, i, j], top_m)
-        if seen:
+        known[0, i, j], known[1, i, j] = 0.0, np.maximum(known[1, i, j], top_m) if reach_m else np.inf
+        if not reach_m:
             is_explained[tuple(indices[distances_m < _CELL_M].T)] = True
 
     def _cells_round(self, footprint: Footprint, pose: ArrayLike, margin_m: float) -> tuple[Array, Array]:

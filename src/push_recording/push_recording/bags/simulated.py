@@ -101,16 +101,17 @@ class RecordedTracker(Tracker):
         super().__init__(scene, intrinsics, start_yaw)
         self._recorder, self._lens = recorder, intrinsics
 
-    def update(
+    def update_all(
         self, depth_m: ArrayLike, stamp_s: float = 0.0, tip: ArrayLike | None = None, settled: bool = True
-    ) -> Estimate | None:
+    ) -> dict[str, Estimate]:
         started_s = time.perf_counter()
-        estimate = super().update(depth_m, stamp_s, tip, settled)
+        estimates = super().update_all(depth_m, stamp_s, tip, settled)
+        estimate = estimates.get(next(iter(self.scene.prisms)))
         status: dict[str, Any] = {"processing_time": time.perf_counter() - started_s}
         if estimate is None and self.problem:
             status |= {"error_code": int(self.problem.code), "error_msg": self.problem.message}
         self._recorder.write_frame(np.asarray(depth_m), self._lens, estimate, **status)
-        return estimate
+        return estimates
 
 
 def _goal_fields(goal: PoseGoal | PathGoal | None) -> dict[str, Any]:

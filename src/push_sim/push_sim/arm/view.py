@@ -4,11 +4,10 @@ import numpy as np
 from numba import njit
 
 from push_arm.arm import Position
-from push_core import Pose2D
 from push_core.pose import Array
 from push_perception.camera import View, project
 from push_sim.arm.body import ArmBody
-from push_sim.kinect.camera import Flaws, Kinect
+from push_sim.kinect.camera import Flaws, Kinect, Poses
 
 
 class ArmKinect(Kinect):
@@ -16,8 +15,8 @@ class ArmKinect(Kinect):
         super().__init__(body.world.scene, seed, flaws=flaws, hand="holder")
         self._body = body
 
-    def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
-        depth_m = super().ideal(object_pose, tip, extra_m)
+    def ideal(self, poses: Poses, tip: Position | None, extra_m: Array | None = None) -> Array:
+        depth_m = super().ideal(poses, tip, extra_m)
         draw_triangles(depth_m, self._view, self._body.triangles())
         return depth_m
 

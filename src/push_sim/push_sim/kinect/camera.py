@@ -1,7 +1,7 @@
 """A simulated Kinect 360 that looks at the table from the scene's camera pose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,8 @@ LAB_LENS = {
     "radial": [-0.05, 0.08],
 }
 """Keys of a scene's camera, for one that differs from its `camera_info` as much as a lab's may."""
+Poses = Pose2D | Mapping[str, Pose2D] | None
+"""The pose of the only object, or poses by name. An object that has none is not drawn."""
 
 
 @dataclass(frozen=True)
@@ -96,15 +98,15 @@ class Kinect:
         self._flaws = flaws
         self._noise = (StereoNoise if flaws.stereo else DepthNoise)(pinhole, rng)
         self._drawn: Scene | None = None
-        self._soft_pose: Pose2D | None = None
+        self._soft_poses: dict[str, Pose2D] = {}
         self._warp_m = flaws.warp_m * self._unit_warp(rng) if flaws.warp_m else None
 
     def set_clutter(self, clutter: Sequence[Obstacle]) -> None:
         self._clutter, self._drawn = tuple(clutter), None
 
-    def render(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
+    def render(self, poses: Poses, tip: Position | None, extra_m: Array | None = None) -> Array:
         """(480, 640) uint16 millimetres, 0 where unknown. Arguments are as for `ideal`."""
-        depth_m = self.ideal(object_pose, tip, extra_m)
+        depth_m = self.ideal(poses, tip, extra_m)
         if self._warp_m is not None:
             depth_m += self._warp_m
         if self._sources is not None:
@@ -115,23 +117,26 @@ class Kinect:
             fill_holes(depth_mm)
         return depth_mm
 
-    def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
-        """Exact float32 metres, leaving out the object, or the pusher and its hand, where given None.
+    def ideal(self, poses: Poses, tip: Position | None, extra_m: Array | None = None) -> Array:
+        """Exact float32 metres, leaving out the objects, or the pusher and its hand, where given None.
 
         The image is a pinhole's, and finer than VGA if the lens distorts. `extra_m` is exact depth of
         anything else in the same image; 0, NaN or inf where empty.
         """
         scene, view = self.scene, self._view
         if scene is not self._drawn:
-            self._background_m, self._drawn, self._soft_pose = self._bare_table(), scene, None
+            self._background_m, self._drawn, self._soft_poses = self._bare_table(), scene, {}
+            self._prisms = scene.prisms
             for prism in (*scene.obstacles, *self._clutter):
                 draw_prism(self._background_m, view, prism.footprint, prism.pose, 0.0, prism.height)
-        if object_pose is not None and (self._flaws.rounding_m or self._flaws.bulge_m):
-            depth_m = self._with_soft_object(object_pose).copy()
+        if not isinstance(poses, Mapping):
+            poses = {} if poses is None else {next(iter(self._prisms)): poses}
+        if poses and (self._flaws.rounding_m or self._flaws.bulge_m):
+            depth_m = self._with_soft_objects(poses).copy()
         else:
             depth_m = self._background_m.copy()
-            if object_pose is not None:
-                draw_prism(depth_m, view, scene.object.footprint, object_pose, 0.0, scene.object.height)
+            for name, pose in poses.items():
+                draw_prism(depth_m, view, self._prisms[name].footprint, pose, 0.0, self._prisms[name].height)
         if tip is not None:
             x, y, z = tip
             stick = scene.robot.stick if scene.robot else Stick()
@@ -145,12 +150,15 @@ class Kinect:
             np.minimum(depth_m, extra_m, out=depth_m, where=extra_m > 0)
         return depth_m
 
-    def _with_soft_object(self, pose: Pose2D) -> Array:
-        """A soft object takes far longer to draw than all else, so its image is kept while it rests."""
-        prism, flaws = self.scene.object, self._flaws
-        if self._soft_pose is None or prism.footprint.shift_m(self._soft_pose, pose) > _AT_REST_M:
-            self._soft_m, self._soft_pose = self._background_m.copy(), pose
-            draw_soft_prism(self._soft_m, self._view, prism, pose, flaws.rounding_m, flaws.bulge_m)
+    def _with_soft_objects(self, poses: Mapping[str, Pose2D]) -> Array:
+        """Soft objects take far longer to draw than all else, so their image is kept while they rest."""
+        prisms, flaws, drawn = self._prisms, self._flaws, self._soft_poses
+        if poses.keys() != drawn.keys() or any(
+            prisms[name].footprint.shift_m(drawn[name], pose) > _AT_REST_M for name, pose in poses.items()
+        ):
+            self._soft_m, self._soft_poses = self._background_m.copy(), dict(poses)
+            for name, pose in poses.items():
+                draw_soft_prism(self._soft_m, self._view, prisms[name], pose, flaws.rounding_m, flaws.bulge_m)
         return self._soft_m
 
     def _bare_table(self) -> Array:

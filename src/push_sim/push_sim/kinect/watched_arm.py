@@ -8,18 +8,17 @@ from push_arm.arm import Steerable, Watch
 from push_arm.motion.executor import Withdrawn
 from push_arm.motion.track import Position, Track
 from push_core import ErrorCode, Obstacle, PushError, TableState
-from push_sim.kinect.observer import CameraObserver
+from push_sim.kinect.observer import WATCH_PERIOD_S, CameraFeed
 
-_PERIOD_S = 0.1  # Every third frame, since frames take most of a simulation's time.
 _MAX_STOPS_IN_A_ROW = 10
 
 
 class WatchedArm:
     """An `Arm` whose motion is `Withdrawn` once the camera sees a thing that it was not planned for."""
 
-    def __init__(self, arm: Arm[Any], observer: CameraObserver, clock: Callable[[], float]) -> None:
+    def __init__(self, arm: Arm[Any], feed: CameraFeed, clock: Callable[[], float]) -> None:
         self._arm = arm
-        self._observer = observer
+        self._feed = feed
         self._clock = clock
         self._planned_for: set[Obstacle] = set()
         self._stops = 0
@@ -31,14 +30,14 @@ class WatchedArm:
         return self._arm.plan(tracks, table)
 
     def execute(self, plan: Any, watch: Watch) -> None:
-        due_s = self._clock() + _PERIOD_S
+        due_s = self._clock() + WATCH_PERIOD_S
 
         def look(elapsed_s: float) -> None:
             nonlocal due_s
             watch(elapsed_s)
             if self._clock() >= due_s:
-                due_s += _PERIOD_S
-                self._observer.sight()
+                due_s += WATCH_PERIOD_S
+                self._feed.refresh()
                 self._check_table()
 
         self._arm.execute(plan, look)
@@ -51,7 +50,7 @@ class WatchedArm:
         return self._arm.tip()
 
     def _check_table(self) -> None:
-        if not self._planned_for.issuperset(self._observer.tracker.unlisted):
+        if not self._planned_for.issuperset(self._feed.tracker.unlisted):
             self._stops += 1
             news = "the camera saw something new on the table"
             if self._stops < _MAX_STOPS_IN_A_ROW:

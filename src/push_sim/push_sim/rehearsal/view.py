@@ -7,10 +7,10 @@ from scipy.spatial import ConvexHull
 from push_arm.arm import Position
 from push_arm.jointed.description import ROOT_LINK
 from push_arm.models import arm_model
-from push_core import Pose2D, Scene
+from push_core import Scene
 from push_core.pose import Array
 from push_sim.arm.view import draw_triangles
-from push_sim.kinect.camera import Flaws, Kinect
+from push_sim.kinect.camera import Flaws, Kinect, Poses
 from push_sim.kinect.raycast import draw_ball
 
 _ROD_SIDES = 16
@@ -29,8 +29,8 @@ class RehearsalKinect(Kinect):
         shapes = np.flatnonzero(of_arm & (model.geom_type != mujoco.mjtGeom.mjGEOM_SPHERE))
         self._faces = {geom: _faces(model, geom) for geom in shapes}
 
-    def ideal(self, object_pose: Pose2D | None, tip: Position | None, extra_m: Array | None = None) -> Array:
-        depth_m, data, view = super().ideal(object_pose, None, extra_m), self._data, self._view
+    def ideal(self, poses: Poses, tip: Position | None, extra_m: Array | None = None) -> Array:
+        depth_m, data, view = super().ideal(poses, None, extra_m), self._data, self._view
         data.qpos[: len(self.angles_rad)] = self.angles_rad
         mujoco.mj_kinematics(self._model, data)
         for geom, corners in self._faces.items():
