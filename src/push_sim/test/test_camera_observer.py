@@ -19,12 +19,12 @@ def test_sees_the_object_from_new_frames_only():
 @pytest.mark.parametrize("code", [ErrorCode.OBJECT_LOST, ErrorCode.CAMERA_FAULT])
 def test_a_missing_object_or_a_covered_camera_ends_the_look_within_two_seconds(code):
     with World(Scene.example()) as world:
-        observer = SimulatedCell(world, Kinect(world.scene)).observer
+        observer = SimulatedCell(world, kinect := Kinect(world.scene)).observer
         started_s = observer.observe(None).stamp_s
         if code is ErrorCode.OBJECT_LOST:
             world.place_object(Pose2D(2.0, 0.0, 0.0))
         else:
-            observer.kinect.render = lambda *_: np.zeros((480, 640), np.uint16)
+            kinect.render = lambda *_: np.zeros((480, 640), np.uint16)
         with pytest.raises(PushError) as raised:
             observer.observe(None)
         assert raised.value.code is code
