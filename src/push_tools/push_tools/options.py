@@ -65,6 +65,7 @@ IgnoreYaw = Annotated[bool, typer.Option("--ignore-yaw", help="Any final yaw wil
 AnySymmetricYaw = Annotated[
     bool, typer.Option("--any-symmetric-yaw", help="Any yaw that looks the same will do.")
 ]
+Video = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it in this .gif or .mp4 file.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 

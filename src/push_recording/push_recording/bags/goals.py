@@ -87,6 +87,7 @@ class RecordedGoal:
     seed: int
     model: str
     costs: tuple[str, ...]
+    moving: str
     model_identity: str = ""
     scene_yaml: str = ""
     pushes: int = 0
@@ -111,7 +112,7 @@ class RecordedGoal:
             recorded_s=recorded_s,
             phase_recorded_s=recorded_s,
             started_s=seconds(event.header.stamp),
-            target=_pose(event.target),
+            target=pose_of(event.target),
             waypoints=np.array(event.waypoints).reshape(-1, 3),
             tolerances=(event.position_tolerance, event.yaw_tolerance),
             ignore_yaw=event.ignore_yaw,
@@ -120,6 +121,7 @@ class RecordedGoal:
             seed=event.seed,
             model=event.model,
             costs=tuple(event.costs),
+            moving=event.moving or "object",
         )
 
     @property
@@ -173,7 +175,7 @@ class RecordedGoal:
         estimate = None
         if event.has_estimate:
             covariance = np.array(event.covariance).reshape(3, 3)
-            estimate = Estimate(_pose(event.pose), covariance, seconds(event.pose_stamp))
+            estimate = Estimate(pose_of(event.pose), covariance, seconds(event.pose_stamp))
         errors = (event.position_error, event.yaw_error)
         is_stale = event.has_execution and seconds(event.pose_stamp) < seconds(event.ended)
         is_fresh = phase is not Phase.OBSERVING and not is_stale
@@ -208,11 +210,11 @@ class RecordedGoal:
         rows = np.reshape(event.stretches, (-1, 8))
         stretches = tuple(Stretch(Pose2D.of(row[:3]), Push.of(row[3:7]), bool(row[7])) for row in rows)
         return RecordedPush(
-            before=stretches[0].pose if stretches else _pose(event.planned_from),
-            planned=_push(event.planned),
-            predicted=_pose(event.predicted),
+            before=stretches[0].pose if stretches else pose_of(event.planned_from),
+            planned=push_of(event.planned),
+            predicted=pose_of(event.predicted),
             planning_s=event.planning_time,
-            measured=_push(event.measured),
+            measured=push_of(event.measured),
             travel_m=event.travel,
             after=after,
             stretches=stretches,
@@ -229,9 +231,9 @@ def goal_id(event: Any) -> str:
     return bytes(event.goal_id.uuid).hex()
 
 
-def _pose(message: Any) -> Pose2D:
+def pose_of(message: Any) -> Pose2D:
     return Pose2D(message.x, message.y, message.yaw)
 
 
-def _push(message: Any) -> Push:
+def push_of(message: Any) -> Push:
     return Push((message.start_x, message.start_y), (message.end_x, message.end_y))

@@ -44,6 +44,10 @@ class Recording:
     flaws: list[str]
 
     @property
+    def tasks(self) -> list[list[RecordedGoal]]:
+        return [[goal] for goal in self.goals]
+
+    @property
     def warning(self) -> str:
         """A sentence that lists the flaws; empty if the bag is complete."""
         return f"{self.path} is incomplete: {'; '.join(self.flaws)}" if self.flaws else ""
@@ -91,7 +95,7 @@ def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], list[str], int]:
             labels[space] = message.data
         elif topic.name == GAPS:
             gaps.append(f"{printable(message.data)} at {datetime.fromtimestamp(time_s, UTC):%H:%M:%S} UTC")
-        elif not _is_known(message):
+        elif not is_known(message):
             unreadable += 1
         else:
             if (key := (space, goal_id(message))) not in goals or goals[key].is_begun_again_by(message):
@@ -105,7 +109,7 @@ def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], list[str], int]:
     return copies, gaps, unreadable
 
 
-def _is_known(event: Any) -> bool:
+def is_known(event: Any) -> bool:
     """Whether this release can make sense of an event. Raises `InputError` for one of a later version."""
     if (version := event.version) > EVENT_VERSION:
         raise InputError(
@@ -120,12 +124,17 @@ def _is_known(event: Any) -> bool:
     )
 
 
+def planar_pose(message: Any) -> Pose2D:
+    """The pose in a `PoseStamped` or a `PoseWithCovarianceStamped`."""
+    pose = getattr(message.pose, "pose", message.pose)
+    yaw = float(wrap(2 * math.atan2(pose.orientation.z, pose.orientation.w)))
+    return Pose2D(pose.position.x, pose.position.y, yaw)
+
+
 def _newest_first(held: _Undecoded) -> Iterator[tuple[float, Pose2D]]:
     for topic, data in reversed(held):
         if message := topic.decode(data):
-            pose = message.pose.pose if topic.name == POSES else message.pose
-            yaw = float(wrap(2 * math.atan2(pose.orientation.z, pose.orientation.w)))
-            yield seconds(message.header.stamp), Pose2D(pose.position.x, pose.position.y, yaw)
+            yield seconds(message.header.stamp), planar_pose(message)
 
 
 def _variances(event: Any, held: _Undecoded) -> list[tuple[float, float]]:

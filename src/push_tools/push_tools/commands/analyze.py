@@ -17,6 +17,7 @@ def analyze(
     model: Annotated[str | None, typer.Option(help="Ask what this model would have done.")] = None,
     preset: Annotated[str | None, typer.Option(help="Ask what this preset would have done.")] = None,
     costs: options.Costs = None,
+    video: options.Video = None,
     as_json: options.Json = False,
 ) -> None:
     """Write an HTML report and CSV tables from recordings."""
@@ -27,7 +28,11 @@ def analyze(
     from push_recording.analysis.wording import summary_lines
     from push_recording.bags.messages import printable
     from push_recording.bags.reader import read_recording
+    from push_recording.films.animation import check_video
+    from push_tools.videos import write_video
 
+    if video:
+        check_video(video)
     what_if = WhatIf(preset, model, costs or []) if preset or model or costs else None
     study = Study([read_recording(bag) for bag in progress(bags, "Reading")])
     if what_if:
@@ -42,6 +47,8 @@ def analyze(
     (out / "report.html").write_text(render_report(study, tables), encoding="utf-8")
 
     recordings = study.recordings.values()
+    if video:
+        write_video(video, recordings)
     if as_json:
         about = [{"path": each.path, "complete": not each.flaws, "flaws": each.flaws} for each in recordings]
         print_json({"bags": about, "report": out / "report.html", **tables})

@@ -36,10 +36,10 @@ def demo(
     from push_bringup.supervisor import Supervisor
     from push_core.ros.domains import private_graph
     from push_core.ros.spinning import spinning_node
-    from push_recording.analysis.animation import save_animation
+    from push_recording.films.animation import save_animation
     from push_sim.ros.truth import TruthListener
     from push_tools.ros.client import GoalClient
-    from push_tools.ros.moments import collect_moments
+    from push_tools.ros.filming import start_film
 
     goal, cell = PoseGoal(Pose2D(*target)), options.load_scene(scene)
     goal.check(cell)
@@ -57,14 +57,14 @@ def demo(
         client = GoalClient(node, graph.check)
         client.await_graph()
         truth = TruthListener(node, graph.check)
-        moments = collect_moments(node, truth)
+        film = start_film(node, truth)
         notes.print("Pushing to x {:g} m, y {:g} m, yaw {:g} rad".format(*goal.target))
         done = client.send(goal, None, show_progress, _WAIT_S)
         final = truth.pose_now() if done.reached else truth.pose
 
     aim = goal.aim(cell, final, None)
     distance_m, angle_rad = aim.errors(final)
-    save_animation(out / "demo.gif", cell, aim, moments)
+    save_animation(out / "demo.gif", [film])
     notes.print(f"Animation: {out / 'demo.gif'}")
     report_result(done, as_json, true_position_error=distance_m, true_yaw_error=angle_rad)
     if not as_json:

@@ -41,6 +41,7 @@ def run(
     all_frames: Annotated[
         bool, typer.Option("--all-frames", help="Record every depth frame, not only those decided on.")
     ] = False,
+    video: options.Video = None,
     as_json: options.Json = False,
 ) -> None:
     """Push the object to a pose or along a path in PyBullet. The seed also draws the mass and frictions."""
@@ -67,11 +68,11 @@ def run(
 
     with ExitStack() as stack:
         recorder = None
-        if record:
+        if record or video:
             from push_recording.bags.simulated import RecordedTracker, RunRecorder
-            from push_recording.bags.writer import BagWriter
+            from push_tools.videos import recording
 
-            bag = stack.enter_context(BagWriter(record, all_frames=all_frames))
+            bag = stack.enter_context(recording(record, video, all_frames))
             setup = {"preset": preset, "seed": seed, "model": model, "costs": costs, "max_pushes": max_pushes}
             recorder = RunRecorder(bag, scene, goal, **setup)
 

@@ -1,0 +1,1 @@
+"""Tasks in motion, for animations and for the report."""
