@@ -86,6 +86,7 @@ class Reader(ExitStack):
         else:
             status, printed = _on_the_graph(name, arguments)
         assert status == 0, printed
+        assert not given.get("video") or Path(given["video"]).stat().st_size > 10_000
         _EFFECTS[name](printed, **given)
         return printed
 

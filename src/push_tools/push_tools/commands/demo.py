@@ -64,8 +64,9 @@ def demo(
 
     aim = goal.aim(cell, final, None)
     distance_m, angle_rad = aim.errors(final)
-    save_animation(out / "demo.gif", [film])
-    notes.print(f"Animation: {out / 'demo.gif'}")
+    if film.moments:
+        save_animation(out / "demo.gif", [film])
+        notes.print(f"Animation: {out / 'demo.gif'}")
     report_result(done, as_json, true_position_error=distance_m, true_yaw_error=angle_rad)
     if not as_json:
         results.print(f"True final error: {errors_text(distance_m, angle_rad)}")
