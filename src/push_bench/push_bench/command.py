@@ -29,6 +29,8 @@ SUITES = {
     "obstacles": "planning.tasks:obstacles",
     "traps": "planning.tasks:traps",
     "limits": "planning.near_limits:near_limits",
+    "arrange": "arrangements.suite:arrange",
+    "arrange-growth": "arrangements.suite:growth",
     "routes": "planning.tasks:routes",
     "speed": "planning.speed:compare",
     "scaling": "scaling.suite:tenfold",

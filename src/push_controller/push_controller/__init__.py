@@ -1,5 +1,7 @@
 """Planning pushes and closing the loop."""
 
+from push_controller.arranging.arranger import Arranger, ObjectState
+from push_controller.arranging.loop import run_arrangement
 from push_controller.execution.loop import Event, Observer, Phase, run_goal
 from push_controller.execution.policy import PushPolicy
 from push_controller.goals.goal import Aim, Goal
@@ -13,10 +15,12 @@ from push_controller.planning.rollout import Cost, Rollout
 
 __all__ = [
     "Aim",
+    "Arranger",
     "Cost",
     "Event",
     "Experience",
     "Goal",
+    "ObjectState",
     "Observer",
     "PathGoal",
     "Phase",
@@ -28,5 +32,6 @@ __all__ = [
     "Rollout",
     "Strategy",
     "plan_of",
+    "run_arrangement",
     "run_goal",
 ]

@@ -46,13 +46,14 @@ class Route:
         motions_of: Callable[[Array], Array],
         start: Pose2D,
         aim: Aim,
+        coarseness: int = 1,
     ) -> None:
-        """`motions_of` predicts (N, 3) motions for (N, 4) pushes."""
+        """`motions_of` predicts (N, 3) motions for (N, 4) pushes. `coarseness` scales the cells."""
         footprint, size = scene.object.footprint, np.array(scene.table.size)
         self.target = aim.target
         self._centroid = footprint.centroid
-        cell_m = max(_CELL_M, math.sqrt(size.prod() / _MAX_CELLS))
-        layers = 1 if footprint.is_disc else _LAYERS
+        cell_m = coarseness * max(_CELL_M, math.sqrt(size.prod() / _MAX_CELLS))
+        layers = 1 if footprint.is_disc else _LAYERS // coarseness
         self._cell = np.array([cell_m, cell_m, math.tau / layers])
         # The grid holds the centroid, and is shifted so that the target falls on a cell.
         centre = from_frame(aim.target, self._centroid)

@@ -404,7 +404,13 @@ class Scene(_Section):
         """The scene of one object, in which those others that have `poses` stand as the last obstacles."""
         prisms = self.prisms
         others = (prisms[other].at(pose) for other, pose in poses.items() if other != name)
-        changes = {"objects": None, "object": prisms[name], "obstacles": (*self.obstacles, *others)}
+        changes: dict[str, Any] = {
+            "objects": None,
+            "object": prisms[name],
+            "obstacles": (*self.obstacles, *others),
+        }
+        if self.objects and not self.pusher.lifts:
+            changes["pusher"] = self.pusher.model_copy(update={"height": self.tip_height_m})
         return self.model_copy(update=changes)
 
     @property
@@ -423,6 +429,9 @@ class Scene(_Section):
         """The height of the tip's centre while it pushes."""
         if self.pusher.height is not None:
             return self.pusher.height
+        if self.objects and not self.pusher.lifts:  # One height must serve them all.
+            alone = ({"objects": None, "object": prism} for prism in self.prisms.values())
+            return min(self.model_copy(update=each).tip_height_m for each in alone)
         stable = min(_USUAL_TIP_HEIGHT_M, self.object.height / 2, 0.5 * self.tipping_arm_m)
         is_tall = self.object.height > 2 * self.tipping_arm_m
         return max(0.0 if is_tall else stable, self.pusher.radius + TABLE_CLEARANCE_M)

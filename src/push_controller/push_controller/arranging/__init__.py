@@ -1,0 +1,1 @@
+"""Several objects, moved one at a time with the others as obstacles."""

@@ -1,0 +1,59 @@
+"""Trying a move on the route planner, before anything is pushed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from push_controller.arranging.floor import Move, Thing
+from push_controller.arranging.order import Obstruction
+from push_controller.goals.goal import Aim
+from push_controller.planning.limits import Limits, check_destinations
+from push_controller.planning.route import Route
+from push_core import Pose2D, PushError, Scene
+from push_core.geometry.contacts import Contacts
+from push_core.pose import Array
+from push_dynamics import Dynamics, History, Query
+
+_COARSENESS = 2
+
+
+def inspect(
+    scene: Scene, model: Dynamics, move: Move, others: Sequence[Thing], trusting: bool = True
+) -> Obstruction | None:
+    """None if the move has a route. Otherwise the fewest of the others that together deny it one.
+
+    A route on a coarse grid is ten times as quick to find, and is believed if `trusting`.
+    """
+    alone = scene.focus(move.name, {})
+    footprint, radius_m = alone.object.footprint, alone.contact_radius_m
+    contacts, aim = Contacts(footprint, radius_m), Aim(move.end, 0.0, np.inf if footprint.is_disc else 0.0)
+
+    def motions_of(pushes: Array) -> Array:
+        return model.rollout(Query(footprint, radius_m, History(), pushes[:, None])).motions[:, 0]
+
+    def route_among(things: Sequence[Thing]) -> Array | str:
+        """Its poses, or why there is none."""
+        limits = Limits(among := scene.focus(move.name, dict(things)))
+        if limits.is_open(move.start, move.end):
+            return np.linspace(move.start, move.end, 8)
+        for coarseness in (_COARSENESS, 1) if trusting else (1,):
+            route = Route(among, limits, contacts, motions_of, move.start, aim, coarseness)
+            if np.isfinite(route.pushes(np.array(move.start))):
+                return route.poses_from(move.start)
+        return route.obstruction(move.start)
+
+    try:
+        check_destinations(alone, np.array([move.end]), any_yaw=False)
+    except PushError as error:
+        return Obstruction(move, (), error.message)
+    if not isinstance(cause := route_among(others), str):
+        return None
+    if isinstance(lane := route_among([]), str):
+        return Obstruction(move, (), lane)
+    blockers = list(others)
+    for other in others:
+        if len(blockers) > 1 and isinstance(route_among([each for each in blockers if each != other]), str):
+            blockers.remove(other)
+    return Obstruction(
+        move, tuple(blockers), cause, tuple(Thing(move.name, Pose2D.of(pose)) for pose in lane)
+    )

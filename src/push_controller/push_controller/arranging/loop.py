@@ -1,0 +1,126 @@
+"""The closed loop of several objects: look at all, move one with `run_goal`, and again."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from push_arm import Execution, Executor, Stage
+from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
+from push_arm.motion.stroke import Steer
+from push_arm.motion.track import Position
+from push_controller.arranging.arranger import Arranger, naming
+from push_controller.execution.loop import Confirm, Event, LiveObserver, Observer, Phase, run_goal
+from push_core import ErrorCode, Estimate, Obstacle, Push, PushError, TableState
+
+_WATCH_S = 0.1
+
+
+def run_arrangement(
+    arranger: Arranger,
+    observers: Mapping[str, Observer],
+    executor: Executor,
+    on_event: Callable[[Event], None] = lambda event: None,
+    confirm: Confirm | None = None,
+    obstacles: Callable[[], Sequence[Obstacle]] | None = None,
+    clock: Callable[[], float] = time.monotonic,
+    clear_view: Callable[[], None] | None = None,
+) -> Event:
+    """Move objects until one look finds them all in place, or the task fails. Returns the `DONE` event.
+
+    `on_event` hears the events of each move while `arranger.moving` names its object, and then that last
+    one. `clear_view` takes the arm out of the picture if an object cannot be seen.
+    """
+    began_s, ending = clock(), PushError(ErrorCode.NONE, "")
+    watch = _Watch(arranger, observers, executor, obstacles)
+
+    def announce(event: Event) -> None:
+        arranger.notice({arranger.moving: event.estimate} if event.estimate else {})
+        on_event(event)
+
+    try:
+        last_look = None
+        while planner := arranger.next_move(watch.look_at_all(last_look, clear_view)):
+            done = run_goal(
+                planner, observers[arranger.moving], watch, announce, confirm, watch.obstacles, clock
+            )
+            last_look = done.estimate if done.reached else None
+            arranger.end_move(None if done.reached else PushError(done.error_code, done.error_msg))
+    except PushError as error:
+        ending = error
+    pushes, seconds = arranger.pushes.total(), clock() - began_s
+    on_event(
+        done := Event(Phase.DONE, pushes, error_code=ending.code, error_msg=ending.message, seconds=seconds)
+    )
+    return done
+
+
+@dataclass
+class _Watch:
+    """Keeps an eye on the objects that stand. As an `Executor`, it stops a push if one of them moves."""
+
+    arranger: Arranger
+    observers: Mapping[str, Observer]
+    executor: Executor
+    listed: Callable[[], Sequence[Obstacle]] | None
+
+    def look_at_all(
+        self, last_look: Estimate | None, clear_view: Callable[[], None] | None
+    ) -> dict[str, Estimate]:
+        """Every object at rest, in frames from the start of a look after which the arm has not moved."""
+        seen: dict[str, Estimate] = {}
+        try:
+            for name in self.arranger.scene.prisms:
+                stamps_s = last_look.frame_stamps_s if last_look else ()
+                with naming(name):
+                    seen[name] = self.observers[name].observe(stamps_s[0] - 1e-6 if stamps_s else None)
+                last_look = last_look or seen[name]
+        except PushError as error:
+            if error.code is not ErrorCode.OBJECT_LOST or clear_view is None:
+                raise
+            clear_view()
+            return self.look_at_all(None, None)
+        if self.listed:
+            self.arranger.set_obstacles(self.listed())
+        return seen
+
+    def obstacles(self) -> Sequence[Obstacle]:
+        if self.listed:
+            self.arranger.set_obstacles(self.listed())
+        self._has_one_moved()
+        return self.arranger.obstacles()
+
+    def tip(self) -> Position | None:
+        return self.executor.tip()
+
+    def execute(
+        self,
+        push: Push,
+        table: TableState,
+        monitor: Monitor = unmonitored,
+        stay: bool = False,
+        steer: Steer | None = None,
+    ) -> Execution:
+        watched_s = -math.inf
+
+        def check(stage: Stage, stamp_s: float) -> None:
+            nonlocal watched_s
+            monitor(stage, stamp_s)
+            if abs(stamp_s - watched_s) >= _WATCH_S:
+                watched_s = stamp_s
+                if self._has_one_moved():
+                    raise Withdrawn(
+                        "another object moved", "keep hands off the table, and check the tracking"
+                    )
+
+        return self.executor.execute(push, table, check, stay, steer)
+
+    def _has_one_moved(self) -> bool:
+        """One that is hidden is taken to stand where it stood."""
+        seen = {}
+        for name, observer in self.observers.items():
+            if name != self.arranger.moving and isinstance(observer, LiveObserver):
+                with suppress(PushError):
+                    seen[name] = observer.sight()
+        return self.arranger.notice({name: each for name, each in seen.items() if each})

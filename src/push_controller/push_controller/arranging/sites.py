@@ -1,0 +1,94 @@
+"""Where each object is to end, worked out from the goals."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from push_controller.arranging.floor import Floor, Thing
+from push_controller.goals.goal import invalid_goal
+from push_controller.goals.pose_goal import PoseGoal
+from push_controller.planning.limits import Limits
+from push_core import ErrorCode, Pose2D, PushError, Scene
+from push_core.pose import wrap
+
+_TURNS_RAD = np.radians(sorted(range(-175, 181, 5), key=abs))
+_ENOUGH_ROOM_M = 0.02
+_PASSES = 3
+_SETTING_OFF_M = 0.3  # Any move at all takes as long as pushing this far.
+
+
+def check_names(scene: Scene, goals: Mapping[str, PoseGoal], groups: Iterable[Collection[str]]) -> None:
+    """Raise `INVALID_GOAL` unless the goals and the groups of interchangeable objects suit the scene."""
+    prisms, grouped = scene.prisms, [name for group in groups for name in group]
+    if not goals:
+        raise invalid_goal("no object has a goal")
+    for name in (*goals, *grouped):
+        if name not in prisms:
+            raise invalid_goal(f"the scene has no object {str(name)[:40]!r}; it has {', '.join(prisms)}")
+        if grouped.count(name) > 1:
+            raise invalid_goal(f"{name} is listed twice as interchangeable; merge its groups")
+    for name, goal in goals.items():
+        if not isinstance(goal, PoseGoal):
+            raise invalid_goal(f"the goal of {name} should be a PoseGoal, not a {type(goal).__name__}")
+    for group in groups:
+        for one, other in combinations(group, 2):
+            if (prisms[one].footprint, prisms[one].height) != (prisms[other].footprint, prisms[other].height):
+                raise invalid_goal(f"{one} and {other} differ in shape, so they are not interchangeable")
+
+
+def assigned(
+    scene: Scene,
+    goals: Mapping[str, PoseGoal],
+    groups: Iterable[Collection[str]],
+    poses: Mapping[str, Pose2D],
+) -> dict[str, PoseGoal]:
+    """The goals by name, with those of each group dealt out so that the least pushing is needed."""
+
+    def effort_m(name: str, goal: PoseGoal) -> float:
+        aim = goal.aim(alone := scene.focus(name, {}), poses[name], None)
+        distance_m, angle_rad = aim.errors(poses[name])
+        is_off = not aim.is_within_tolerance(poses[name])
+        return distance_m + alone.object.footprint.lever_m * angle_rad + _SETTING_OFF_M * is_off
+
+    result = dict(goals)
+    for names in map(list, groups):
+        if shared := [result.pop(name) for name in names if name in result]:
+            efforts_m = [[effort_m(name, goal) for goal in shared] for name in names]
+            result |= {names[i]: shared[j] for i, j in zip(*linear_sum_assignment(efforts_m), strict=True)}
+    return result
+
+
+def sites_of(floor: Floor, goals: Mapping[str, PoseGoal], poses: Mapping[str, Pose2D]) -> dict[str, Pose2D]:
+    """A whole pose for each goal, such that all fit on the table together; or `UNREACHABLE`."""
+    scene, sites = floor.scene, {}
+    for name, goal in goals.items():
+        aim = goal.aim(scene.focus(name, {}), poses[name], None)
+        sites[name] = aim.target if aim.has_yaw else aim.target._replace(yaw=poses[name].yaw)
+    for name in [name for name, goal in goals.items() if goal.ignore_yaw] * _PASSES:
+        turned = np.insert(
+            np.tile(sites[name][:2], (len(_TURNS_RAD), 1)), 2, poses[name].yaw + _TURNS_RAD, axis=1
+        )
+        room = Limits(scene.focus(name, sites)).room(turned, depths=True)
+        x, y, yaw = turned[np.minimum(np.min(list(room.values()), axis=0), _ENOUGH_ROOM_M).argmax()].tolist()
+        sites[name] = Pose2D(x, y, float(wrap(yaw)))
+    for one, other in combinations(map(Thing, sites, sites.values()), 2):
+        if (gap_m := floor.gap_m(one, other)) < scene.clearance:
+            how = f"be {gap_m * 1000:.1f} mm apart, and the clearance is {scene.clearance * 1000:g}"
+            raise PushError(
+                ErrorCode.UNREACHABLE,
+                f"at their goals {one.name} and {other.name} would {how if gap_m > 0 else 'overlap'}",
+            )
+    return sites
+
+
+def refined(goal: PoseGoal, site: Pose2D, margins: tuple[float, float]) -> PoseGoal:
+    """A goal at the very site, and as fine as a sensor with these margins can confirm with ease."""
+    return replace(
+        PoseGoal(site),
+        position_tolerance_m=min(goal.position_tolerance_m, 0.001 + 1.3 * margins[0]),
+        yaw_tolerance_rad=min(goal.yaw_tolerance_rad, math.radians(0.7) + 1.3 * margins[1]),
+    )
