@@ -82,7 +82,7 @@ def test_a_box_in_clutter_is_listed_and_tracked(render, lens):
     found = detect(frame.points)
     assert len(found.objects) == 4
     assert found.objects[0].prism.box == pytest.approx((0.12, 0.10), abs=0.002)
-    assert found.tracking_problem(0, frame) is None
+    assert not found.tracking_problems([0], frame)
 
 
 def test_a_small_rippled_desk_is_not_taken_for_a_bumped_camera(render, lens):
@@ -95,7 +95,7 @@ def test_a_small_rippled_desk_is_not_taken_for_a_bumped_camera(render, lens):
     depth[depth > 1.3] = 0  # The floor is out of range.
     frame = Frame(lens.points(depth)[depth > 0], lens, depth)
     found = detect(frame.points)
-    assert found.tracking_problem(found.best_tracked(frame), frame) is None
+    assert not found.tracking_problems(found.best_tracked(frame), frame)
 
 
 def test_another_desk_at_almost_the_same_level_does_not_tilt_the_table():

@@ -27,7 +27,8 @@ class LiveWorld:
         self._lock = threading.RLock()
         self._due_s = clock()
         self._frozen_s = _FROZEN_S
-        self._removed = False
+        self._first = next(iter(world.scene.prisms))
+        self._removed: set[str] = set()
         self._stuck_at: Pose2D | None = None
         self._stepped_s: float | None = None
         world.on_step.append(self._hold_if_stuck)  # A jointed arm steps the world itself.
@@ -77,20 +78,22 @@ class LiveWorld:
             self._advance(None)
         self._due_s = self._clock()
 
-    def snapshot(self) -> tuple[Pose2D | None, Position]:
-        """The object, unless it has toppled or gone, and the tip at one instant."""
+    def snapshot(self) -> tuple[dict[str, Pose2D], Position]:
+        """The objects that have not been taken away, and the tip, at one instant. None if one has toppled."""
         with self._lock:
-            standing = not self._removed and self.object_tilt_rad() <= MAX_TILT_RAD
-            return self.object_pose() if standing else None, self.tip()
+            poses = self.object_poses() if self.object_tilt_rad() <= MAX_TILT_RAD else {}
+            return {name: pose for name, pose in poses.items() if name not in self._removed}, self.tip()
 
-    def place_object(self, pose: Pose2D | None) -> None:
-        """Put the object down at rest, or take it away."""
+    def place_object(self, pose: Pose2D | None, name: str | None = None) -> None:
+        """Put an object down at rest, or take it away. By default it is the first."""
         with self._lock:
-            self._removed, self._stuck_at = pose is None, None
-            self._world.place_object(pose or _FAR_AWAY)
+            name = name or self._first
+            self._removed = self._removed - {name} if pose else self._removed | {name}
+            self._stuck_at = None if name == self._first else self._stuck_at
+            self._world.place_object(pose or _FAR_AWAY, name)
 
     def stick_object(self) -> None:
-        """Hold the object where it is until it is next placed. The tip goes through it."""
+        """Hold the first object where it is until it is next placed. The tip goes through it."""
         with self._lock:
             self._stuck_at = self.object_pose()
 

@@ -29,6 +29,21 @@ def start_poses(scene: Scene, start: Start = None) -> dict[str, Pose2D]:
     return {name: Pose2D.of(poses[name]) for name in names}
 
 
+def named_object(scene: Scene, name: str) -> str:
+    """The object that a request means. It may leave the name of an only one empty."""
+    names = list(scene.prisms)
+    if name not in names and (name or len(names) > 1):
+        raise InputError(f"the name {name[:50]!r} is not an object's; choose from {', '.join(names)}")
+    return name or names[0]
+
+
+def launched_poses(scene: Scene, start: Pose2D) -> dict[str, Pose2D]:
+    """`start_poses` for a launch, whose `start` is all zeros unless the user has given one."""
+    if any(start) and len(scene.prisms) > 1:
+        raise InputError("one start cannot serve several objects; give each its pose in the scene")
+    return start_poses(scene, start if any(start) else None)
+
+
 def parked_tip(scene: Scene, poses: Mapping[str, Pose2D]) -> Position:
     """Where a free tip starts: over the table's far edge, and higher than everything on the table.
 

@@ -76,9 +76,23 @@ def test_torques_push_any_object(scene, urdf, stroke, footprint):
     world = ArmWorld(scene.replace(object={**footprint, "height": 0.05}), urdf, FLANGE, Physics())
     world.guide(stroke[0])
     follow(world, stroke)
-    pose, tip, _ = world.snapshot()
+    poses, tip, _ = world.snapshot()
     assert tip == pytest.approx(BEYOND, abs=0.003)
-    assert pose.y == pytest.approx(-0.0325, abs=0.004)
+    assert poses["object"].y == pytest.approx(-0.0325, abs=0.004)
+
+
+def test_each_of_several_objects_is_placed_by_its_name(scene, urdf):
+    objects = {name: {"disc": 0.03, "height": 0.03, "pose": (x, 0, 0)} for name, x in [("a", 0), ("b", 0.1)]}
+    world = ArmWorld(scene.replace(objects=objects), urdf, FLANGE, Physics())
+    world.set_physics(0.2, 0.3)
+    world.place_object(Pose2D(0.2, -0.1, 1.0), "b")
+    world.step(np.zeros(7), 20)
+    poses = world.snapshot().poses
+    assert [*poses["a"], *poses["b"]] == pytest.approx([0, 0, 0, 0.2, -0.1, 1.0], abs=1e-3)
+    with pytest.raises(InputError, match="choose from a, b"):
+        world.place_object(Pose2D(0.0, 0.1, 0.0))
+    world.remove_object()
+    assert list(world.snapshot().poses) == ["b"]
 
 
 def test_a_jammed_object_stays_and_its_force_is_felt(world, urdf, stroke):

@@ -188,7 +188,7 @@ def test_only_fresh_joints_and_images_count(namespace, tmp_path):
             now_s = node.get_clock().now().nanoseconds * 1e-9
             header = header_message(stuck.get("joints", now_s))
             joints.publish(JointState(header=header, name=["b", "finger", "a"], position=[2.0, 0.0, 1.0]))
-            camera.publish(None, (0, 0, 0.2), stuck.get("images", now_s))
+            camera.publish({}, (0, 0, 0.2), stuck.get("images", now_s))
 
         node.create_timer(0.1, publish)
         cell = RemoteCell(node, ["a", "b"], "joints", lambda _: [], log, silence_s=60)

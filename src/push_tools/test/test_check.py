@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from push_arm.topics import EXTERNAL_FORCE
 from push_bringup.graphs.nodes import SCENES
-from push_core import Pose2D, Scene
+from push_core import ErrorCode, Pose2D, PushError, Scene
 from push_core.waiting import wait_until
 from push_sim.kinect.camera import Kinect
 from push_tools import ros_setup
@@ -84,7 +84,7 @@ def healthy():
         images=stream,
         frame=DepthImage(depth_mm() / np.float32(1000), LENS),
         poses=stream,
-        sighting=MIDDLE,
+        sightings={"": MIDDLE},
     )
 
 
@@ -92,12 +92,26 @@ def test_a_healthy_cell_passes_every_line(healthy):
     assert {each.status for each in judge(healthy, SCENE, 0.003).values()} == {Status.OK}
 
 
+def test_each_of_several_objects_must_be_seen_and_in_the_working_region(healthy):
+    scene = SCENE.replace(objects={"box": dict(SCENE.object), "lid": {"disc": 0.04, "height": 0.02}})
+
+    def with_lid(sighting):
+        return replace(healthy, live_scene=scene, sightings={"box": MIDDLE, "lid": sighting})
+
+    findings = judge(with_lid(Pose2D(0.15, 0.0, 0.0)), scene, 0.003)
+    assert {each.status for each in findings.values()} == {Status.OK}
+    assert "lid at (0.150, 0.000)" in findings["object seen"].message
+    assert matches(failures(with_lid(Pose2D(0.6, 0.0, 0.0))), {"working region": "lid is "})
+    lost = PushError(ErrorCode.OBJECT_LOST, "lid: the object is not in view")
+    assert matches(failures(with_lid(lost)), {"object seen": "lid: the object is not in view"})
+
+
 def test_a_cell_with_a_marker_is_asked_for_no_camera(healthy):
     scene = SCENE.replace(camera=None, marker={"frame": "tag"})
     tagged = replace(healthy, live_scene=scene, has_camera=False, images=(), frame=None)
     assert all(each.passed for each in judge(tagged, None, 0.003).values())
     assert matches(failures(tagged, tolerance_m=0.001), {"calibration": "marker.error is 0.5 mm"})
-    assert matches(failures(replace(tagged, sighting=None)), {"object seen": "pose_relay was not heard"})
+    assert matches(failures(replace(tagged, sightings={})), {"object seen": "pose_relay was not heard"})
     late = [Arrival(each.stamp_s - 5, each.heard_s) for each in healthy.poses]
     assert matches(failures(replace(tagged, poses=late)), {"object seen": "s in the past"})
     unmeasured = replace(tagged, live_scene=scene.replace(robot=UNCALIBRATED.robot))
@@ -184,8 +198,8 @@ def test_what_stays_silent_or_slow_fails(healthy):
 
     assert only(dict.fromkeys(ARM_PARTS, "reports nothing"), arm={})
     assert only(dict.fromkeys(ARM_PARTS[:3], "real.launch.py"), arm={"arm": Diagnostic(True, "ready")})
-    assert only({"camera rate": "power and cable"}, images=(), frame=None, poses=(), sighting=None)
-    assert only({"object seen": "gets no images"}, poses=(), sighting=None)
+    assert only({"camera rate": "power and cable"}, images=(), frame=None, poses=(), sightings={})
+    assert only({"object seen": "gets no images"}, poses=(), sightings={})
     assert only({"object seen": "2.1 poses a second"}, poses=healthy.poses[::14])
     assert only({"camera rate": "0.0 new images"}, images=[healthy.images[0]] * 15)
     stopped = {"camera rate": "new images a second", "object seen": "poses a second"}

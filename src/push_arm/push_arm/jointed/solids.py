@@ -54,8 +54,9 @@ def fixed_solids(scene: Scene, obstacles: Sequence[Obstacle]) -> tuple[Solid, ..
 
 
 def object_anywhere(scene: Scene) -> Solid:
-    """All the space that the object could take up, for motions made without a look."""
-    footprint = Footprint.box(*np.add(scene.table.size, 2 * scene.object.footprint.outer_radius_m))
+    """All the space that any object could take up, for motions made without a look."""
+    radius_m = max(prism.footprint.outer_radius_m for prism in scene.prisms.values())
+    footprint = Footprint.box(*np.add(scene.table.size, 2 * radius_m))
     return Solid(
         "the space where the object may be", footprint, _ORIGIN, 0.0, scene.object.height, ground=True
     )

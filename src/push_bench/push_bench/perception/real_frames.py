@@ -62,6 +62,6 @@ def _frame(job: tuple[Path, Expected]) -> dict[str, Any]:
         "within 5 mm": len(matched),
         "worst height error mm": 1000 * float(errors_m[pairs].max(initial=0)),
         "tracked": sum(
-            found.tracking_problem(int(i), frame) is None for i in matched if found.objects[i].flat_top
+            not found.tracking_problems([int(i)], frame) for i in matched if found.objects[i].flat_top
         ),
     }

@@ -1,7 +1,8 @@
-"""`frames`: the camera and the tracked object in TF, for viewers and for goals in other frames."""
+"""`frames`: the camera and the tracked objects in TF, for viewers and for goals in other frames."""
 
 import itertools
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped, Quaternion, Transform, TransformStamped, Vector3
@@ -15,6 +16,7 @@ from tf2_msgs.msg import TFMessage
 from push_bringup.frame_tree import Edge, camera_edge
 from push_core.ros.conversions import TABLE_FRAME, header_message, matrix_from
 from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
+from push_core.scene.topics import of_object
 from push_perception.ros.camera_info import CameraInfoListener
 
 OBJECT_FRAME = "object"
@@ -30,15 +32,18 @@ class FramesParameters(SceneParameters):
 class Frames(PushNode[FramesParameters]):
     def __init__(self) -> None:
         super().__init__("frames", FramesParameters)
-        self._camera = self.settings.load_scene().camera
+        scene = self.settings.load_scene()
+        self._camera = scene.camera
         self._edges: dict[str, Edge] = {}
         self._wanted: tuple[str, str] | None = None
         self._published: tuple[str, str] | None = None
         self._ever_published: set[tuple[str, str]] = set()
         self._fixed = self.create_publisher(TFMessage, "/tf_static", LATCHED)
         self._moving = self.create_publisher(TFMessage, "/tf", _QUEUE)
-        qos = qos_profile_sensor_data
-        self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._place_object, qos)
+        for name in scene.prisms:
+            topic = of_object(scene, name, "object_pose")
+            place = partial(self._place_object, f"objects/{name}" if len(scene.prisms) > 1 else OBJECT_FRAME)
+            self.create_subscription(PoseWithCovarianceStamped, topic, place, qos_profile_sensor_data)
         self._infos = CameraInfoListener(self)
         if self.settings.has_robot:
             latched = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -87,11 +92,11 @@ class Frames(PushNode[FramesParameters]):
             return camera_edge(self._edges, optical, self._camera.matrix)
         return Edge(optical, TABLE_FRAME, np.linalg.inv(self._camera.matrix))
 
-    def _place_object(self, message: PoseWithCovarianceStamped) -> None:
+    def _place_object(self, frame: str, message: PoseWithCovarianceStamped) -> None:
         header, pose = Header(stamp=message.header.stamp, frame_id=TABLE_FRAME), message.pose.pose
         shift = Vector3(x=pose.position.x, y=pose.position.y)
         transform = Transform(translation=shift, rotation=pose.orientation)
-        placed = TransformStamped(header=header, child_frame_id=OBJECT_FRAME, transform=transform)
+        placed = TransformStamped(header=header, child_frame_id=frame, transform=transform)
         self._moving.publish(TFMessage(transforms=[placed]))
 
 

@@ -1,6 +1,7 @@
 """The table and the objects on it, measured from one frame with nothing known beforehand."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from push_core import InputError, Obstacle, PushError, Scene
 from push_core.pose import Array
-from push_core.scene.schema import Camera, Prism, Table
+from push_core.scene.schema import MAX_OBJECTS, Camera, Table
 from push_perception.detection.frame_files import Frame
 from push_perception.detection.measure import bounding_box, measure
 from push_perception.detection.plane import area_m2, find_table
@@ -33,6 +34,13 @@ class Found:
     prism: Obstacle
     flat_top: bool
 
+    @property
+    def shape(self) -> str:
+        prism = self.prism
+        return (
+            "irregular" if not self.flat_top else "box" if prism.box else "disc" if prism.disc else "polygon"
+        )
+
 
 @dataclass(frozen=True)
 class Detection:
@@ -43,35 +51,52 @@ class Detection:
     objects: list[Found]
     points: Array
 
-    def tracking_problem(self, index: int, frame: Frame) -> str | None:
-        """Why a tracker with the scene for this object does not find it in the image, or None if it does."""
-        if frame.intrinsics is None or frame.depth_m is None:
-            return None
-        tracker = Tracker(self.scene(index), frame.intrinsics)
-        with suppress(PushError):  # The tracker keeps it as its problem.
-            if estimate := tracker.update(frame.depth_m):
-                gap_m = math.dist(estimate.pose[:2], self.objects[index].prism.pose[:2])
-                return None if gap_m < _SAME_PLACE_M else f"the tracker places it {gap_m * 1000:.0f} mm away"
-        return tracker.problem.message if tracker.problem else None
+    @property
+    def flat(self) -> list[int]:
+        """The numbers of the objects that have a flat top, and so can be tracked."""
+        return [i for i, found in enumerate(self.objects) if found.flat_top]
 
-    def best_tracked(self, frame: Frame) -> int | None:
-        """The first object that a tracker finds in the frame, if any; else the first with a flat top."""
-        flat = [i for i, found in enumerate(self.objects) if found.flat_top]
-        return next((i for i in flat if self.tracking_problem(i, frame) is None), flat[0] if flat else None)
+    def name(self, index: int) -> str:
+        return f"{self.objects[index].shape}{index}"
+
+    def tracking_problems(self, indices: Sequence[int], frame: Frame) -> dict[int, str]:
+        """Why a tracker with the scene of these objects does not find one in the image, by its number."""
+        if frame.intrinsics is None or frame.depth_m is None:
+            return {}
+        scene = self.scene_of(indices) if len(indices) > 1 else self.scene(indices[0])
+        tracker, estimates, problems = Tracker(scene, frame.intrinsics), {}, {}
+        with suppress(PushError):  # The tracker keeps it among its problems.
+            estimates = tracker.update_all(frame.depth_m)
+        for index, name in zip(indices, scene.prisms, strict=True):
+            if name not in estimates:
+                problems[index] = tracker.problems[name].message.removeprefix(f"{name}: ")
+            elif (
+                gap_m := math.dist(estimates[name].pose[:2], self.objects[index].prism.pose[:2])
+            ) > _SAME_PLACE_M:
+                problems[index] = f"the tracker places it {gap_m * 1000:.0f} mm away"
+        return problems
+
+    def best_tracked(self, frame: Frame) -> list[int]:
+        """The objects that a tracker finds in the frame, if any; else the first with a flat top."""
+        flat = self.flat[:MAX_OBJECTS]
+        problems = self.tracking_problems(flat, frame) if flat else {}
+        return [i for i in flat if i not in problems] or flat[:1]
 
     def scene(self, index: int | None = None) -> Scene:
-        """A scene that pushes one object, by default the first that can be tracked, among the others."""
-        trackable = [i for i, found in enumerate(self.objects) if found.flat_top]
-        if not trackable:
+        """A scene that pushes one `object`, by default the first that can be tracked, among the others."""
+        several = self.scene_of(self.flat[:1] if index is None else [index])
+        return several.replace(objects=None, object=several.object)
+
+    def scene_of(self, indices: Sequence[int]) -> Scene:
+        """A scene with these `objects`, each where it stands, and with the others as obstacles."""
+        if not self.flat:
             raise InputError("a scene needs an object with a flat top in view, and there is none")
-        index = trackable[0] if index is None else index
-        if index not in trackable:
-            raise InputError(f"object {index} is not one with a flat top; choose from {trackable}")
-        return Scene(
+        if wrong := [index for index in indices if index not in self.flat]:
+            raise InputError(f"object {wrong[0]} is not one with a flat top; choose from {self.flat}")
+        return Scene.example().replace(
             table=self.table,
-            object=Prism(**self.objects[index].prism.model_dump(exclude={"pose"})),
-            pusher=Scene.example().pusher,
-            obstacles=tuple(found.prism for i, found in enumerate(self.objects) if i != index),
+            objects={self.name(i): self.objects[i].prism.model_dump() for i in indices},
+            obstacles=tuple(found.prism for i, found in enumerate(self.objects) if i not in indices),
             camera=self.camera,
         )
 

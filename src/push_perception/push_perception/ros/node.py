@@ -1,25 +1,29 @@
-"""`tracker`: the object's pose in each depth image that it has time for."""
+"""`tracker`: the objects' poses in each depth image that it has time for."""
 
 import math
 import time
+from functools import partial
 
 from geometry_msgs.msg import PointStamped, PoseWithCovarianceStamped
-from push_msgs.msg import ObstacleArray, TrackerStatus
+from push_msgs.msg import ObstacleArray
 from pydantic import Field
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
-from push_core import ErrorCode, Estimate, InputError, Obstacle, PushError, Scene
-from push_core.ros.conversions import estimate_message, header_message, obstacle_message, pose_from, time_from
+from push_core import ErrorCode, Estimate, InputError, Obstacle, Pose2D, PushError, Scene
+from push_core.ros.conversions import header_message, obstacle_message, pose_from, time_from
 from push_core.ros.node import LATCHED, UNLISTED, PushNode, SceneParameters, run_node
+from push_core.scene.topics import of_object
 from push_perception import Tracker
 from push_perception.calibration.tip_check import TipHistory
 from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
 from push_perception.ros.conversions import depth_from
 from push_perception.ros.displays import TrackerDisplays
+from push_perception.ros.sightings import SightingPublisher
 from push_perception.tracking.repeats import FrozenImageCheck
 
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_AWAIT_LAST_POSES_S = 1.0
 
 
 class TrackerParameters(SceneParameters):
@@ -38,13 +42,19 @@ class TrackerNode(PushNode[TrackerParameters]):
         self._camera_info = CameraInfoListener(self)
         self._tracker: Tracker | None = None
         self._tips = TipHistory()
-        self._yaw, self._tracked_since_s = 0.0, math.inf
-        self._earlier = self.create_subscription(
-            PoseWithCovarianceStamped, "last_object_pose", self._keep_front, LATCHED
-        )
+        self._poses: dict[str, Pose2D] = {}
+        self._tracked_since_s = self._first_image_s = math.inf
+        self._earlier = {
+            name: self.create_subscription(
+                PoseWithCovarianceStamped,
+                of_object(self._scene, name, "last_object_pose"),
+                partial(self._carry_on, name),
+                LATCHED,
+            )
+            for name in self._scene.prisms
+        }
         self._repeats = FrozenImageCheck(self.settings.real_camera)
-        self._poses = self.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
-        self._statuses = self.create_publisher(TrackerStatus, "tracker_status", 10)
+        self._sightings = SightingPublisher(self, self._scene)
         self._unlisted: tuple[Obstacle, ...] | None = None
         self._unlisted_publisher = self.create_publisher(ObstacleArray, UNLISTED, LATCHED)
         self._displays = TrackerDisplays(self, self._scene)
@@ -55,11 +65,11 @@ class TrackerNode(PushNode[TrackerParameters]):
         self.create_subscription(Image, IMAGE_TOPIC, self._report, newest)
         self.create_subscription(PointStamped, "tip", self._keep_tip, _NEWEST)
 
-    def _keep_front(self, last: PoseWithCovarianceStamped) -> None:
-        """After a restart, take the side of a symmetric object for its front that the last tracker took."""
-        self.destroy_subscription(self._earlier)
+    def _carry_on(self, name: str, last: PoseWithCovarianceStamped) -> None:
+        """After a restart, take the last tracker's word for each object's front, and for which is which."""
+        self.destroy_subscription(self._earlier.pop(name))
         if time_from(last.header.stamp) < self._tracked_since_s:
-            self._yaw, self._tracker = pose_from(last.pose.pose).yaw, None
+            self._poses[name], self._tracker = pose_from(last.pose.pose), None
 
     def _keep_tip(self, tip: PointStamped) -> None:
         self._tips.add((tip.point.x, tip.point.y, tip.point.z), time_from(tip.header.stamp))
@@ -70,47 +80,47 @@ class TrackerNode(PushNode[TrackerParameters]):
             self._tracker.scene = self._scene
 
     def _report(self, image: Image) -> None:
-        started_s, status = time.perf_counter(), TrackerStatus(header=image.header)
+        started_s = time.perf_counter()
+        self._first_image_s = min(self._first_image_s, started_s)
+        is_early = started_s - self._first_image_s < _AWAIT_LAST_POSES_S
+        if is_early and self._earlier and len(self._scene.prisms) > 1:
+            return  # Look-alikes may since have taken each other's poses in the scene.
         try:
-            if (estimate := self._track(image)) is None:
+            tracker = self._tracker_for(image)
+            if (estimates := self._track(tracker, image)) is None:
                 return
-            message = estimate_message(estimate)
-            message.header.stamp = image.header.stamp
-            self._poses.publish(message)
-        except PushError as problem:
-            status.error_code, status.error_msg = int(problem.code), problem.message
-        except ValueError as error:
-            status.error_code, status.error_msg = int(ErrorCode.CAMERA_FAULT), str(error)
-        status.processing_time = time.perf_counter() - started_s
-        self._statuses.publish(status)
+            problems, pushed = tracker.problems, tracker.nearest
+        except (PushError, ValueError) as error:
+            fault = error if isinstance(error, PushError) else PushError(ErrorCode.CAMERA_FAULT, str(error))
+            estimates, problems, pushed = {}, dict.fromkeys(self._scene.prisms, fault), None
+        processing_s = time.perf_counter() - started_s
+        status = self._sightings.publish(image.header, estimates, problems, pushed, processing_s)
         self._displays.show_status(status)
 
-    def _track(self, image: Image) -> Estimate | None:
+    def _track(self, tracker: Tracker, image: Image) -> dict[str, Estimate] | None:
         """None for a copy of the image before, which has nothing to add."""
-        tracker = self._tracker_for(image)
         depth_m, stamp_s = depth_from(image), time_from(image.header.stamp)
         if self._repeats.is_repeat(depth_m):
             return None
         self._displays.show_depth(depth_m, tracker.intrinsics, stamp_s)
-        estimate = tracker.update(depth_m, stamp_s, self._tips.at(stamp_s), self._tips.has_settled(stamp_s))
+        seen = tracker.update_all(depth_m, stamp_s, self._tips.at(stamp_s), self._tips.has_settled(stamp_s))
         # A new tracker that has seen nothing yet does not take back what the one before it saw.
-        if tracker.unlisted != self._unlisted and (estimate or tracker.unlisted or self._unlisted):
+        if tracker.unlisted != self._unlisted and (seen or tracker.unlisted or self._unlisted):
             self._unlisted, obstacles = tracker.unlisted, list(map(obstacle_message, tracker.unlisted))
             self._unlisted_publisher.publish(
                 ObstacleArray(header=header_message(stamp_s), obstacles=obstacles)
             )
-        if estimate:
-            self._yaw, self._tracked_since_s = estimate.pose.yaw, min(self._tracked_since_s, stamp_s)
+        if seen:
+            self._poses |= {name: estimate.pose for name, estimate in seen.items()}
+            self._tracked_since_s = min(self._tracked_since_s, stamp_s)
             if warning := tracker.size_warning:
                 self.get_logger().warning(f"{warning}; measure it again", throttle_duration_sec=300)
-            return estimate
-        problem = tracker.problem or PushError(ErrorCode.OBJECT_LOST, "the object is not in view")
-        raise PushError(problem.code, problem.message)
+        return seen
 
     def _tracker_for(self, image: Image) -> Tracker:
         intrinsics = self._camera_info.intrinsics(image)
         if self._tracker is None or intrinsics != self._tracker.intrinsics:
-            self._tracker = Tracker(self._scene, intrinsics, self._yaw)
+            self._tracker = Tracker(self._scene, intrinsics, poses=self._poses)
         return self._tracker
 
 

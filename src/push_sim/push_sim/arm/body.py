@@ -129,7 +129,7 @@ class ArmBody:
 
     def _contacts(self) -> Iterator[str]:
         for name, body in {**self.world.bodies(), **self._keep_out}.items():
-            meant = {"object": [STICK_LINK, TIP_LINK], "table": self._base_links}.get(name, [])
+            meant = {"object": [STICK_LINK, TIP_LINK], "table": self._base_links}.get(name.split()[0], [])
             links = {self._links[point[3]] for point in self._client.getClosestPoints(self.body, body, 0.0)}
             yield from (f"{link}: {name}" for link in links.difference(meant))
 

@@ -98,7 +98,7 @@ class Kinect:
         self._flaws = flaws
         self._noise = (StereoNoise if flaws.stereo else DepthNoise)(pinhole, rng)
         self._drawn: Scene | None = None
-        self._soft_poses: dict[str, Pose2D] = {}
+        self._soft: dict[str, tuple[Pose2D, Array]] = {}
         self._warp_m = flaws.warp_m * self._unit_warp(rng) if flaws.warp_m else None
 
     def set_clutter(self, clutter: Sequence[Obstacle]) -> None:
@@ -125,17 +125,17 @@ class Kinect:
         """
         scene, view = self.scene, self._view
         if scene is not self._drawn:
-            self._background_m, self._drawn, self._soft_poses = self._bare_table(), scene, {}
+            self._background_m, self._drawn, self._soft = self._bare_table(), scene, {}
             self._prisms = scene.prisms
             for prism in (*scene.obstacles, *self._clutter):
                 draw_prism(self._background_m, view, prism.footprint, prism.pose, 0.0, prism.height)
         if not isinstance(poses, Mapping):
             poses = {} if poses is None else {next(iter(self._prisms)): poses}
-        if poses and (self._flaws.rounding_m or self._flaws.bulge_m):
-            depth_m = self._with_soft_objects(poses).copy()
-        else:
-            depth_m = self._background_m.copy()
-            for name, pose in poses.items():
+        depth_m = self._background_m.copy()
+        for name, pose in poses.items():
+            if self._flaws.rounding_m or self._flaws.bulge_m:
+                np.minimum(depth_m, self._with_soft_object(name, pose), out=depth_m)
+            else:
                 draw_prism(depth_m, view, self._prisms[name].footprint, pose, 0.0, self._prisms[name].height)
         if tip is not None:
             x, y, z = tip
@@ -150,16 +150,13 @@ class Kinect:
             np.minimum(depth_m, extra_m, out=depth_m, where=extra_m > 0)
         return depth_m
 
-    def _with_soft_objects(self, poses: Mapping[str, Pose2D]) -> Array:
-        """Soft objects take far longer to draw than all else, so their image is kept while they rest."""
-        prisms, flaws, drawn = self._prisms, self._flaws, self._soft_poses
-        if poses.keys() != drawn.keys() or any(
-            prisms[name].footprint.shift_m(drawn[name], pose) > _AT_REST_M for name, pose in poses.items()
-        ):
-            self._soft_m, self._soft_poses = self._background_m.copy(), dict(poses)
-            for name, pose in poses.items():
-                draw_soft_prism(self._soft_m, self._view, prisms[name], pose, flaws.rounding_m, flaws.bulge_m)
-        return self._soft_m
+    def _with_soft_object(self, name: str, pose: Pose2D) -> Array:
+        """A soft object takes far longer to draw than all else, so its image is kept while it rests."""
+        prism, flaws = self._prisms[name], self._flaws
+        if name not in self._soft or prism.footprint.shift_m(self._soft[name][0], pose) > _AT_REST_M:
+            self._soft[name] = pose, self._background_m.copy()
+            draw_soft_prism(self._soft[name][1], self._view, prism, pose, flaws.rounding_m, flaws.bulge_m)
+        return self._soft[name][1]
 
     def _bare_table(self) -> Array:
         view = self._view

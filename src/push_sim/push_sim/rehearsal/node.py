@@ -61,7 +61,7 @@ class Rehearsal(PushNode[RehearsalParameters]):
         self._robot = robot = start_robot(scene, urdf, flange, physics, steps_per_cycle)
         self._driver = Node("kinect", namespace="kinect", use_global_arguments=False)
         self._camera = DepthCamera(self._driver, self._kinect)
-        self._truth = TruthPublisher(self)
+        self._truth = TruthPublisher(self, scene)
         self.create_service(PlaceObject, "sim_bridge/place_object", self._place_object)
         self._offer_trigger("sim_bridge/remove_object", robot.remove_object)
         self._offer_trigger("~/reflex", robot.trip_reflex)
@@ -75,9 +75,9 @@ class Rehearsal(PushNode[RehearsalParameters]):
 
     def _publish_frame(self) -> None:
         stamp_s = self.now_s()
-        pose, tip, self._kinect.angles_rad = self._robot.snapshot()
-        self._truth.publish(pose, tip, stamp_s)
-        self._camera.publish(pose, tip, stamp_s)
+        poses, tip, self._kinect.angles_rad = self._robot.snapshot()
+        self._truth.publish(poses, tip, stamp_s)
+        self._camera.publish(poses, tip, stamp_s)
 
     def _offer_switch(self, name: str, switch: Callable[[bool], None]) -> None:
         def serve(request: SetBool.Request, _: object) -> SetBool.Response:
@@ -88,7 +88,7 @@ class Rehearsal(PushNode[RehearsalParameters]):
 
     def _place_object(self, request: PlaceObject.Request, _: object) -> PlaceObject.Response:
         try:
-            self._robot.place_object(planar_from(request.pose))
+            self._robot.place_object(planar_from(request.pose), request.name)
         except InputError as error:
             return PlaceObject.Response(message=str(error))
         return PlaceObject.Response(success=True)

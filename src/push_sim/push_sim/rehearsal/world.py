@@ -16,6 +16,7 @@ from push_core.pose import Array
 from push_sim.mujoco.bodies import coordinates_of, pose_of, tilt_rad_of
 from push_sim.physics import Physics
 from push_sim.rehearsal.model import FRICTION_NM, LOAD, TABLETOP, cell_model
+from push_sim.starts import named_object
 from push_sim.truth import MAX_TILT_RAD
 
 _JOINTS = len(FRICTION_NM)
@@ -28,11 +29,16 @@ _JAMMED_INERTIA, _JAMMED_DAMPING = 1e3, 1e8
 
 
 class Snapshot(NamedTuple):
-    """One instant. `pose` is None if the object has toppled or left the table."""
+    """One instant. `poses` leaves out an object that has toppled or left the table."""
 
-    pose: Pose2D | None
+    poses: dict[str, Pose2D]
     tip: Position
     angles_rad: Array
+
+    @property
+    def pose(self) -> Pose2D | None:
+        """The pose of an only object."""
+        return next(iter(self.poses.values()), None)
 
 
 class ForceEstimate(NamedTuple):
@@ -57,6 +63,8 @@ class ArmWorld:
         self._flange, self._root = model.body(flange).id, model.body(ROOT_LINK).id
         self._base_from_table = np.linalg.inv(scene_robot(scene).base.matrix)
         self._angles, self._speeds = data.qpos[:_JOINTS], data.qvel[:_JOINTS]
+        self._coordinates = dict(zip(scene.prisms, data.qpos[_JOINTS:].reshape(-1, 7), strict=True))
+        self._velocities = dict(zip(scene.prisms, data.qvel[_JOINTS:].reshape(-1, 6), strict=True))
         self._torques = data.qfrc_applied[:_JOINTS]
         self._most_torque_nm = model.jnt_actfrcrange[:_JOINTS, 1].copy()
         self._free_damping = model.dof_damping[:_JOINTS].copy()
@@ -107,11 +115,13 @@ class ArmWorld:
 
     def snapshot(self) -> Snapshot:
         with self._lock:
-            coordinates = self._data.qpos[_JOINTS:]
-            pose = pose_of(coordinates)
-            standing = tilt_rad_of(coordinates) <= MAX_TILT_RAD and self._on_table(pose)
+            poses = {
+                name: pose
+                for name, coordinates in self._coordinates.items()
+                if tilt_rad_of(coordinates) <= MAX_TILT_RAD and self._on_table(pose := pose_of(coordinates))
+            }
             x, y, z = self._data.body(TIP_LINK).xpos.tolist()
-            return Snapshot(pose if standing else None, (x, y, z), self._angles.copy())
+            return Snapshot(poses, (x, y, z), self._angles.copy())
 
     def hold(self) -> None:
         """Stop the arm where it is, as the robot's own controller does between motions."""
@@ -144,26 +154,29 @@ class ArmWorld:
             self._model.body_gravcomp[load.id] = mass_kg / load.mass[0]
             self._undeclared_kg = scene_robot(self.scene).stick.mass - mass_kg
 
-    def place_object(self, pose: Pose2D) -> None:
+    def place_object(self, pose: Pose2D, name: str = "") -> None:
         if not self._on_table(pose):
             raise InputError(f"{tuple(pose)} is not on the table, which is {self.scene.table}")
-        with self._lock:
-            self._data.qpos[_JOINTS:], self._data.qvel[_JOINTS:] = coordinates_of(pose), 0.0
+        self._put(named_object(self.scene, name), pose)
 
     def remove_object(self) -> None:
+        """Take the first object away."""
+        self._put(next(iter(self._coordinates)), _OUT_OF_THE_WAY)
+
+    def _put(self, name: str, pose: Pose2D) -> None:
         with self._lock:
-            self._data.qpos[_JOINTS:], self._data.qvel[_JOINTS:] = coordinates_of(_OUT_OF_THE_WAY), 0.0
+            self._coordinates[name][:], self._velocities[name][:] = coordinates_of(pose), 0.0
 
     def set_physics(self, mass_kg: float, table_friction: float) -> None:
-        """Make the object heavier or lighter where it lies, and its grip on the table stronger or weaker."""
+        """Make the objects heavier or lighter where they lie, and their grip on the table more or less."""
         with self._lock:
-            pushed = self._model.body(self._model.dof_bodyid[_JOINTS])
-            pushed.inertia, pushed.mass = pushed.inertia * mass_kg / pushed.mass, mass_kg
+            for pushed in map(self._model.body, self._model.dof_bodyid[_JOINTS::6]):
+                pushed.inertia, pushed.mass = pushed.inertia * mass_kg / pushed.mass, mass_kg
             self._model.geom(TABLETOP).friction[0] = table_friction
             mujoco.mj_setConst(self._model, mujoco.MjData(self._model))
 
     def jam(self, jammed: bool) -> None:
-        """Hold the object fast, or let it go."""
+        """Hold the objects fast, or let them go."""
         with self._lock:
             self._data.qvel[_JOINTS:] = 0.0
             self._model.dof_armature[_JOINTS:] = _JAMMED_INERTIA * jammed

@@ -31,6 +31,7 @@ from push_sim.live import LiveWorld
 from push_sim.physics import Physics
 from push_sim.ros.senses import DepthCamera, ExactPose, Unseen
 from push_sim.ros.truth import TruthPublisher
+from push_sim.starts import launched_poses, named_object
 from push_sim.world import World
 
 
@@ -58,7 +59,7 @@ class SimBridge(PushNode[BridgeParameters]):
         self._scene = scene = settings.load_scene()
         start = self._on_table(Pose2D(settings.start_x, settings.start_y, settings.start_yaw))
         physics = Physics(settings.mass_kg, settings.table_friction, settings.pusher_friction)
-        world = World(scene, physics, start, settings.gui)
+        world = World(scene, physics, launched_poses(scene, start), settings.gui)
         self._world = LiveWorld(world, settings.speed)
         self._has_arm = settings.franka or settings.follow_joints
         franka = ArmBody(world, with_paths(settings.description(scene))) if self._has_arm else None
@@ -66,11 +67,11 @@ class SimBridge(PushNode[BridgeParameters]):
         if settings.use_camera and scene.camera:
             self._kinect = ArmKinect(franka, settings.seed) if franka else Kinect(scene, settings.seed)
         without_camera = Unseen if settings.use_camera and scene.marker else ExactPose
-        self._sense = DepthCamera(self, self._kinect) if self._kinect else without_camera(self)
+        self._sense = DepthCamera(self, self._kinect) if self._kinect else without_camera(self, scene)
         self.create_subscription(String, "scene", self._follow_obstacles, LATCHED)  # type: ignore[arg-type]
         self._listed, self._clutter = scene.obstacles, tuple[Obstacle, ...]()
         self.create_subscription(ObstacleArray, "~/clutter", self._put_clutter, 1)
-        self._truth = TruthPublisher(self)
+        self._truth = TruthPublisher(self, scene)
         self._tips = self.create_publisher(PointStamped, TIP, 1)
         self.create_service(PlaceObject, "~/place_object", self._place_object)
         self.create_service(Trigger, "~/remove_object", self._remove_object)
@@ -135,11 +136,11 @@ class SimBridge(PushNode[BridgeParameters]):
         if isinstance(self._arm, ExecutePushServer) and not self._arm.busy:
             self._world.idle(1 / self.settings.frame_rate_hz)
         stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
-        pose, tip = self._world.snapshot()
-        self._truth.publish(pose, tip, stamp_s)
+        poses, tip = self._world.snapshot()
+        self._truth.publish(poses, tip, stamp_s)
         if not self._has_arm:  # The jointed arm's own node publishes its tip.
             self._tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
-        self._sense.publish(pose, tip, stamp_s)
+        self._sense.publish(poses, tip, stamp_s)
 
     def _on_table(self, pose: Pose2D) -> Pose2D:
         table = self._scene.table
@@ -151,7 +152,7 @@ class SimBridge(PushNode[BridgeParameters]):
 
     def _place_object(self, request: PlaceObject.Request, _: object) -> PlaceObject.Response:
         try:
-            self._put(self._on_table(planar_from(request.pose)))
+            self._put(self._on_table(planar_from(request.pose)), name=named_object(self._scene, request.name))
         except InputError as error:
             return PlaceObject.Response(message=str(error))
         return PlaceObject.Response(success=True)
@@ -167,8 +168,8 @@ class SimBridge(PushNode[BridgeParameters]):
             return ReplaceObject.Response(message=str(error))
         return ReplaceObject.Response(success=True)
 
-    def _put(self, pose: Pose2D | None, *stand_ins: Obstacle) -> None:
-        self._world.place_object(pose)
+    def _put(self, pose: Pose2D | None, *stand_ins: Obstacle, name: str | None = None) -> None:
+        self._world.place_object(pose, name)
         if self._kinect:
             self._kinect.set_clutter(stand_ins)
 

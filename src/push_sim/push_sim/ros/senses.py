@@ -1,16 +1,16 @@
-"""The ways in which `sim_bridge` tells where the object is."""
+"""The ways in which `sim_bridge` tells where the objects are."""
 
 import array
+from collections.abc import Mapping
 
 import numpy as np
-from geometry_msgs.msg import PoseWithCovarianceStamped
-from push_msgs.msg import TrackerStatus
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 
 from push_arm.arm import Position
-from push_core import ErrorCode, Estimate, Pose2D
-from push_core.ros.conversions import estimate_message, header_message
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core.ros.conversions import header_message
+from push_perception.ros.sightings import SightingPublisher
 from push_sim.kinect.camera import Kinect
 
 OPTICAL_FRAME = "kinect_depth"
@@ -25,8 +25,8 @@ class DepthCamera:
         self._images = node.create_publisher(Image, "depth/image_raw", 2)
         self._infos = node.create_publisher(CameraInfo, "depth/camera_info", 2)
 
-    def publish(self, pose: Pose2D | None, tip: Position, stamp_s: float) -> None:
-        depth_mm = self._kinect.render(pose, tip).astype("<u2", copy=False)
+    def publish(self, poses: Mapping[str, Pose2D], tip: Position, stamp_s: float) -> None:
+        depth_mm = self._kinect.render(poses, tip).astype("<u2", copy=False)
         if self.covered:  # What lies against the lens is too near to measure.
             depth_mm = np.zeros_like(depth_mm)
         (height, width), lens = depth_mm.shape, self._kinect.intrinsics
@@ -39,27 +39,24 @@ class DepthCamera:
 
 
 class ExactPose:
-    """The simulator's own pose on the tracker's topics."""
+    """The simulator's own poses on the tracker's topics."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, scene: Scene) -> None:
         self.covered = False
-        self._poses = node.create_publisher(PoseWithCovarianceStamped, "object_pose", 10)
-        self._statuses = node.create_publisher(TrackerStatus, "tracker_status", 10)
+        self._names = list(scene.prisms)
+        self._sightings = SightingPublisher(node, scene)
 
-    def publish(self, pose: Pose2D | None, tip: Position, stamp_s: float) -> None:
+    def publish(self, poses: Mapping[str, Pose2D], tip: Position, stamp_s: float) -> None:
+        problem = PushError(ErrorCode.OBJECT_LOST, "the object has toppled or left the table")
         if self.covered:
-            code, reason = ErrorCode.CAMERA_FAULT, "the view is covered"
-        elif pose is None:
-            code, reason = ErrorCode.OBJECT_LOST, "the object has toppled or left the table"
-        else:
-            code, reason = ErrorCode.NONE, ""
-            self._poses.publish(estimate_message(Estimate(pose, stamp_s=stamp_s)))
-        header = header_message(stamp_s)
-        self._statuses.publish(TrackerStatus(header=header, error_code=int(code), error_msg=reason))
+            poses, problem = {}, PushError(ErrorCode.CAMERA_FAULT, "the view is covered")
+        estimates = {name: Estimate(pose, stamp_s=stamp_s) for name, pose in poses.items()}
+        problems = {name: problem for name in self._names if name not in poses}
+        self._sightings.publish(header_message(stamp_s), estimates, problems)
 
 
 class Unseen(ExactPose):
     """For a scene with a marker, whose poses another node makes from the truth."""
 
-    def publish(self, pose: Pose2D | None, tip: Position, stamp_s: float) -> None:
+    def publish(self, poses: Mapping[str, Pose2D], tip: Position, stamp_s: float) -> None:
         pass

@@ -1,14 +1,15 @@
 """The simulator's ground truth on the graph. It is for scoring only: no controller listens to it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from geometry_msgs.msg import PointStamped, PoseStamped
 from rclpy.node import Node
 
 from push_arm.arm import Position
-from push_core import ErrorCode, Estimate, Pose2D, PushError
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
 from push_core.ros.conversions import header_message, point_message, pose_from, stamped_message, time_from
+from push_core.scene.topics import of_object
 from push_core.waiting import Interrupt, wait_until
 
 _POSES, _TIPS = "ground_truth/object_pose", "ground_truth/tip"
@@ -17,15 +18,18 @@ _POSE_LAG_S = 10.0  # On a busy machine one topic can fall many frames behind an
 
 
 class TruthPublisher:
-    def __init__(self, node: Node) -> None:
-        self._poses = node.create_publisher(PoseStamped, _POSES, 10)
+    def __init__(self, node: Node, scene: Scene) -> None:
+        self._poses = {
+            name: node.create_publisher(PoseStamped, of_object(scene, name, _POSES), 10)
+            for name in scene.prisms
+        }
         self._tips = node.create_publisher(PointStamped, _TIPS, 10)
 
-    def publish(self, pose: Pose2D | None, tip: Position, stamp_s: float) -> None:
-        """`pose` is None while the object is not standing on the table."""
+    def publish(self, poses: Mapping[str, Pose2D], tip: Position, stamp_s: float) -> None:
+        """`poses` leaves out an object that is not standing on the table."""
         self._tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
-        if pose:
-            self._poses.publish(stamped_message(Estimate(pose, stamp_s=stamp_s)))
+        for name, pose in poses.items():
+            self._poses[name].publish(stamped_message(Estimate(pose, stamp_s=stamp_s)))
 
 
 class TruthListener:

@@ -24,7 +24,9 @@ def region_points(scene: Scene, room_m: float = 0.001, height_m: float | None = 
     """(R, 2) points of a grid that lie `room_m` inside the working region of something so high."""
     xs, ys = (np.linspace(-side / 2, side / 2, round(side / _GRID_M) + 1) for side in scene.table.size)
     poses = np.stack(np.meshgrid(xs, ys, [0.0]), axis=-1).reshape(-1, 3)
-    probe = scene.replace(object={"disc": _GRID_M / 2, "height": height_m or scene.object.height})
+    probe = scene.replace(
+        objects=None, object={"disc": _GRID_M / 2, "height": height_m or scene.object.height}
+    )
     margins_m = np.min(list(WorkingRegion(probe).margins(poses).values()), axis=0) + _GRID_M / 2
     return poses[margins_m >= room_m, :2]
 

@@ -275,11 +275,14 @@ def _marker_seen(snapshot: CellSnapshot) -> Finding:
         return failure
     if (rate_hz := snapshot.rate_hz(snapshot.poses)) < MIN_RATE_HZ:
         return _failed(f"{rate_hz:.1f} new poses a second (at least {MIN_RATE_HZ:g}); publish them faster")
-    return _ok(_place(sighting, rate_hz))
+    return _ok(_places(snapshot, rate_hz))
 
 
-def _place(pose: Pose2D, rate_hz: float) -> str:
-    return f"at ({pose.x:.3f}, {pose.y:.3f}), yaw {pose.yaw:.3f}, {rate_hz:.0f} times a second"
+def _places(snapshot: CellSnapshot, rate_hz: float) -> str:
+    places = (
+        f"{name} at ({x:.3f}, {y:.3f}), yaw {yaw:.3f}" for name, (x, y, yaw) in snapshot.object_poses.items()
+    )
+    return f"{'; '.join(places).lstrip()}, {rate_hz:.0f} times a second"
 
 
 def _object_seen(snapshot: CellSnapshot) -> Finding:
@@ -299,12 +302,22 @@ def _object_seen(snapshot: CellSnapshot) -> Finding:
             f"{rate_hz:.1f} poses a second (at least {MIN_RATE_HZ:g}); stand the object in plain view, set "
             "the tracker's `reliable` to true if it loses images, or close what keeps the processor busy"
         )
-    return _ok(_place(sighting, rate_hz))
+    return _ok(_places(snapshot, rate_hz))
 
 
 def _working_region(snapshot: CellSnapshot, scene: Scene | None) -> Finding:
     if scene is None:
         return _NO_SCENE
+    if len(scene.prisms) == 1:
+        return _in_region(scene, "the object", snapshot.object_poses.get(""))
+    each = [_in_region(scene.focus(name, {}), name, snapshot.object_poses.get(name)) for name in scene.prisms]
+    worst = next(
+        one for status in (Status.FAILED, Status.UNKNOWN, Status.OK) for one in each if one.status is status
+    )
+    return Finding(worst.status, ". ".join(one.message for one in each if one.status is worst.status))
+
+
+def _in_region(scene: Scene, name: str, pose: Pose2D | None) -> Finding:
     xs, ys = np.outer(scene.table.size, np.linspace(-0.5, 0.5, _GRID_CELLS))
     poses = np.stack(np.meshgrid(xs, ys, [0.0, math.pi / 2]), axis=-1).reshape(-1, 3)
     room_m = np.min(list(Limits(scene).room(poses).values()), axis=0)
@@ -313,14 +326,14 @@ def _working_region(snapshot: CellSnapshot, scene: Scene | None) -> Finding:
             "no place on the table is free, in view and within reach; check robot.base and the camera's "
             "pose, or move them"
         )
-    if not isinstance(pose := snapshot.sighting, Pose2D):
-        return Finding(Status.UNKNOWN, "the object's pose is unknown; have it seen first")
+    if pose is None:
+        return Finding(Status.UNKNOWN, f"{name}'s pose is unknown; have it seen first")
     margins = WorkingRegion(scene).margins(np.array(pose))
     margin_m, bound = min((float(margin), name) for name, margin in margins.items())
     if margin_m < 0:
         x, y, _ = poses[room_m.argmax()]
         return _failed(
-            f"the object is {-margin_m * 1000:.0f} mm over the edge of the {bound}; "
+            f"{name} is {-margin_m * 1000:.0f} mm over the edge of the {bound}; "
             f"move it by hand towards ({x:.2f}, {y:.2f})"
         )
-    return _ok(f"the object is {margin_m * 1000:.0f} mm inside the edge of the {bound}")
+    return _ok(f"{name} is {margin_m * 1000:.0f} mm inside the edge of the {bound}")

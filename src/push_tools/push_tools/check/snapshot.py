@@ -32,8 +32,9 @@ class DepthImage(NamedTuple):
 
 @dataclass(frozen=True)
 class CellSnapshot:
-    """`frame` is the last depth image and `sighting` the last pose, or else the error in their place.
+    """`frame` is the last depth image and `sightings` the last poses, or else the errors in their place.
 
+    The sighting of an only object has an empty name. `poses` are the arrivals of every object's poses.
     `forces_n` are the robot's untared estimates of the force that it exerts, in its base's frame.
     """
 
@@ -47,11 +48,22 @@ class CellSnapshot:
     images: Sequence[Arrival] = ()
     frame: DepthImage | PushError | None = None
     poses: Sequence[Arrival] = ()
-    sighting: Pose2D | PushError | None = None
+    sightings: Mapping[str, Pose2D | PushError | None] = field(default_factory=dict)
 
     @property
     def simulated(self) -> bool:
         return "sim_bridge" in self.nodes
+
+    @property
+    def sighting(self) -> Pose2D | PushError | None:
+        """The first error, or else the first object's pose if every object has one."""
+        seen = list(self.sightings.values())
+        errors = (each for each in seen if isinstance(each, PushError))
+        return next(errors, seen[0] if seen and all(seen) else None)
+
+    @property
+    def object_poses(self) -> dict[str, Pose2D]:
+        return {name: each for name, each in self.sightings.items() if isinstance(each, Pose2D)}
 
     def full_name(self, name: str) -> str:
         return f"{self.namespace.rstrip('/')}/{name}"

@@ -31,10 +31,13 @@ def detect(
     ] = None,
     picture: Annotated[Path, typer.Option(help="Where to draw what was found.")] = Path("out/detect.png"),
     write_scene: Annotated[Path | None, typer.Option(help="Write a new scene file here.")] = None,
-    pushed: Annotated[
-        int | None,
-        typer.Option("--object", min=0, help="The scene's object, by number; the others become obstacles."),
+    chosen: Annotated[
+        list[int] | None,
+        typer.Option("--object", min=0, help="An object to push, by number; repeat it for several."),
     ] = None,
+    as_objects: Annotated[
+        bool, typer.Option("--as-objects", help="Write `objects`, with names and poses, even for one.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the table in one depth frame, and measure the objects on it."""
@@ -55,14 +58,17 @@ def detect(
     draw(found).savefig(picture, dpi=110)
     notes.print(f"Drew {picture}")
     if write_scene:
-        pushed = found.best_tracked(content) if pushed is None else pushed
-        text = found.scene(pushed).to_yaml()
+        pushed = list(dict.fromkeys(chosen)) if chosen else found.best_tracked(content)
+        is_named = as_objects or len(pushed) != 1
+        text = (found.scene_of(pushed) if is_named else found.scene(pushed[0])).to_yaml()
         write_scene.parent.mkdir(parents=True, exist_ok=True)
         write_scene.write_text(text, encoding="utf-8")
         notes.print(f"Wrote {write_scene}; check table.size, which is the part in view, and pusher.radius")
-        if pushed is not None:
-            problem = found.tracking_problem(pushed, content)
-            notes.print(f"It pushes object {pushed}" + (f", but in this frame {problem}" if problem else ""))
+        problems = found.tracking_problems(pushed, content)
+        for number in pushed:
+            name = f" as {found.name(number)}" if is_named else ""
+            problem = f", but in this frame {problems[number]}" if number in problems else ""
+            notes.print(f"It pushes object {number}{name}{problem}")
 
     height_m, objects = found.camera.position[2], [_describe(each) for each in found.objects]
     if as_json:
@@ -84,10 +90,9 @@ def detect(
 def _describe(found: "Found") -> dict[str, Any]:
     """The scene file's keys. Every shape also has `box`, the sides of the smallest rectangle round it."""
     prism = found.prism
-    shape = "irregular" if not found.flat_top else "box" if prism.box else "disc" if prism.disc else "polygon"
     sides_m = (2 * prism.disc,) * 2 if prism.disc else prism.footprint.sides_m
     return {
-        "shape": shape,
+        "shape": found.shape,
         "box": [round(side_m, 4) for side_m in sides_m],
         **prism.model_dump(exclude_none=True),
     }

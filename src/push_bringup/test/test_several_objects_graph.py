@@ -1,0 +1,71 @@
+"""The simulator and the tracker as nodes, with a scene of several objects."""
+
+import pytest
+
+from push_bringup.graphs.nodes import NodeSpec
+from push_bringup.graphs.simulated import SimulatedGraph
+from push_bringup.supervisor import Supervisor
+from push_core import ErrorCode, Estimate, InputError, Pose2D, Scene
+
+BOX = {"box": (0.08, 0.06), "height": 0.03}
+SHAPES = {"a": BOX, "b": BOX, "lid": {"disc": 0.04, "height": 0.02}}
+POSES = {"a": Pose2D(-0.15, 0.0, 3.0), "b": Pose2D(0.0, -0.1, 0.4), "lid": Pose2D(0.2, 0.05, 0.0)}
+
+
+def scene_file(folder, poses=POSES):
+    objects = {name: {**SHAPES[name], "pose": poses.get(name)} for name in SHAPES}
+    (path := folder / "scene.yaml").write_text(Scene.example().replace(objects=objects).to_yaml())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("poses", "start", "words"),
+    [
+        (POSES, (0.1, 0, 0), "one start cannot serve several"),
+        ({"a": POSES["a"]}, (0, 0, 0), "objects.b.pose is missing"),
+        (POSES | {"b": POSES["a"]}, (0, 0, 0), "objects.a.pose: .* overlaps"),
+    ],
+)
+def test_a_graph_whose_objects_cannot_be_put_down_is_refused(tmp_path, poses, start, words):
+    with pytest.raises(InputError, match=words):
+        SimulatedGraph(scene_file(tmp_path, poses), start=Pose2D(*start)).nodes()
+
+
+def test_each_object_has_its_topics_and_keeps_its_name_over_a_restart(start, namespace, tmp_path):
+    from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
+    from push_msgs.msg import TrackerStatus
+    from push_msgs.srv import PlaceObject
+    from std_srvs.srv import Trigger
+
+    from push_core.ros.conversions import estimate_from, estimate_message, planar_message
+    from push_core.ros.node import LATCHED
+
+    scene = scene_file(tmp_path)
+    client = start(only=["sim_bridge"], scene=scene, use_camera=True, sim={"frame_rate_hz": 10})
+    truths = client.listen(PoseStamped, "ground_truth/objects/lid/object_pose")
+    client.until(lambda: truths)
+    assert truths[-1].pose.position.x == pytest.approx(POSES["lid"].x, abs=1e-4)
+    assert "choose from a, b, lid" in client.call(PlaceObject, "sim_bridge/place_object").message
+
+    swapped = POSES | {"a": POSES["b"], "b": POSES["a"]}
+    for name, pose in [("a", Pose2D(0.0, 0.15, 0.0)), ("b", swapped["b"]), ("a", swapped["a"])]:
+        assert client.call(
+            PlaceObject, "sim_bridge/place_object", pose=planar_message(pose), name=name
+        ).success
+    for name, pose in swapped.items():
+        last = client.node.create_publisher(
+            PoseWithCovarianceStamped, f"objects/{name}/last_object_pose", LATCHED
+        )
+        last.publish(estimate_message(Estimate(pose, stamp_s=1.0)))
+    poses = {name: client.listen(PoseWithCovarianceStamped, f"objects/{name}/object_pose") for name in POSES}
+    statuses = {name: client.listen(TrackerStatus, f"objects/{name}/tracker_status") for name in POSES}
+    plain = client.listen(TrackerStatus, "tracker_status")
+    tracker = NodeSpec("push_perception", "tracker", {"scene": str(scene), "reliable": True})
+    with Supervisor([tracker], namespace):
+        client.until(lambda: plain and all(len(each) > 2 for each in poses.values()))
+        client.call(Trigger, "sim_bridge/remove_object")
+        client.until(lambda: statuses["a"] and statuses["a"][-1].error_code == ErrorCode.OBJECT_LOST)
+    assert statuses["a"][-1].error_msg.startswith("a: ")
+    assert statuses["b"][-1].error_code == ErrorCode.NONE
+    for name, messages in poses.items():
+        assert all(estimate_from(each).pose == pytest.approx(swapped[name], abs=0.02) for each in messages)
