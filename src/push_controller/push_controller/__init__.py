@@ -1,7 +1,8 @@
 """Planning pushes and closing the loop."""
 
-from push_controller.arranging.arranger import Arranger, ObjectState
+from push_controller.arranging.arranger import Arranger
 from push_controller.arranging.loop import run_arrangement
+from push_controller.arranging.progress import ObjectState
 from push_controller.execution.loop import Event, Observer, Phase, run_goal
 from push_controller.execution.policy import PushPolicy
 from push_controller.goals.goal import Aim, Goal

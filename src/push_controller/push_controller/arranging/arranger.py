@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from push_controller.arranging.floor import ASIDE_TOLERANCE_M, Floor, Move, Thing
 from push_controller.arranging.inspection import inspect
 from push_controller.arranging.order import Obstruction, Order
+from push_controller.arranging.progress import ObjectState
 from push_controller.arranging.sites import assigned, check_names, refined, sites_of
 from push_controller.execution.guard import has_moved
 from push_controller.goals.goal import Aim, sensing_margins
@@ -21,26 +22,13 @@ from push_controller.planning.experience import Experience
 from push_controller.planning.planner import PushPlanner
 from push_controller.planning.presets import Preset
 from push_controller.planning.rollout import Cost
-from push_controller.planning.sensing import check_confirmable, checked_estimate
+from push_controller.planning.sensing import check_confirmable, checked_estimate, is_decided
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_dynamics import Dynamics
 
 _MOST_MOVES_OF_ONE = 10
 _MOST_FAILURES_OF_ONE = 3
 _SHARE_OF_CLEARANCE = 0.2  # By which a standing object may seem to move before it is believed.
-
-
-@dataclass(frozen=True)
-class ObjectState:
-    """One object as it was last seen. `target` is None for one that may end anywhere."""
-
-    name: str
-    pose: Pose2D | None
-    target: Pose2D | None
-    position_error: float
-    yaw_error: float
-    pushes: int
-    placed: bool
 
 
 class Arranger:
@@ -93,8 +81,8 @@ class Arranger:
         return self._experience | ({self.moving: self.planner.experience} if self.planner else {})
 
     @property
-    def states(self) -> list[ObjectState]:
-        return [self._state(name) for name in self.scene.prisms]
+    def states(self) -> tuple[ObjectState, ...]:
+        return tuple(map(self._state, self.scene.prisms))
 
     def next_push(
         self,
@@ -134,10 +122,19 @@ class Arranger:
         """The scene's obstacles and the objects that stand, for the move under way."""
         return self.scene.focus(self.moving, self._poses).obstacles
 
+    def is_decided_by(self, name: str, seen: Estimate) -> bool:
+        """Whether a longer look at an object would change nothing."""
+        if self.planner and name == self.moving:
+            return self.planner.is_decided_by(seen)
+        goal, alone = self.goals.get(name), self.scene.focus(name, {})
+        return bool(goal and is_decided(alone, goal.aim(alone, seen.pose, None), seen))
+
     def notice(self, seen: Mapping[str, Estimate]) -> bool:
         """Take looks at some objects during a move. Says whether one that should stand has moved."""
         slack_m, prisms, is_disturbed = _SHARE_OF_CLEARANCE * self.scene.clearance, self.scene.prisms, False
         for name, now in seen.items():
+            if now.pose == self._seen[name].pose and name != self.moving:
+                continue
             if name == self.moving or has_moved(
                 prisms[name].footprint, self._seen[name], now, slack_m, math.inf
             ):

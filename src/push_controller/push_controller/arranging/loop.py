@@ -4,14 +4,18 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from uuid import uuid4
 
 from push_arm import Execution, Executor, Stage
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
 from push_arm.motion.stroke import Steer
 from push_arm.motion.track import Position
 from push_controller.arranging.arranger import Arranger, naming
+from push_controller.arranging.progress import MoveGoal
 from push_controller.execution.loop import Confirm, Event, LiveObserver, Observer, Phase, run_goal
+from push_controller.goals.pose_goal import PoseGoal
 from push_core import ErrorCode, Estimate, Obstacle, Push, PushError, TableState
 
 _WATCH_S = 0.1
@@ -20,7 +24,7 @@ _WATCH_S = 0.1
 def run_arrangement(
     arranger: Arranger,
     observers: Mapping[str, Observer],
-    executor: Executor,
+    executor: Executor | Mapping[str, Executor],
     on_event: Callable[[Event], None] = lambda event: None,
     confirm: Confirm | None = None,
     obstacles: Callable[[], Sequence[Obstacle]] | None = None,
@@ -29,30 +33,31 @@ def run_arrangement(
 ) -> Event:
     """Move objects until one look finds them all in place, or the task fails. Returns the `DONE` event.
 
-    `on_event` hears the events of each move while `arranger.moving` names its object, and then that last
-    one. `clear_view` takes the arm out of the picture if an object cannot be seen.
+    `on_event` hears the events of each move, and then that last one. A move that fails may be tried another
+    way. `executor` may be one for each object. `clear_view` takes the arm out of the picture if an object
+    cannot be seen after a move. The rest is as for `run_goal`.
     """
     began_s, ending = clock(), PushError(ErrorCode.NONE, "")
-    watch = _Watch(arranger, observers, executor, obstacles)
+    executors = executor if isinstance(executor, Mapping) else dict.fromkeys(observers, executor)
+    watch = _Watch(arranger, observers, executors, obstacles)
 
-    def announce(event: Event) -> None:
-        arranger.notice({arranger.moving: event.estimate} if event.estimate else {})
-        on_event(event)
+    def announce(move: MoveGoal, event: Event) -> None:
+        assert arranger.planner
+        arranger.notice({move.name: event.estimate} if event.estimate else {})
+        on_event(replace(event, objects=arranger.states, move=replace(move, scene=arranger.planner.scene)))
 
     try:
-        last_look = None
-        while planner := arranger.next_move(watch.look_at_all(last_look, clear_view)):
-            done = run_goal(
-                planner, observers[arranger.moving], watch, announce, confirm, watch.obstacles, clock
-            )
-            last_look = done.estimate if done.reached else None
+        seen = watch.look_at_all(None, None)
+        while planner := arranger.next_move(seen):
+            assert isinstance(planner.goal, PoseGoal)
+            tell = partial(announce, MoveGoal(arranger.moving, planner.goal, planner.scene, uuid4()))
+            done = run_goal(planner, observers[arranger.moving], watch, tell, confirm, watch.obstacles, clock)
             arranger.end_move(None if done.reached else PushError(done.error_code, done.error_msg))
+            seen = watch.look_at_all(done.estimate if done.reached else None, clear_view)
     except PushError as error:
         ending = error
-    pushes, seconds = arranger.pushes.total(), clock() - began_s
-    on_event(
-        done := Event(Phase.DONE, pushes, error_code=ending.code, error_msg=ending.message, seconds=seconds)
-    )
+    done = Event(Phase.DONE, arranger.pushes.total(), error_code=ending.code, error_msg=ending.message)
+    on_event(done := replace(done, seconds=clock() - began_s, objects=arranger.states))
     return done
 
 
@@ -62,7 +67,7 @@ class _Watch:
 
     arranger: Arranger
     observers: Mapping[str, Observer]
-    executor: Executor
+    executors: Mapping[str, Executor]
     listed: Callable[[], Sequence[Obstacle]] | None
 
     def look_at_all(
@@ -92,7 +97,7 @@ class _Watch:
         return self.arranger.obstacles()
 
     def tip(self) -> Position | None:
-        return self.executor.tip()
+        return self.executors[self.arranger.moving].tip()
 
     def execute(
         self,
@@ -114,13 +119,17 @@ class _Watch:
                         "another object moved", "keep hands off the table, and check the tracking"
                     )
 
-        return self.executor.execute(push, table, check, stay, steer)
+        return self.executors[self.arranger.moving].execute(push, table, check, stay, steer)
+
+    @cached_property
+    def _live(self) -> dict[str, LiveObserver]:
+        return {name: each for name, each in self.observers.items() if isinstance(each, LiveObserver)}
 
     def _has_one_moved(self) -> bool:
         """One that is hidden is taken to stand where it stood."""
         seen = {}
-        for name, observer in self.observers.items():
-            if name != self.arranger.moving and isinstance(observer, LiveObserver):
+        for name, observer in self._live.items():
+            if name != self.arranger.moving:
                 with suppress(PushError):
                     seen[name] = observer.sight()
         return self.arranger.notice({name: each for name, each in seen.items() if each})

@@ -1,13 +1,19 @@
 """The loop's `Event` as the fields of a `PushEvent`, for `push_server` and for recording without ROS."""
 
 from collections.abc import Callable
+from functools import lru_cache
+from math import nan
 from typing import Any
 
+from push_controller.arranging.progress import ObjectState
 from push_controller.execution.loop import Event
-from push_core import Pose2D, Push
+from push_controller.goals.pose_goal import PoseGoal
+from push_core import Pose2D, Push, Scene
 
 EVENT_VERSION = 1
+NOWHERE = Pose2D(nan, nan, nan)
 _MAX_SAMPLED = 64
+_yaml_of = lru_cache(maxsize=1)(Scene.to_yaml)
 
 Build = Callable[..., Any]
 """Makes a message from its type, as in `push_msgs/msg/Push`, and its fields."""
@@ -27,9 +33,25 @@ def _build_push(build: Build, push: Push) -> Any:
     return build("push_msgs/msg/Push", start_x=start_x, start_y=start_y, end_x=end_x, end_y=end_y)
 
 
-def event_fields(event: Event, build: Build, epoch_s: float = 0.0) -> dict[str, Any]:
-    """All that the loop knows, which leaves header, goal and set-up. `epoch_s` is added to its stamps."""
+def build_object(build: Build, state: ObjectState) -> Any:
+    poses = {key: build_pose(build, getattr(state, key) or NOWHERE) for key in ("pose", "target")}
+    return build("push_msgs/msg/ObjectState", **vars(state) | poses)
+
+
+def pose_goal_fields(goal: PoseGoal, build: Build) -> dict[str, Any]:
+    return {
+        "target": build_pose(build, goal.target),
+        "position_tolerance": float(goal.position_tolerance_m),
+        "yaw_tolerance": float(goal.yaw_tolerance_rad),
+        "ignore_yaw": goal.ignore_yaw,
+        "any_symmetric_yaw": goal.any_symmetric_yaw,
+    }
+
+
+def event_fields(event: Event, build: Build, epoch_s: float = 0.0, **context: Any) -> dict[str, Any]:
+    """`context` has what the loop does not know: header, goal and set-up. `epoch_s` is added to stamps."""
     fields: dict[str, Any] = {
+        **context,
         "version": EVENT_VERSION,
         "phase": event.phase.value,
         "pushes": event.pushes,
@@ -39,6 +61,15 @@ def event_fields(event: Event, build: Build, epoch_s: float = 0.0) -> dict[str, 
         "error_msg": event.error_msg,
         "reason": event.reason.value,
     }
+    if event.objects:
+        fields["arrangement_id"] = context["goal_id"]
+        fields["objects"] = [build_object(build, each) for each in event.objects]
+    if move := event.move:
+        fields |= pose_goal_fields(move.goal, build) | {
+            "goal_id": build("unique_identifier_msgs/msg/UUID", uuid=list(move.id.bytes)),
+            "moving": move.name,
+            "scene": _yaml_of(move.scene),
+        }
     if estimate := event.estimate:
         fields |= {
             "has_estimate": True,

@@ -13,6 +13,7 @@ from push_arm import Execution, Executor, Unplannable
 from push_arm.motion.executor import Withdrawn, unmonitored
 from push_arm.motion.stroke import Order
 from push_arm.motion.ways import is_level
+from push_controller.arranging.progress import MoveGoal, ObjectState
 from push_controller.execution.guard import has_moved, with_unlisted
 from push_controller.planning.plan import Plan, Stretch
 from push_controller.planning.planner import PushPlanner
@@ -64,6 +65,7 @@ class Event:
     holds a whole push: its plan, what the tip did, and the pose afterwards. The `OBSERVING` event after a
     push that was not made has the `reason`. A stroke that is steered counts as one push: it has a `PUSHING`
     event for each plan, and `stretches` with its execution. `seconds` is set once the goal is `DONE`.
+    The events of an arrangement have all `objects`, and each but its last has the `move` that it is about.
     """
 
     phase: Phase
@@ -79,6 +81,8 @@ class Event:
     reason: Reason = Reason.NONE
     stretches: tuple[Stretch, ...] = ()
     seconds: float = nan
+    objects: tuple[ObjectState, ...] = ()
+    move: MoveGoal | None = None
 
     @property
     def pose(self) -> Pose2D | None:

@@ -2,11 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from push_arm import Executor
+from push_controller.arranging.arranger import Arranger
+from push_controller.arranging.loop import run_arrangement
 from push_controller.execution.confirmation import Confirmation
 from push_controller.execution.guard import GuardedExecutor
 from push_controller.execution.live_scene import LiveScene
@@ -28,7 +30,7 @@ class Request:
 
     claimant: Claimant
     content: object
-    new_planner: Callable[[Scene], PushPlanner]
+    new_planner: Callable[[Scene], PushPlanner | Arranger]
     on_event: Callable[[Event], None]
     on_progress: Callable[[Event], None] = lambda event: None
     latest: Event = field(default_factory=lambda: Event(Phase.OBSERVING))
@@ -36,7 +38,8 @@ class Request:
     ended: threading.Event = field(default_factory=threading.Event)
 
     def announce(self, event: Event) -> None:
-        self.latest = event
+        if not (event.move and event.phase is Phase.DONE):  # An arrangement goes on after a move.
+            self.latest = event
         self.on_event(event)
         if event.phase is not Phase.DONE:
             for each in (self, *self.joined):
@@ -60,22 +63,25 @@ class Request:
 
 
 class GoalRunner:
-    """All of `push_server` but its messages. `new_observer` makes a goal's observer from its interrupt.
+    """All of `push_server` but its messages. `new_observers` makes a goal's observers from its interrupt.
 
     `on_arm_fault` must stop every goal that has arrived, and is called before another can have the arm.
+    `clear_view` is as for `run_arrangement`, and is not used while motions need a confirmation.
     """
 
     def __init__(
         self,
         live: LiveScene,
-        new_observer: Callable[[Interrupt], StreamObserver],
+        new_observers: Callable[[Interrupt], Mapping[str, StreamObserver]],
         executor: Executor,
         succession: Succession,
         on_arm_fault: Callable[[str], None],
         confirmation: Confirmation | None = None,
+        clear_view: Callable[[Interrupt], None] | None = None,
     ) -> None:
         self._live = live
-        self._new_observer = new_observer
+        self._new_observers = new_observers
+        self._clear_view = None if confirmation else clear_view
         self._executor = executor
         self._succession = succession
         self._on_arm_fault = on_arm_fault
@@ -124,8 +130,8 @@ class GoalRunner:
 
         def validate() -> None:
             """Only planning shows that there is no route, or that a tolerance is too fine for a look."""
-            trial, look, now = request.new_planner(scene), self._last_look, observer.newest
-            if self._succession.is_busy and look and now:
+            trial, look, now = request.new_planner(scene), self._last_look, observers[first].newest
+            if isinstance(trial, PushPlanner) and self._succession.is_busy and look and now:
                 trial.next_push(now.pose, look.covariance)
 
         def note(event: Event) -> None:
@@ -135,11 +141,18 @@ class GoalRunner:
                 self._on_arm_fault(event.error_msg)
             request.announce(event)
 
-        observer = self._new_observer(check)
+        observers, first = self._new_observers(check), next(iter(scene.prisms))
         with self._succession.in_charge(request.claimant, validate):
-            guarded = GuardedExecutor(self._executor, self._live, observer)
+            guards = {
+                name: GuardedExecutor(self._executor, self._live, each) for name, each in observers.items()
+            }
             confirm = partial(self._confirmation.wait, interrupt=check) if self._confirmation else None
-            run_goal(request.new_planner(scene), observer, guarded, note, confirm, self._live.obstacles)
+            planner, obstacles = request.new_planner(scene), self._live.obstacles
+            if isinstance(planner, Arranger):
+                clear_view = partial(self._clear_view, check) if self._clear_view else None
+                run_arrangement(planner, observers, guards, note, confirm, obstacles, clear_view=clear_view)
+            else:
+                run_goal(planner, observers[first], guards[first], note, confirm, obstacles)
 
 
 def _internal(error: Exception) -> PushError:

@@ -21,15 +21,17 @@ from push_controller.planning.rollout import Cost, name_of
 from push_controller.planning.route import Route
 from push_controller.planning.run_up import joint_place, shortened
 from push_controller.planning.sensing import (
+    VAGUE_M,
     check_confirmable,
     checked_estimate,
-    is_confirmable,
+    is_decided,
+    is_far,
     safe_contacts,
 )
 from push_controller.planning.stalls import StallDetector
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_core.geometry.contacts import Contacts
-from push_core.pose import Array, Point, pose_errors
+from push_core.pose import Array, Point
 from push_dynamics import Dynamics, History, load_model
 from push_dynamics.support import check_slides, check_trained_on
 
@@ -39,8 +41,7 @@ _MAX_REJECTIONS = 30
 _ATTEMPTS = 3
 
 _LEAST_STEERED_M = 0.012  # Nearer to the goal, a look at rest is worth its time.
-_FAR_MARGINS, _PLAIN_MARGINS = 15, 2
-_VAGUE_M = 0.006
+_FAR_MARGINS = 15
 
 
 class PushPlanner:
@@ -128,13 +129,14 @@ class PushPlanner:
         """Whether a quick look will do: it shows the goal unmet, and is sharp enough for what is left."""
         seen = checked_estimate(self.scene, seen.pose, seen.covariance)
         aim = self.aim_at(seen.pose)
-        is_sharp = self._is_far(seen, _FAR_MARGINS) or aim.is_sharp(seen.covariance)
+        is_sharp = is_far(self.scene, aim, seen, _FAR_MARGINS, self.pushes > 0) or aim.is_sharp(
+            seen.covariance
+        )
         return is_sharp and not aim.is_within_tolerance(seen.pose)
 
     def is_decided_by(self, seen: Estimate) -> bool:
         """Whether a longer look would change nothing: the goal is surely reached, or plainly not."""
-        seen = checked_estimate(self.scene, seen.pose, seen.covariance)
-        return self.aim_at(seen.pose).reached(seen) or self._is_far(seen, _PLAIN_MARGINS)
+        return is_decided(self.scene, self.aim_at(seen.pose), seen, self.pushes > 0)
 
     @property
     def expects_more(self) -> bool:
@@ -216,11 +218,11 @@ class PushPlanner:
         aim, footprint = self.aim_at(start.pose), self.scene.object.footprint
         doubt_m = sum(float(self._limits.straying_m(each).sum()) for each in unseen)
         allowed_m = self._max_push_m - sum(float(each.strokes_m.sum()) for each in unseen)
-        room_m = min(map(float, self._limits.room(np.array(start.pose), doubt_m + _VAGUE_M).values()))
+        room_m = min(map(float, self._limits.room(np.array(start.pose), doubt_m + VAGUE_M).values()))
         distance_m, angle_rad = aim.errors(start.pose)
         if (
             min(allowed_m, distance_m + footprint.lever_m * angle_rad) < _LEAST_STEERED_M
-            or not outline_margin_m(footprint, start) < min(room_m - doubt_m, _VAGUE_M)
+            or not outline_margin_m(footprint, start) < min(room_m - doubt_m, VAGUE_M)
             or (self._route and self._route.target != aim.target)
         ):
             return None
@@ -252,14 +254,6 @@ class PushPlanner:
         self._stalls.start_afresh()
         self._goal_is_checked = False
         self._check_goal()
-
-    def _is_far(self, seen: Estimate, margins: float) -> bool:
-        """Whether so many of a look's margins are left to go. The first must be able to confirm a goal."""
-        aim, footprint = self.aim_at(seen.pose), self.scene.object.footprint
-        distance_m, angle_rad = pose_errors(seen.pose, aim.target)
-        left_m = float(distance_m + footprint.lever_m * angle_rad * aim.has_yaw)
-        is_far = outline_margin_m(footprint, seen) < min(left_m / margins, _VAGUE_M)
-        return is_far and (self.pushes > 0 or is_confirmable(aim, seen.covariance))
 
     def _problem(self, start: Estimate, aim: Aim, tip: Position | None) -> Problem:
         contacts = safe_contacts(self._contacts, start)

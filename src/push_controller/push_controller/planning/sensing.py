@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from push_controller.goals.goal import Aim, outline_margin_m, sensing_margins
 from push_core import ErrorCode, Estimate, Footprint, Pose2D, PushError, Scene
 from push_core.geometry.contacts import Contacts
-from push_core.pose import Array, from_frame, into_frame, wrap
+from push_core.pose import Array, from_frame, into_frame, pose_errors, wrap
 
+VAGUE_M = 0.006
+_PLAIN_MARGINS = 2
 _MAX_OUTLINE_MARGIN_M = 0.025
 _SENSING_M = 0.005
 _MODEL_SHARE = 0.6
@@ -52,6 +54,20 @@ def is_confirmable(aim: Aim, covariance: Array) -> bool:
     """Whether `check_confirmable` passes."""
     finest = _LEAST_ROOM * np.array(sensing_margins(covariance))
     return bool((finest <= [aim.position_tolerance_m, aim.yaw_tolerance_rad]).all())
+
+
+def is_far(scene: Scene, aim: Aim, seen: Estimate, margins: float, has_begun: bool) -> bool:
+    """Whether so many of a look's margins are left to go. A goal's first look must be able to confirm it."""
+    footprint, (distance_m, angle_rad) = scene.object.footprint, pose_errors(seen.pose, aim.target)
+    left_m = float(distance_m + footprint.lever_m * angle_rad * aim.has_yaw)
+    is_plain = outline_margin_m(footprint, seen) < min(left_m / margins, VAGUE_M)
+    return is_plain and (has_begun or is_confirmable(aim, seen.covariance))
+
+
+def is_decided(scene: Scene, aim: Aim, seen: Estimate, has_begun: bool = False) -> bool:
+    """Whether a longer look would change nothing: the goal is surely reached, or plainly not."""
+    seen = checked_estimate(scene, seen.pose, seen.covariance)
+    return aim.reached(seen) or is_far(scene, aim, seen, _PLAIN_MARGINS, has_begun)
 
 
 def check_confirmable(aim: Aim, covariance: Array, code: ErrorCode = ErrorCode.INVALID_GOAL) -> None:

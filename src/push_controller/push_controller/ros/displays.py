@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from collections.abc import Mapping
 from typing import Any
 
 from push_msgs.msg import PushEvent
@@ -29,12 +30,16 @@ _FAULTS = (
 )
 
 
+def _age_s(stream: PoseStream) -> float:
+    return stream.stamp_clock() - stream.estimates[-1].stamp_s if stream.estimates else math.inf
+
+
 class Displays:
     """Call it on the thread that spins the node, and `show_scene` before that starts."""
 
-    def __init__(self, node: PushNode[Any], stream: PoseStream) -> None:
+    def __init__(self, node: PushNode[Any], streams: Mapping[str, PoseStream]) -> None:
         self.obstacle_problem = ""
-        self._stream = stream
+        self._streams = streams
         self._goal = self._latest = PushEvent()
         self._trail: deque[Pose2D] = deque(maxlen=_TRAIL_POINTS)
         self._fixtures: list[Marker] = []
@@ -54,17 +59,12 @@ class Displays:
         """A goal that is refused shows its reason, and leaves the drawing of the one before."""
         self._latest, self._repeat_at_s = event, 0.0
         if event.goal_id != self._goal.goal_id:
-            if event.phase == Phase.DONE:
+            if event.phase == Phase.DONE and not event.objects:
                 return
             self._trail.clear()
         self._goal = event
         if event.phase == Phase.PLANNING:
             self._extend_trail(planar_from(event.pose))
-
-    @property
-    def _pose_age_s(self) -> float:
-        stream = self._stream
-        return stream.stamp_clock() - stream.estimates[-1].stamp_s if stream.estimates else math.inf
 
     def _extend_trail(self, pose: Pose2D) -> None:
         if not self._trail or math.dist(self._trail[-1][:2], pose[:2]) > _TRAIL_STEP_M:
@@ -73,15 +73,18 @@ class Displays:
     def _draw_object(self) -> None:
         if not self._objects.get_subscription_count():
             return
-        pose = self._stream.estimates[-1].pose if self._pose_age_s < _STALE_S else None
+        poses = {
+            name: each.estimates[-1].pose for name, each in self._streams.items() if _age_s(each) < _STALE_S
+        }
+        pose = poses.get(self._goal.moving or next(iter(self._streams)))
         if pose and self._goal.phase == Phase.PUSHING:
             self._extend_trail(pose)
-        self._objects.publish(MarkerArray(markers=markers.object_markers(self._scene, pose, self._trail)))
+        self._objects.publish(MarkerArray(markers=markers.object_markers(self._scene, poses, self._trail)))
 
     def _draw_plan(self) -> None:
         scene, now_s = self._scene, time.monotonic()
-        if self._stream.unlisted is not self._unlisted:
-            self._unlisted, self._fixtures, self._repeat_at_s = self._stream.unlisted, [], 0.0
+        if (unlisted := next(iter(self._streams.values())).unlisted) is not self._unlisted:
+            self._unlisted, self._fixtures, self._repeat_at_s = unlisted, [], 0.0
         if now_s < self._repeat_at_s or not self._plans.get_subscription_count():
             return
         self._repeat_at_s = now_s + _REPEAT_S
@@ -93,10 +96,11 @@ class Displays:
         self._plans.publish(MarkerArray(markers=[*self._fixtures, *drawn]))
 
     def _assess(self) -> dict[str, Health]:
-        goal, age_s, problem = self._goal, self._pose_age_s, self.obstacle_problem
+        stream = max(self._streams.values(), key=_age_s)
+        goal, age_s, problem = self._goal, _age_s(stream), self.obstacle_problem
         level = ERROR if goal.error_code in _FAULTS else WARN if goal.error_code else OK
         seen = age_s < _STALE_S
-        sight = "seen" if seen else str(self._stream.problem or "no fresh object_pose")
+        sight = "seen" if seen else str(stream.problem or "no fresh object_pose")
         return {
             "goal": Health(
                 level, markers.status_text(goal), {"pushes": goal.pushes, "planning_s": goal.planning_time}

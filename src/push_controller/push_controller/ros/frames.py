@@ -1,11 +1,12 @@
 """Goals that are given in another TF frame than `table`."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Pose, Quaternion, Transform
-from push_msgs.action import FollowPath
+from push_msgs.action import Arrange, FollowPath
 from rclpy.node import Node
 from rclpy.time import Time
 from scipy.spatial.transform import Rotation
@@ -15,6 +16,7 @@ from push_controller.ros.requests import Request, is_oriented
 from push_core import ErrorCode, PushError
 from push_core.ros.actions import defer
 from push_core.ros.conversions import TABLE_FRAME, point_message
+from push_core.scene.schema import MAX_OBJECTS
 from push_core.waiting import Interrupt, wait_until
 
 _LOOK_UP_S = 3.0
@@ -40,6 +42,11 @@ def look_up(node: Node, interrupt: Interrupt, frame: str) -> Transform:
 
 def move_to_table_frame(request: Request, locate: Callable[[str], Transform]) -> None:
     """Rewrite every pose of a request. A path's header and its poses must not name different frames."""
+    if isinstance(request, Arrange.Goal):
+        locate = cache(locate)
+        for each in request.goals[: MAX_OBJECTS + 1]:
+            move_to_table_frame(each, locate)
+        return
     if isinstance(request, FollowPath.Goal):
         if request.orientations == request.ORIENTATIONS_IF_GIVEN:  # They are given or not in their own frame.
             given = is_oriented(request)

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import shapely
@@ -52,19 +52,33 @@ def unlisted_marker(things: Sequence[Obstacle]) -> Marker:
     return solids("unlisted", [(each.footprint, each.pose, 0.0, each.height) for each in things], _UNLISTED)
 
 
-def object_markers(scene: Scene, pose: Pose2D | None, trail: Sequence[Pose2D]) -> list[Marker]:
-    body, poses = scene.object, [pose] if pose else []
-    return [
-        solids("object", [(body.footprint, each, 0.0, body.height) for each in poses], _OBJECT),
-        lines("object's top", _with_heading(scene, poses), body.height + 0.001, _OBJECT_EDGE, 0.002),
-        lines("trail", chain(trail), 0.004, _OBJECT[:7], 0.004),
-    ]
+def object_markers(scene: Scene, poses: Mapping[str, Pose2D], trail: Sequence[Pose2D]) -> list[Marker]:
+    drawn = [lines("trail", chain(trail), 0.004, _OBJECT[:7], 0.004)]
+    for number, (name, body) in enumerate(scene.prisms.items()):
+        seen = [poses[name]] if name in poses else []
+        own = [
+            solids("object", [(body.footprint, each, 0.0, body.height) for each in seen], _OBJECT),
+            lines(
+                "object's top", _with_heading(body.footprint, seen), body.height + 0.001, _OBJECT_EDGE, 0.002
+            ),
+        ]
+        if scene.objects:
+            x, y = from_frame(poses.get(name, _ORIGIN), body.footprint.centroid)
+            own.append(text("names", name * bool(seen), (x, y, body.height + _TEXT_M), _INK, 0.8 * _TEXT_M))
+        for marker in own:
+            marker.id = number
+        drawn += own
+    return drawn
 
 
 def goal_markers(scene: Scene, event: PushEvent) -> list[Marker]:
     """Pushes are drawn above the object, since most of their length lies within it."""
-    footprint, above_m = scene.object.footprint, scene.object.height + 0.004
-    target = [planar_from(event.target)] if event.phase else []
+    prisms = scene.prisms
+    body = prisms.get(event.moving, scene.object)
+    footprint, above_m = body.footprint, body.height + 0.004
+    targets = [(footprint, event.target)] if event.phase else []
+    targets += [(prisms[each.name].footprint, each.target) for each in event.objects if each.name in prisms]
+    goals = [_with_heading(shape, [planar_from(at)]) for shape, at in targets if math.isfinite(at.x)]
     path = floats_from(event.waypoints, -1, 3)
     path = np.vstack([path[:: len(path) // _MAX_DRAWN_WAYPOINTS + 1], path[-1:]])
     # A plan is shown from when it is made until the next one is.
@@ -74,7 +88,7 @@ def goal_markers(scene: Scene, event: PushEvent) -> list[Marker]:
     predicted = [planar_from(plan.predicted)] if plan.has_plan else []
     stops = route[_ROUTE_POSES_PER_OUTLINE:-1:_ROUTE_POSES_PER_OUTLINE]
     return [
-        lines("goal", _with_heading(scene, target), 0.004, _GOAL, 0.004),
+        lines("goal", np.concatenate([np.zeros((0, 2, 2)), *goals]), 0.004, _GOAL, 0.004),
         lines("path", chain(path), 0.003, _GOAL, 0.003),
         lines("route", chain(route), 0.003, _ROUTE, 0.003),
         lines("route's poses", outlines(footprint, stops), 0.003, _ROUTE + "60", 0.0015),
@@ -94,6 +108,12 @@ def status_marker(scene: Scene, event: PushEvent) -> Marker:
 
 def status_text(event: PushEvent) -> str:
     """RViz's font has nothing beyond ASCII."""
+    if event.objects and not (event.moving or event.error_code):
+        return f"All {len(event.objects)} objects are in place, after {event.pushes} pushes"
+    return f"{event.moving}: " * bool(event.moving) + _status_of_one(event)
+
+
+def _status_of_one(event: PushEvent) -> str:
     errors = f"{event.position_error * 1000:.1f} mm and {math.degrees(event.yaw_error):.1f} deg"
     if event.error_code:
         return f"{ErrorCode(event.error_code).name}: {event.error_msg.translate(_AS_ASCII)}"
@@ -121,7 +141,6 @@ def _ticks(half_m: float) -> Array:
     return np.arange(-(half_m // _GRID_M), half_m // _GRID_M + 1) * _GRID_M
 
 
-def _with_heading(scene: Scene, poses: Sequence[Pose2D]) -> Array:
-    footprint = scene.object.footprint
+def _with_heading(footprint: Footprint, poses: Sequence[Pose2D]) -> Array:
     headings = [from_frame(pose, [(0.0, 0.0), (footprint.sides_m[1] / 3, 0.0)]) for pose in poses]
     return np.concatenate([outlines(footprint, poses), arrows(headings)])

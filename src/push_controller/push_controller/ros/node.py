@@ -1,36 +1,39 @@
-"""`push_server`: the closed loop behind the `push_to_pose` and `follow_path` actions."""
+"""`push_server`: the closed loop behind the `push_to_pose`, `follow_path` and `arrange` actions."""
 
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
-from push_msgs.action import FollowPath, PushToPose
-from push_msgs.msg import ArmStatus, PushEvent, TrackerStatus
+from geometry_msgs.msg import PoseStamped
+from push_msgs.action import Arrange, FollowPath, PushToPose
+from push_msgs.msg import ArmStatus, PushEvent
 from pydantic import Field
 from rclpy.action import ActionClient
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_srvs.srv import Trigger
 
 from push_arm.ros.client import RemoteExecutor
-from push_controller import Goal, PoseGoal, PushPlanner
+from push_arm.ros.parking import RemoteParking
+from push_controller import Arranger, Goal, PoseGoal, PushPlanner
+from push_controller.arranging.progress import Arrangement
 from push_controller.execution.confirmation import Confirmation
 from push_controller.execution.loop import Event
 from push_controller.execution.runner import GoalRunner, Request
 from push_controller.execution.succession import Succession
 from push_controller.planning.own import load_cost
+from push_controller.planning.planner import MAX_PUSHES
 from push_controller.planning.presets import preset_named
 from push_controller.ros import conversions, frames, requests
 from push_controller.ros.displays import Displays
+from push_controller.ros.pose_topics import PoseTopics
 from push_controller.ros.scene_topics import SceneTopics
-from push_core import ErrorCode, Pose2D, PushError, Scene
+from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, Scene
 from push_core.ros.actions import Job, JobServer, defer
-from push_core.ros.conversions import estimate_from, header_message
-from push_core.ros.node import LATCHED, PushNode, SceneParameters, run_node
+from push_core.ros.conversions import header_message
+from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_core.waiting import Interrupt
+from push_dynamics import Dynamics
 from push_dynamics.ros.client import DynamicsClients, RemoteDynamics
-from push_perception.calibration.tip_check import LATENCY_S
-from push_perception.fusion import Fusion
-from push_perception.observer import Fuser, PoseStream, StreamObserver, Timeouts
-from push_perception.outside.source import OutsideSource
+from push_perception.observer import StreamObserver, Timeouts
 
 
 class ServerParameters(SceneParameters):
@@ -65,30 +68,29 @@ class PushServer(PushNode[ServerParameters]):
         self._costs = [load_cost(name) for name in self._cost_names]
         scene = settings.load_scene()
         _warm_up(settings.preset)
-        self._is_tracked = settings.use_camera and scene.camera is not None
-        self._stream = PoseStream(self.now_s, scene.object.footprint.symmetry if self._is_tracked else 1)
-        self._outside = OutsideSource(scene.marker.error if scene.marker and settings.use_camera else None)
-        self._displays = Displays(self, self._stream)
+        self._poses = {
+            name: PoseTopics(self, scene, name, settings.use_camera, partial(self._is_decided, name))
+            for name in scene.prisms
+        }
+        self._displays = Displays(self, {name: each.stream for name, each in self._poses.items()})
         self._scene = SceneTopics(self, scene, self._displays)
         self._confirmation = Confirmation(settings.confirm_timeout_s)
         timeouts = Timeouts(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
         arm_timeouts_s = settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s
         succession = Succession(settings.push_timeout_s)
-        self._planner: PushPlanner | None = None  # The latest, which knows the object best.
+        self._planner: PushPlanner | Arranger | None = None  # The latest, which knows the object best.
         self._runner = GoalRunner(
             self._scene.live,
-            partial(StreamObserver, self._stream, self._fuser, timeouts),
+            partial(self._observers, timeouts),
             RemoteExecutor(self, *arm_timeouts_s, self._scene.copy.is_settled),
             succession,
             self._stop_goals,
             self._confirmation if settings.confirm else None,
+            RemoteParking(self, settings.arm_timeout_s, settings.push_timeout_s).park,
         )
 
-        self._last_poses = self.create_publisher(PoseWithCovarianceStamped, "last_object_pose", LATCHED)
         self._events = self.create_publisher(PushEvent, "push_events", 100)
-        self.create_subscription(PoseWithCovarianceStamped, "object_pose", self._see, qos_profile_sensor_data)
-        self.create_subscription(TrackerStatus, "tracker_status", self._hear, qos_profile_sensor_data)
-        self.follow_unlisted(partial(setattr, self._stream, "unlisted"))
+        self.follow_unlisted(self._hear_unlisted)
         self._arm_fault = ""
         statuses = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self.create_subscription(ArmStatus, "arm_status", self._hear_arm, statuses)
@@ -101,7 +103,11 @@ class PushServer(PushNode[ServerParameters]):
         self._dynamics = DynamicsClients(self, settings.dynamics_timeout_s)
         self._servers = [
             JobServer(self, action, name, partial(self._serve, action), succession.note_cancel)
-            for action, name in ((FollowPath, "follow_path"), (PushToPose, "push_to_pose"))
+            for action, name in (
+                (Arrange, "arrange"),
+                (FollowPath, "follow_path"),
+                (PushToPose, "push_to_pose"),
+            )
         ]
 
     def wind_down(self) -> bool:
@@ -112,20 +118,9 @@ class PushServer(PushNode[ServerParameters]):
         given = self._confirmation.give()
         return Trigger.Response(success=given, message="Confirmed" if given else "no push is waiting")
 
-    def _see(self, message: PoseWithCovarianceStamped) -> None:
-        try:
-            estimate = estimate_from(message)
-            self._stream.add(estimate if self._is_tracked else self._outside.watch(estimate))
-            if self._stream.keeps_front:  # A restarted tracker learns the object's front from this.
-                self._last_poses.publish(message)
-        except ValueError as error:
-            self._stream.report(PushError(ErrorCode.CAMERA_FAULT, f"object_pose: {error}"))
-
-    def _hear(self, status: TrackerStatus) -> None:
-        if status.error_code != ErrorCode.NONE:
-            lost = status.error_code == ErrorCode.OBJECT_LOST
-            code = ErrorCode.OBJECT_LOST if lost else ErrorCode.CAMERA_FAULT
-            self._stream.report(PushError(code, status.error_msg))
+    def _hear_unlisted(self, unlisted: tuple[Obstacle, ...]) -> None:
+        for each in self._poses.values():
+            each.stream.unlisted = unlisted
 
     def _hear_arm(self, status: ArmStatus) -> None:
         self._arm_fault = status.fault
@@ -137,11 +132,31 @@ class PushServer(PushNode[ServerParameters]):
         for server in self._servers:
             server.stop_all(ErrorCode.ARM_FAULT, fault)
 
-    def _fuser(self, after_s: float, quick: bool) -> Fuser:
-        if not self._is_tracked:
-            return self._outside.look(quick)
-        scene, is_enough = self._scene.live.scene, self._planner.is_decided_by if self._planner else None
-        return Fusion(scene, after_s, quick=quick, settled_s=self.now_s() + LATENCY_S, is_enough=is_enough)
+    def _observers(self, timeouts: Timeouts, interrupt: Interrupt) -> dict[str, StreamObserver]:
+        return {
+            name: StreamObserver(each.stream, each.fuser, timeouts, interrupt)
+            for name, each in self._poses.items()
+        }
+
+    def _is_decided(self, name: str, seen: Estimate) -> bool:
+        planner = self._planner
+        if isinstance(planner, Arranger):
+            return planner.is_decided_by(name, seen)
+        return bool(planner and planner.is_decided_by(seen))
+
+    def _new_planner(
+        self, scene: Scene, goal: Goal | Arrangement, model: Dynamics, limit: int | None
+    ) -> PushPlanner | Arranger:
+        """It starts from what the one before has learned."""
+        how, last = (self.settings.preset, self.settings.seed, model, self._costs, limit), self._planner
+        if isinstance(goal, Arrangement):
+            known = last.experience if isinstance(last, Arranger) else None
+            self._planner = Arranger(scene, goal.goals, *how, goal.interchangeable, known)
+        else:
+            self._planner = PushPlanner(
+                scene, goal, *how, last.experience if isinstance(last, PushPlanner) else None
+            )
+        return self._planner
 
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request
@@ -149,21 +164,16 @@ class PushServer(PushNode[ServerParameters]):
             if fault := self._arm_fault:  # Nobody should be asked to allow a push that cannot be made.
                 raise PushError(ErrorCode.ARM_FAULT, f"an earlier fault awaits `push recover`: {fault}")
             frames.move_to_table_frame(sent, partial(frames.look_up, self, job.check))
-            goal: Goal | PushError = requests.goal_from(sent)
+            goal: Goal | Arrangement | PushError = requests.goal_from(sent)
         except PushError as refusal:
             goal = refusal
         asked, model = requests.goal_fields(sent), RemoteDynamics(self._dynamics, self._model, job.check)
-        content = goal if isinstance(goal, PushError) else (action, asked)
+        content = goal if isinstance(goal, PushError | Arrangement) else asked
 
-        def new_planner(scene: Scene) -> PushPlanner:
+        def new_planner(scene: Scene) -> PushPlanner | Arranger:
             if isinstance(goal, PushError):
                 raise goal
-            limit = sent.max_pushes or None
-            experience = self._planner.experience if self._planner else None
-            self._planner = PushPlanner(
-                scene, goal, settings.preset, settings.seed, model, self._costs, limit, experience
-            )
-            return self._planner
+            return self._new_planner(scene, goal, model, sent.max_pushes or None)
 
         def announce(event: Event) -> None:
             message = conversions.event_message(
@@ -184,7 +194,11 @@ class PushServer(PushNode[ServerParameters]):
         def give_feedback(event: Event) -> None:
             job.publish_feedback(conversions.feedback_message(action, event))
 
-        done = self._runner.run(Request(job, content, new_planner, announce, give_feedback))
+        done = self._runner.run(
+            Request(
+                job, (action, content, sent.max_pushes or MAX_PUSHES), new_planner, announce, give_feedback
+            )
+        )
         outcome = f"{done.error_code.name}: {done.error_msg}" if done.error_code else "reached"
         self.get_logger().info(f"goal {job.order + 1} ended after {done.pushes} pushes, {outcome}")
         return conversions.result_message(action, done)

@@ -1,26 +1,44 @@
-"""What clients ask of `push_server`: goals of both actions, and other obstacles."""
+"""What clients ask of `push_server`: goals of its actions, and other obstacles."""
 
 import math
 from typing import Any, TypeAlias
 
 import numpy as np
 from geometry_msgs.msg import Pose, PoseStamped
-from push_msgs.action import FollowPath, PushToPose
-from push_msgs.msg import ObstacleArray
+from push_msgs.action import Arrange, FollowPath, PushToPose
+from push_msgs.msg import ObjectGoal, ObstacleArray
 from pydantic import ValidationError
 
+from push_controller.arranging.arranger import naming
+from push_controller.arranging.progress import Arrangement
+from push_controller.goals.goal import invalid_goal
 from push_controller.goals.path_goal import MAX_WAYPOINTS, PathGoal
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD, PoseGoal
 from push_controller.planning.planner import MAX_PUSHES
 from push_core import ErrorCode, Obstacle, Pose2D, PushError
 from push_core.ros import conversions
-from push_core.scene.schema import MAX_OBSTACLES
+from push_core.scene.schema import MAX_OBJECTS, MAX_OBSTACLES
 
-Request: TypeAlias = PushToPose.Goal | FollowPath.Goal
+Request: TypeAlias = PushToPose.Goal | FollowPath.Goal | Arrange.Goal
 
 
-def goal_from(request: Request) -> PoseGoal | PathGoal:
+def goal_from(request: Request) -> PoseGoal | PathGoal | Arrangement:
     """The goal of a request in the table frame, or `PushError`. A tolerance of zero leaves the default."""
+    return _arrangement(request) if isinstance(request, Arrange.Goal) else _goal_of_one(request)
+
+
+def _arrangement(request: Arrange.Goal) -> Arrangement:
+    goals, groups = dict[str, Any](), dict[str, list[str]]()
+    for each in request.goals[: MAX_OBJECTS + 1]:
+        if each.name in goals:
+            raise invalid_goal(f"{each.name[:40]!r} has two goals")
+        with naming(each.name[:40]):
+            goals[each.name] = _goal_of_one(each)
+        groups.setdefault(each.group, []).append(each.name)
+    return Arrangement(goals, [names for group, names in groups.items() if group])
+
+
+def _goal_of_one(request: PushToPose.Goal | FollowPath.Goal | ObjectGoal) -> PoseGoal | PathGoal:
     try:
         if isinstance(request, FollowPath.Goal):
             return PathGoal(_waypoints(request), *_tolerances(request))
@@ -33,6 +51,11 @@ def goal_from(request: Request) -> PoseGoal | PathGoal:
 
 def goal_fields(request: Request) -> dict[str, Any]:
     """The part of a `PushEvent` that records the goal, be it good or bad."""
+    if isinstance(request, Arrange.Goal):  # The events of its moves have their own goals.
+        return {
+            "target": conversions.planar_message([math.nan] * 3),
+            "max_pushes": request.max_pushes or MAX_PUSHES,
+        }
     fields: dict[str, Any] = dict(
         zip(("position_tolerance", "yaw_tolerance"), _tolerances(request), strict=True)
     )

@@ -8,8 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from push_controller import Event, PathGoal, Phase, PoseGoal, PushPlanner
-from push_controller.execution.event_fields import build_pose, build_time, event_fields
+from push_controller import Arranger, Event, PathGoal, Phase, PoseGoal, PushPlanner
+from push_controller.execution.event_fields import (
+    NOWHERE,
+    build_pose,
+    build_time,
+    event_fields,
+    pose_goal_fields,
+)
 from push_controller.planning.planner import MAX_PUSHES
 from push_core import Estimate, Pose2D, Scene
 from push_core.pose import Array
@@ -34,7 +40,8 @@ _OPTICAL_FRAME = "kinect_depth"
 
 
 class RunRecorder:
-    """`setup` holds the fields of a `PushEvent` that describe the planner. A malformed goal is None.
+    """`setup` holds the fields of a `PushEvent` that describe the planner. A malformed goal is None,
+    and so is an arrangement, whose events hold its goals.
 
     Stamps are the simulator's time, counted on from the wall clock at the start.
     """
@@ -50,7 +57,7 @@ class RunRecorder:
         self._truth_due_s = 0.0
         self._write("scene", data=self._context["scene"])
 
-    def follow(self, planner: PushPlanner, world: World) -> None:
+    def follow(self, planner: PushPlanner | Arranger, world: World) -> None:
         """Record the planner's model and the truth, from now on."""
         self._context["model_identity"] = planner.model.describe().identity
         self._world = world
@@ -59,8 +66,9 @@ class RunRecorder:
     def write_event(self, event: Event) -> None:
         if self._world and event.phase is not Phase.PUSHING:
             self._write_truth(self._world)
-        fields = event_fields(event, build, self._epoch_s)
-        self._write(EVENTS, header=self._header(), **fields, **self._context)
+        self._write(
+            EVENTS, **event_fields(event, build, self._epoch_s, header=self._header(), **self._context)
+        )
 
     def write_frame(self, depth_m: Array, lens: Intrinsics, estimate: Estimate | None, **status: Any) -> None:
         height, width = depth_m.shape
@@ -116,16 +124,16 @@ class RecordedTracker(Tracker):
 
 def _goal_fields(goal: PoseGoal | PathGoal | None) -> dict[str, Any]:
     if goal is None:
-        return {"target": build_pose(build, Pose2D(math.nan, math.nan, math.nan))}
-    fields = {
+        return {"target": build_pose(build, NOWHERE)}
+    if isinstance(goal, PoseGoal):
+        return pose_goal_fields(goal, build)
+    return {
         "target": build_pose(build, goal.target),
         "position_tolerance": goal.position_tolerance_m,
         "yaw_tolerance": goal.yaw_tolerance_rad,
+        "waypoints": np.pad(goal.waypoints, [(0, 0), (0, 3 - goal.waypoints.shape[1])]).ravel(),
+        "ignore_yaw": not goal.path.has_yaw,
     }
-    if isinstance(goal, PoseGoal):
-        return fields | {"ignore_yaw": goal.ignore_yaw, "any_symmetric_yaw": goal.any_symmetric_yaw}
-    waypoints = np.pad(goal.waypoints, [(0, 0), (0, 3 - goal.waypoints.shape[1])])
-    return fields | {"waypoints": waypoints.ravel(), "ignore_yaw": not goal.path.has_yaw}
 
 
 def _pose_message(pose: Pose2D) -> Any:

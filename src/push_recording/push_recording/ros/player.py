@@ -53,7 +53,7 @@ class Player(PushNode[PlayerParameters]):
         }
         self._clock_outlet = self.create_publisher(Clock, "/clock", 1)
         self._stream = PoseStream(lambda: self._bag_s)
-        self._displays = Displays(self, self._stream)
+        self._displays = Displays(self, {"object": self._stream})
         self._scene_yaml = ""
         self._show_scene(settings.load_scene() if settings.scene else self._playback.scene)
         self.create_subscription(PoseWithCovarianceStamped, POSES, self._see, 10)
