@@ -39,7 +39,9 @@ class Cell:
         self.table, self.threads, self.live = table, threads, LiveScene(SCENE)
         self.go, self.moving, self.fault, self.planned_among = threading.Event(), threading.Event(), None, []
         self.succession, self.jobs = Succession(HUNG_S), []
-        self.runner = GoalRunner(self.live, self.observer, self, self.succession, self.stop_all)
+        self.runner = GoalRunner(
+            self.live, lambda check: {"object": self.observer(check)}, self, self.succession, self.stop_all
+        )
 
     def stop_all(self, fault):
         for job in self.jobs:

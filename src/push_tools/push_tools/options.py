@@ -41,10 +41,13 @@ Yaw = Annotated[float | None, typer.Argument(parser=angle, help="Target yaw: rad
 PathFile = Annotated[
     Path | None, typer.Option("--path", help="Follow the x,y[,yaw] rows of a CSV file instead.")
 ]
+GoalsFile = Annotated[
+    Path | None, typer.Option("--goals", help="Arrange several objects instead, as a YAML file says.")
+]
 Costs = Annotated[
     list[str] | None, typer.Option("--cost", metavar="MODULE:CLASS", help="Add a cost term of yours.")
 ]
-Start = Annotated[tuple[float, float, float], pose_option("Where the object starts.")]
+Start = Annotated[tuple[float, float, float], pose_option("Where an only object starts.")]
 SceneFile = Annotated[
     Path | None, typer.Option("--scene", help="Scene file; by default the packaged example.")
 ]

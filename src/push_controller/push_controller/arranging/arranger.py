@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from push_controller.arranging.floor import ASIDE_TOLERANCE_M, Floor, Move, Thin
 from push_controller.arranging.inspection import inspect
 from push_controller.arranging.order import Obstruction, Order
 from push_controller.arranging.progress import ObjectState
-from push_controller.arranging.sites import assigned, check_names, refined, sites_of
+from push_controller.arranging.sites import assigned, check_names, refined, sites_of, staying
 from push_controller.execution.guard import has_moved
 from push_controller.goals.goal import Aim, sensing_margins
 from push_controller.goals.pose_goal import PoseGoal
@@ -66,7 +65,7 @@ class Arranger:
         self._asked, self._groups, self._seed = dict(goals), interchangeable, seed
         self._experience = dict(experience or {})
         self._seen: dict[str, Estimate] = {}
-        self._homes: dict[str, Pose2D] = {}
+        self._homes: dict[str, PoseGoal] = {}
         self._obstructions: list[Obstruction] = []
         self._moves, self._failures = Counter[str](), Counter[str]()
 
@@ -148,13 +147,13 @@ class Arranger:
         unlisted = dict.fromkeys(thing for each in seen.values() for thing in each.unlisted)
         scene = self.scene.replace(obstacles=(*self.scene.obstacles, *unlisted)) if unlisted else self.scene
         floor, poses, is_first = Floor(scene), self._poses, not self._homes
-        self._homes = self._homes or poses
+        self._homes = self._homes or {name: staying(each) for name, each in self._seen.items()}
         self.goals = assigned(scene, self._asked, self._groups, poses)
         sites = sites_of(floor, self.goals, poses)
         taken = list(map(Thing, sites, sites.values()))
         for name, home in self._homes.items():
-            if name not in sites and not floor.covering(Thing(name, home), taken):
-                self.goals[name], sites[name] = PoseGoal(home), home
+            if name not in sites and not floor.covering(Thing(name, home.target), taken):
+                self.goals[name], sites[name] = home, home.target
         for name in self.goals if is_first else ():
             with naming(name):
                 check_confirmable(self._aim(name), self._seen[name].covariance)
@@ -223,28 +222,15 @@ class Arranger:
         return self.goals[name].aim(self.scene.focus(name, {}), self._seen[name].pose, None)
 
     def _state(self, name: str) -> ObjectState:
-        seen, goal = self._seen.get(name), self.goals.get(name)
-        pushes = self.pushes[name] + (self.planner.pushes if self.planner and name == self.moving else 0)
-        state = ObjectState(
-            name,
-            seen.pose if seen else None,
-            goal.target if goal else None,
-            math.nan,
-            math.nan,
-            pushes,
-            False,
-        )
-        if not (seen and goal):
-            return replace(state, placed=bool(seen))
-        aim = self._aim(name)
-        position_error, yaw_error = aim.errors(seen.pose)
-        return replace(
-            state,
-            target=aim.target,
-            position_error=position_error,
-            yaw_error=yaw_error,
-            placed=aim.reached(seen),
-        )
+        seen, planner = self._seen.get(name), self.planner if name == self.moving else None
+        pushes = self.pushes[name] + (planner.pushes if planner else 0)
+        if not seen:
+            return ObjectState(name, None, None, math.nan, math.nan, pushes, False)
+        if name in self.goals:
+            aim = self._aim(name)
+            return ObjectState(name, seen.pose, aim.target, *aim.errors(seen.pose), pushes, aim.reached(seen))
+        errors = planner.errors(seen.pose) if planner else (0.0, 0.0)
+        return ObjectState(name, seen.pose, None, *errors, pushes, not planner)
 
 
 @contextmanager

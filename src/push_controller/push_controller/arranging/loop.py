@@ -43,14 +43,15 @@ def run_arrangement(
 
     def announce(move: MoveGoal, event: Event) -> None:
         assert arranger.planner
-        arranger.notice({move.name: event.estimate} if event.estimate else {})
-        on_event(replace(event, objects=arranger.states, move=replace(move, scene=arranger.planner.scene)))
+        arranger.notice({arranger.moving: event.estimate} if event.estimate else {})
+        move = replace(move, scene=arranger.planner.scene)
+        on_event(replace(event, objects=arranger.states, moving=arranger.moving, move=move))
 
     try:
         seen = watch.look_at_all(None, None)
         while planner := arranger.next_move(seen):
             assert isinstance(planner.goal, PoseGoal)
-            tell = partial(announce, MoveGoal(arranger.moving, planner.goal, planner.scene, uuid4()))
+            tell = partial(announce, MoveGoal(planner.goal, planner.scene, uuid4()))
             done = run_goal(planner, observers[arranger.moving], watch, tell, confirm, watch.obstacles, clock)
             arranger.end_move(None if done.reached else PushError(done.error_code, done.error_msg))
             seen = watch.look_at_all(done.estimate if done.reached else None, clear_view)

@@ -33,7 +33,6 @@ class ObjectState:
 class MoveGoal:
     """One move as a goal of its own. Its scene has the other objects as obstacles."""
 
-    name: str
     goal: PoseGoal
     scene: Scene
     id: UUID

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from push_controller.arranging.floor import Floor, Thing
-from push_controller.goals.goal import invalid_goal
-from push_controller.goals.pose_goal import PoseGoal
+from push_controller.goals.goal import invalid_goal, sensing_margins
+from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD, PoseGoal
 from push_controller.planning.limits import Limits
-from push_core import ErrorCode, Pose2D, PushError, Scene
+from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
 from push_core.pose import wrap
 
 _TURNS_RAD = np.radians(sorted(range(-175, 181, 5), key=abs))
@@ -83,6 +83,14 @@ def sites_of(floor: Floor, goals: Mapping[str, PoseGoal], poses: Mapping[str, Po
                 f"at their goals {one.name} and {other.name} would {how if gap_m > 0 else 'overlap'}",
             )
     return sites
+
+
+def staying(seen: Estimate) -> PoseGoal:
+    """The goal of an object that has none. Its tolerances allow for the noise of two looks."""
+    margin_m, margin_rad = sensing_margins(seen.covariance)
+    position_m, yaw_rad = max(POSITION_TOLERANCE_M, 2 * margin_m), max(YAW_TOLERANCE_RAD, 2 * margin_rad)
+    home = seen.pose._replace(yaw=float(wrap(seen.pose.yaw)))
+    return PoseGoal(home, min(position_m, 0.5), yaw_rad if yaw_rad < 1 else math.pi)
 
 
 def refined(goal: PoseGoal, site: Pose2D, margins: tuple[float, float]) -> PoseGoal:

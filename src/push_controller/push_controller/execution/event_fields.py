@@ -67,7 +67,7 @@ def event_fields(event: Event, build: Build, epoch_s: float = 0.0, **context: An
     if move := event.move:
         fields |= pose_goal_fields(move.goal, build) | {
             "goal_id": build("unique_identifier_msgs/msg/UUID", uuid=list(move.id.bytes)),
-            "moving": move.name,
+            "moving": event.moving,
             "scene": _yaml_of(move.scene),
         }
     if estimate := event.estimate:

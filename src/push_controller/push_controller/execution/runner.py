@@ -38,7 +38,7 @@ class Request:
     ended: threading.Event = field(default_factory=threading.Event)
 
     def announce(self, event: Event) -> None:
-        if not (event.move and event.phase is Phase.DONE):  # An arrangement goes on after a move.
+        if not (event.moving and event.phase is Phase.DONE):  # An arrangement goes on after a move.
             self.latest = event
         self.on_event(event)
         if event.phase is not Phase.DONE:

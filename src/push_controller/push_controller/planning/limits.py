@@ -1,7 +1,7 @@
 """The hard limits on a push, with the model's and the sensor's uncertainty counted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -174,3 +174,16 @@ def check_start(scene: Scene, pose: Pose2D) -> None:
         raise InputError(
             f"at the start {tuple(pose)} the object overlaps an obstacle; choose another --start"
         )
+
+
+def check_starts(scene: Scene, poses: Mapping[str, Pose2D]) -> None:
+    """`check_start` for each object."""
+    for name, pose in poses.items():
+        try:
+            check_start(scene.focus(name, poses), pose)
+        except InputError:
+            if len(poses) == 1:
+                raise
+            raise InputError(
+                f"objects.{name}.pose: it is not wholly on the table, or overlaps something"
+            ) from None

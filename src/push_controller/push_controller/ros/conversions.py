@@ -37,9 +37,7 @@ def event_message(event: Event, **context: Any) -> PushEvent:
 
 def feedback_message(action: Any, event: Event) -> Any:
     if action is Arrange:
-        return Arrange.Feedback(
-            moving=event.move.name if event.move else "", phase=event.phase.value, **_objects(event)
-        )
+        return Arrange.Feedback(moving=event.moving, phase=event.phase.value, **_objects(event))
     costs = event.plan.costs if event.plan else {}
     return action.Feedback(
         pose=stamped_message(event.estimate),

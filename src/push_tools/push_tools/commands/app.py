@@ -12,10 +12,10 @@ from typer.core import TyperCommand, TyperGroup
 from push_tools import __version__
 
 _OUR_COMMANDS = {
-    "commands.run:run": "Push to a pose or along a path in PyBullet, without ROS.",
+    "commands.run:run": "Push or arrange objects in PyBullet, without ROS.",
     "commands.demo:demo": "Push to a pose in a private simulated graph, and draw it.",
     "commands.up:up": "Run the simulated ROS graph.",
-    "commands.send:send": "Send a pose or a path to a running graph.",
+    "commands.send:send": "Send a pose, a path or goals to a running graph.",
     "commands.rehearse:rehearse": "Open a shell with a simulated robot for the real driver.",
     "calibration.command:calibrate": "Measure where the robot and the camera stand.",
     "check.command:check": "Check that a cell is ready for a goal.",

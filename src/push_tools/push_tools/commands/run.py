@@ -2,14 +2,15 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from push_controller import Event, Phase, PushPlanner, run_goal
+from push_controller import Arranger, Event, Phase, PushPlanner, run_arrangement, run_goal
+from push_controller.arranging.progress import Arrangement
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
-from push_controller.planning.limits import check_start
+from push_controller.planning.limits import check_starts
 from push_controller.planning.own import load_cost
 from push_controller.planning.presets import preset_named
 from push_core import InputError, Pose2D, PushError
@@ -22,6 +23,7 @@ def run(
     y: options.Y = None,
     yaw: options.Yaw = None,
     path: options.PathFile = None,
+    goals: options.GoalsFile = None,
     start: options.Start = (0.0, 0.0, 0.0),
     scene_file: options.SceneFile = None,
     preset: options.Preset = "default",
@@ -44,11 +46,15 @@ def run(
     video: options.Video = None,
     as_json: options.Json = False,
 ) -> None:
-    """Push the object to a pose or along a path in PyBullet. The seed also draws the mass and frictions."""
+    """Push to a pose, along a path or into an arrangement, in PyBullet.
+
+    The seed also draws the mass and the frictions.
+    """
     from push_sim.cell import SimulatedCell
     from push_sim.kinect.camera import Kinect
     from push_sim.live import LiveWorld
     from push_sim.physics import Physics
+    from push_sim.starts import start_poses
     from push_sim.world import World
 
     scene = options.load_scene(scene_file)
@@ -56,13 +62,20 @@ def run(
         scene = scene.replace(camera=None)
     if camera and scene.camera is None:
         raise InputError("--camera needs a scene with a camera section")
-    check_start(scene, Pose2D(*start))
+    starts = start_poses(scene, Pose2D(*start) if any(start) else None)
+    check_starts(scene, starts)
     model = model or preset_named(preset).model
     goal = None
+    planner: PushPlanner | Arranger | PushError
     try:
-        goal = goal_of((x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)
-        terms = [load_cost(name) for name in costs or ()]
-        planner: PushPlanner | PushError = PushPlanner(scene, goal, preset, seed, model, terms, max_pushes)
+        goal = goal_of(
+            (x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw, goals
+        )
+        how = preset, seed, model, [load_cost(name) for name in costs or ()], max_pushes
+        if isinstance(goal, Arrangement):
+            planner = Arranger(scene, goal.goals, *how, goal.interchangeable)
+        else:
+            planner = PushPlanner(scene, goal, *how)
     except PushError as refusal:
         planner = refusal
 
@@ -74,7 +87,7 @@ def run(
 
             bag = stack.enter_context(recording(record, video, all_frames))
             setup = {"preset": preset, "seed": seed, "model": model, "costs": costs, "max_pushes": max_pushes}
-            recorder = RunRecorder(bag, scene, goal, **setup)
+            recorder = RunRecorder(bag, scene, None if isinstance(goal, Arrangement) else goal, **setup)
 
         def on_event(event: Event) -> None:
             if recorder:
@@ -87,14 +100,30 @@ def run(
         assert goal
 
         physics = Physics.of_paper(np.random.default_rng(seed))
-        world = stack.enter_context(World(scene, physics, Pose2D(*start), gui))
-        world.show_target(goal.target)
+        world = stack.enter_context(World(scene, physics, starts, gui))
+        for name, each in (
+            goal.goals if isinstance(goal, Arrangement) else dict.fromkeys(starts, goal)
+        ).items():
+            world.show_target(each.target, name)
         paced = LiveWorld(world, speed=1.0 if gui else 0.0)
         kinect, tracker = Kinect(scene, seed) if camera else None, None
         if recorder:
             recorder.follow(planner, world)
-            tracker = RecordedTracker(recorder, scene, kinect.intrinsics, start[2]) if kinect else None
+            tracker = (
+                RecordedTracker(recorder, scene, kinect.intrinsics, world.object_pose().yaw)
+                if kinect
+                else None
+            )
         cell = SimulatedCell(paced, kinect, tracker=tracker)
-        done = run_goal(planner, cell.observer, cell.executor, on_event, clock=lambda: world.time_s)
-        true_m, true_rad = planner.errors(world.object_pose())
-    return report_result(done, as_json, true_position_error=true_m, true_yaw_error=true_rad)
+        if isinstance(planner, Arranger):
+            done = run_arrangement(
+                planner, cell.observers, cell.executor, on_event, clock=lambda: world.time_s
+            )
+            truth: dict[str, Any] = {
+                "true_poses": {name: pose._asdict() for name, pose in world.object_poses().items()}
+            }
+        else:
+            done = run_goal(planner, cell.observer, cell.executor, on_event, clock=lambda: world.time_s)
+            true_m, true_rad = planner.errors(world.object_pose())
+            truth = {"true_position_error": true_m, "true_yaw_error": true_rad}
+    return report_result(done, as_json, **truth)

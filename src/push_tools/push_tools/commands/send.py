@@ -17,6 +17,7 @@ def send(
     y: options.Y = None,
     yaw: options.Yaw = None,
     path: options.PathFile = None,
+    goals: options.GoalsFile = None,
     position_tolerance: options.PositionTolerance = POSITION_TOLERANCE_M,
     yaw_tolerance: options.YawTolerance = YAW_TOLERANCE_RAD,
     max_pushes: options.MaxPushes = None,
@@ -26,14 +27,16 @@ def send(
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the server to appear.")] = 15.0,
     as_json: options.Json = False,
 ) -> None:
-    """Send a pose or a path to a running graph and show its progress. Ctrl-C cancels it."""
+    """Send a pose, a path or goals to a running graph and show its progress. Ctrl-C cancels it."""
     ros_setup.prepare_ros()
     from push_core.ros.spinning import spinning_node
     from push_tools.ros.arm import confirmer
     from push_tools.ros.client import GoalClient
 
     try:
-        goal = goal_of((x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw)
+        goal = goal_of(
+            (x, y, yaw), path, position_tolerance, yaw_tolerance, ignore_yaw, any_symmetric_yaw, goals
+        )
     except PushError as error:
         done = Event(Phase.DONE, error_code=error.code, error_msg=error.message)
     else:

@@ -4,18 +4,19 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from push_msgs.action import ExecutePush, FollowPath, PushToPose
-from push_msgs.msg import TrackerStatus
+from push_msgs.action import Arrange, ExecutePush, FollowPath, PushToPose
+from push_msgs.msg import ObjectGoal, TrackerStatus
 from push_msgs.srv import Rollout
 from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
-from push_controller import PathGoal, PoseGoal
+from push_controller import ObjectState, PathGoal, PoseGoal
+from push_controller.arranging.progress import Arrangement
 from push_controller.execution.loop import Event, Phase
-from push_core import ErrorCode, Estimate, Pose2D
+from push_core import ErrorCode, Estimate, InputError, Pose2D
 from push_core.ros.actions import Call, defer
-from push_core.ros.conversions import pose_from, stamped_message
+from push_core.ros.conversions import planar_from, pose_from, stamped_message
 from push_core.waiting import Interrupt, wait_until
 from push_tools.ros.action_link import ActionLink
 
@@ -62,7 +63,7 @@ class GoalClient:
 
     def send(
         self,
-        goal: PoseGoal | PathGoal,
+        goal: PoseGoal | PathGoal | Arrangement,
         max_pushes: int | None,
         on_event: Callable[[Event], None],
         wait_s: float,
@@ -70,7 +71,7 @@ class GoalClient:
         """Send a goal and return its `DONE` event. Ctrl-C cancels the goal, and the result still comes."""
         action, name, request = _request(goal, max_pushes)
         link = self._link(action, name)
-        call = link.run(request, wait_s, lambda now: on_event(_event(Phase(now.phase), now.pose, now)))
+        call = link.run(request, wait_s, lambda now: on_event(_event(Phase(now.phase), now)))
         return _outcome(call)
 
     def _link(self, action: Any, name: str) -> ActionLink:
@@ -81,18 +82,22 @@ class GoalClient:
         return self._links[name]
 
 
-def _request(goal: PoseGoal | PathGoal, max_pushes: int | None) -> tuple[Any, str, Any]:
+def _request(goal: PoseGoal | PathGoal | Arrangement, max_pushes: int | None) -> tuple[Any, str, Any]:
     """The action that serves a goal, its name, and the goal as its message."""
-    shared = {
-        "position_tolerance": goal.position_tolerance_m,
-        "yaw_tolerance": goal.yaw_tolerance_rad,
-        "max_pushes": max_pushes or 0,
-    }
+    if isinstance(goal, Arrangement):
+        groups = {name: str(number) for number, names in enumerate(goal.interchangeable) for name in names}
+        if idle := [name for name in groups if name not in goal.goals]:
+            raise InputError(
+                f"{idle[0]} is interchangeable, and so needs a goal to be sent; give it its own pose"
+            )
+        goals = [
+            ObjectGoal(name=name, group=groups.get(name, ""), **_fields(each))
+            for name, each in goal.goals.items()
+        ]
+        return Arrange, "arrange", Arrange.Goal(goals=goals, max_pushes=max_pushes or 0)
     if isinstance(goal, PoseGoal):
-        yaw = {"ignore_yaw": goal.ignore_yaw, "any_symmetric_yaw": goal.any_symmetric_yaw}
-        target = stamped_message(Estimate(goal.target))
-        return PushToPose, "push_to_pose", PushToPose.Goal(target=target, **yaw, **shared)
-    request = FollowPath.Goal(**shared)
+        return PushToPose, "push_to_pose", PushToPose.Goal(max_pushes=max_pushes or 0, **_fields(goal))
+    request = FollowPath.Goal(max_pushes=max_pushes or 0, **_fields(goal))
     request.orientations = (
         request.ORIENTATIONS_FOLLOWED if goal.path.has_yaw else request.ORIENTATIONS_IGNORED
     )
@@ -106,17 +111,31 @@ def _outcome(call: Call) -> Event:
     if result.error_code == ErrorCode.NONE and not call.succeeded:
         raise ConnectionError("the server gave up the goal without a reason")
     code = ErrorCode(result.error_code)
-    return _event(
-        Phase.DONE,
-        result.final_pose,
-        result,
-        error_code=code,
-        error_msg=result.error_msg,
-        seconds=result.seconds,
-    )
+    return _event(Phase.DONE, result, error_code=code, error_msg=result.error_msg, seconds=result.seconds)
 
 
-def _event(phase: Phase, stamped: Any, progress: Any, **outcome: Any) -> Event:
-    pose = pose_from(stamped.pose)
+def _fields(goal: PoseGoal | PathGoal) -> dict[str, Any]:
+    fields = {"position_tolerance": goal.position_tolerance_m, "yaw_tolerance": goal.yaw_tolerance_rad}
+    if isinstance(goal, PathGoal):
+        return fields
+    yaw = {"ignore_yaw": goal.ignore_yaw, "any_symmetric_yaw": goal.any_symmetric_yaw}
+    return {"target": stamped_message(Estimate(goal.target)), **yaw, **fields}
+
+
+def _event(phase: Phase, message: Any, **outcome: Any) -> Event:
+    """From the feedback or the result of any of the actions."""
+    if isinstance(message, Arrange.Feedback | Arrange.Result):
+        moving = getattr(message, "moving", "")
+        outcome |= {"objects": tuple(map(_state, message.objects)), "moving": moving}
+        if not (message := next((each for each in message.objects if each.name == moving), None)):
+            return Event(phase, sum(each.pushes for each in outcome["objects"]), **outcome)
+        pose = planar_from(message.pose)
+    else:
+        pose = pose_from((message.final_pose if phase is Phase.DONE else message.pose).pose)
     estimate = None if math.isnan(pose.x) else Estimate(pose)
-    return Event(phase, progress.pushes, estimate, progress.position_error, progress.yaw_error, **outcome)
+    return Event(phase, message.pushes, estimate, message.position_error, message.yaw_error, **outcome)
+
+
+def _state(each: Any) -> ObjectState:
+    pose, target = (None if math.isnan(at.x) else planar_from(at) for at in (each.pose, each.target))
+    return ObjectState(each.name, pose, target, each.position_error, each.yaw_error, each.pushes, each.placed)
