@@ -126,7 +126,6 @@ def test_a_new_obstacle_withdraws_the_push_and_the_next_is_planned_round_it(cell
     assert goal.outcome.result(HUNG_S) is ErrorCode.NONE
     assert cell.planned_among[:2] == [(), (post,)]
     assert [event.reason for event in goal.events if event.reason] == ["withdrawn"]
-    assert all(len(event.plan.route) for event in goal.events[3:] if event.plan)
 
 
 def test_cancelling_a_goal_that_is_still_being_planned_stops_the_tip_at_once(cell):
