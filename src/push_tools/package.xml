@@ -17,9 +17,11 @@
   <exec_depend>push_perception</exec_depend>
   <exec_depend>push_recording</exec_depend>
   <exec_depend>push_sim</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
@@ -32,7 +34,6 @@
   <exec_depend>std_srvs</exec_depend>
 
   <test_depend>action_msgs</test_depend>
-  <test_depend>python3-pil</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytorch-pip</test_depend>

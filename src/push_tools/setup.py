@@ -4,7 +4,7 @@ setup(
     name="push_tools",
     version="0.2.0",
     packages=find_packages(include=["push_tools*"]),
-    package_data={"push_tools": ["py.typed"]},
+    package_data={"push_tools": ["py.typed", "play/panel.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/push_tools"]),
         ("share/push_tools", ["package.xml"]),

@@ -38,7 +38,7 @@ WITHOUT_A_KEY = {
     *("distributed", "franka_msgs", "franka_sim", "grimp", "hatchling", "lz4", "markdown_it", "mcap"),
     *("mdit_py_plugins", "pytorch_mppi", "safetensors", "tree_sitter", "tree_sitter_bash", "zstandard"),
     "trimesh",
-    "imageio_ffmpeg",
+    *("imageio_ffmpeg", "playwright", "viser", "websockets"),
 }
 NOT_IMPORTED = "<!-- Run or loaded, not imported -->"
 each_package = pytest.mark.parametrize("package", DEPTH)

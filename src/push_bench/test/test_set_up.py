@@ -34,6 +34,7 @@ def test_set_up_installs_what_the_demo_needs_and_none_of_open3ds_libraries(insta
     done, packages = install()
     assert (done.returncode, packages) == (0, ["cmake", "g++", "python3-venv", "python3-dev"])
     assert "libusb-1.0-0" in install("--clouds")[1]
+    assert install("--browser")[1] == ["chromium"]
 
 
 def test_set_up_gives_the_command_if_it_may_not_install(install):

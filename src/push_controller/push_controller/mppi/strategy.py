@@ -126,7 +126,8 @@ class SequenceMppi:
         actions = best.actions.reshape(-1, *sampled.shape[2:])[index]
         self._last = actions[actions[:, 2] > 0]
         considered = np.vstack([batch.rollout.pushes[:: batch.actions.shape[1], 0] for batch in batches])
-        return replace(plan_of(best.rollout, best.terms, index), sampled=considered)
+        totals = np.hstack([batch.totals[:: batch.actions.shape[1]] for batch in batches])
+        return replace(plan_of(best.rollout, best.terms, index), sampled=considered, sampled_costs=totals)
 
     def _drafts(
         self, problem: Problem, cost_to_go: CostToGo, effort: Effort, rng: np.random.Generator

@@ -23,8 +23,8 @@ class Plan:
     """The next push from `pose`, its predicted outcome, and each cost term's share in choosing it.
 
     `predicted_std` is (3,) in the object's frame. `later` holds the pushes expected to follow, and
-    `sampled` (N, 4) first pushes that were considered, in the table frame. `route` is the (M, 3) poses of
-    the way round the obstacles, and is empty if none is needed.
+    `sampled` (N, 4) first pushes that were considered, in the table frame, with the (N,) `sampled_costs` of
+    their sequences. `route` is the (M, 3) poses of the way round the obstacles, if one is needed.
     """
 
     pose: Pose2D
@@ -35,3 +35,4 @@ class Plan:
     later: tuple[Push, ...] = ()
     sampled: Array = field(default_factory=lambda: np.zeros((0, 4)))
     route: Array = field(default_factory=lambda: np.zeros((0, 3)))
+    sampled_costs: Array = field(default_factory=lambda: np.zeros(0))

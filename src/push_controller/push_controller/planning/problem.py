@@ -87,7 +87,8 @@ def plan_of(rollout: Rollout, terms: dict[str, Array], index: int) -> Plan:
     first, *later = map(Push.of, rollout.pushes[index, rollout.active[index]])
     shares = {name: float(values[index]) for name, values in terms.items()}
     predicted, stds = Pose2D.of(rollout.poses[index, 0]), rollout.prediction.stds[index, 0]
-    return Plan(rollout.start.pose, first, predicted, stds, shares, tuple(later), rollout.pushes[:, 0])
+    sampled = {"sampled": rollout.pushes[:, 0], "sampled_costs": np.sum([*terms.values()], axis=0)}
+    return Plan(rollout.start.pose, first, predicted, stds, shares, tuple(later), **sampled)
 
 
 class Strategy(Protocol):

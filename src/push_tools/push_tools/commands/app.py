@@ -13,6 +13,7 @@ from push_tools import __version__
 
 _OUR_COMMANDS = {
     "commands.run:run": "Push or arrange objects in PyBullet, without ROS.",
+    "play.command:play": "Drag goals and obstacles round the simulated table, in a browser.",
     "commands.demo:demo": "Push to a pose in a private simulated graph, and draw it.",
     "commands.up:up": "Run the simulated ROS graph.",
     "commands.send:send": "Send a pose, a path or goals to a running graph.",
