@@ -31,6 +31,7 @@ SUITES = {
     "limits": "planning.near_limits:near_limits",
     "arrange": "arrangements.suite:arrange",
     "arrange-growth": "arrangements.suite:growth",
+    "arrange-rehearsal": "arrangements.rehearsal:arrange",
     "routes": "planning.tasks:routes",
     "speed": "planning.speed:compare",
     "scaling": "scaling.suite:tenfold",

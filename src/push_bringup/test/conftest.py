@@ -13,6 +13,7 @@ from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Scene
 from push_core.ros.domains import private_graph
+from push_core.scene.topics import of_object
 
 DEADLINE_S = 120
 
@@ -20,7 +21,7 @@ DEADLINE_S = 120
 class Client:
     def __init__(self, node, graph):
         from geometry_msgs.msg import PointStamped, PoseStamped
-        from push_msgs.action import FollowPath, PushToPose
+        from push_msgs.action import Arrange, FollowPath, PushToPose
         from push_msgs.msg import ObstacleArray, PushEvent
         from rclpy.action import ActionClient
         from std_msgs.msg import String
@@ -36,6 +37,7 @@ class Client:
         self.scenes = self.listen(String, "scene", LATCHED)
         self.obstacles = node.create_publisher(ObstacleArray, "obstacles", 1)
         self._actions = {
+            Arrange.Goal: ActionClient(node, Arrange, "arrange"),
             PushToPose.Goal: ActionClient(node, PushToPose, "push_to_pose"),
             FollowPath.Goal: ActionClient(node, FollowPath, "follow_path"),
         }
@@ -166,8 +168,8 @@ def running(namespace, only=None, server=None, sim=None, **settings):
 
     overrides = {"push_server": {**PATIENT_SERVER, **(server or {})}, "sim_bridge": sim or {}}
     settings = {"model": "limit-surface", "speed": 0, "use_camera": False, **settings}
-    nodes = SimulatedGraph(**settings, overrides=overrides).nodes()
-    nodes = [node for node in nodes if only is None or node.name in only]
+    graph = SimulatedGraph(**settings, overrides=overrides)
+    nodes = [node for node in graph.nodes() if only is None or node.name in only]
     with ExitStack() as stack:
         context = rclpy.Context()
         rclpy.init(args=[], context=context)
@@ -180,7 +182,10 @@ def running(namespace, only=None, server=None, sim=None, **settings):
         client = Client(node, stack.enter_context(Supervisor(nodes, namespace)))
         client.until(lambda: all(map(client.sees, client.graph.processes)))
         if "tracker" in client.graph.processes:
-            poses = client.listen(PoseWithCovarianceStamped, "object_pose")
+            scene = graph.load_scene()
+            poses = client.listen(
+                PoseWithCovarianceStamped, of_object(scene, next(iter(scene.prisms)), "object_pose")
+            )
             client.until(lambda: poses)
         yield client
 

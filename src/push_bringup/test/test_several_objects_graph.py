@@ -1,4 +1,6 @@
-"""The simulator and the tracker as nodes, with a scene of several objects."""
+"""The nodes with a scene of several objects."""
+
+import math
 
 import pytest
 
@@ -69,3 +71,39 @@ def test_each_object_has_its_topics_and_keeps_its_name_over_a_restart(start, nam
     assert statuses["b"][-1].error_code == ErrorCode.NONE
     for name, messages in poses.items():
         assert all(estimate_from(each).pose == pytest.approx(swapped[name], abs=0.02) for each in messages)
+
+
+def test_the_action_arranges_by_camera_and_tells_of_each_object(start, tmp_path):
+    from geometry_msgs.msg import PoseStamped
+    from push_msgs.action import Arrange
+    from push_msgs.msg import ObjectGoal
+    from visualization_msgs.msg import MarkerArray
+
+    client = start(scene=scene_file(tmp_path), use_camera=True, sim={"frame_rate_hz": 10})
+    targets = {"lid": (0.15, 0.08, 0.0), "b": (0.04, -0.08, 0.4)}
+    truths = {
+        name: client.listen(PoseStamped, f"ground_truth/objects/{name}/object_pose") for name in targets
+    }
+    drawn = client.listen(MarkerArray, "object_markers")
+    assert "the scene has 3 objects" in client.result(client.goal(0.0, 0.1, 0.0)).error_msg
+    unknown = client.result(Arrange.Goal(goals=[ObjectGoal(name="cup")]))
+    assert (unknown.error_code, "it has a, b, lid" in unknown.error_msg) == (ErrorCode.INVALID_GOAL, True)
+
+    goals = [ObjectGoal(name=name, target=client.goal(*at).target) for name, at in targets.items()]
+    result = client.result(Arrange.Goal(goals=goals))
+    assert (result.error_code, result.error_msg) == (ErrorCode.NONE, "")
+    assert [(each.name, each.placed, each.pushes > 0) for each in result.objects] == [
+        ("a", True, False),
+        ("b", True, True),
+        ("lid", True, True),
+    ]
+    client.next_tips(2)
+    for name, target in targets.items():
+        position = truths[name][-1].pose.position
+        assert math.dist((position.x, position.y), target[:2]) <= 0.003
+    assert {each.moving for each in client.feedback} == set(targets)
+    client.until(lambda: client.events[-1].goal_id == client.events[-1].arrangement_id)
+    moves = [each for each in client.events if each.moving]
+    assert all(each.arrangement_id == client.events[-1].goal_id != each.goal_id for each in moves)
+    assert len(Scene.parse(moves[0].scene).obstacles) == 2
+    client.until(lambda: drawn and {each.text for each in drawn[-1].markers} >= set(SHAPES))

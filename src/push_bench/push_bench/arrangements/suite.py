@@ -24,12 +24,11 @@ _LARGE_TABLE = {"size": (1.2, 0.9)}
 
 @dataclass(frozen=True)
 class Outcome:
-    """`is_in_place` is by the truth, and covers the objects with no goal that were not in a goal's way."""
+    """`is_in_place` is by the simulator's truth."""
 
     task: Task
     done: Event
     is_in_place: bool
-    moves: int
     tilt_rad: float
     cpu_s: float
 
@@ -46,20 +45,19 @@ def run_task(
     straight: bool = False,
 ) -> Outcome:
     """With `straight` the pushes come from `next_push`, and are made one at a time."""
-    began_s, moves, tilts_rad = time.process_time(), list[str](), list[float]()
+    began_s, tilts_rad = time.process_time(), list[float]()
     with engine(task.scene, task.physics, None) as world:
         cell, arranger = assemble(world, task), Arranger(task.scene, task.goals, seed=task.seed, model=model)
 
         def note(event: Event) -> None:
             tilts_rad.append(world.object_tilt_rad())
-            moves.extend([arranger.moving] * bool(event.phase is Phase.DONE and arranger.moving))
 
         if straight:
             note(done := _push_by_push(arranger, world, cell))
         else:
             done = run_arrangement(arranger, cell.observers, cell.executor, note, clock=lambda: world.time_s)
-        is_in_place = _is_in_place(task, world.object_poses())
-    return Outcome(task, done, is_in_place, len(moves), max(tilts_rad), time.process_time() - began_s)
+        is_true = is_in_place(task.scene, task.goals, world.object_poses())
+    return Outcome(task, done, is_true, max(tilts_rad), time.process_time() - began_s)
 
 
 def _push_by_push(arranger: Arranger, world: Any, cell: SimulatedCell) -> Event:
@@ -74,8 +72,9 @@ def _push_by_push(arranger: Arranger, world: Any, cell: SimulatedCell) -> Event:
     return Event(Phase.DONE, pushes, seconds=world.time_s)
 
 
-def _is_in_place(task: Task, poses: tasks.Poses) -> bool:
-    scene, goals = task.scene, dict(task.goals)
+def is_in_place(scene: Scene, goals: dict[str, PoseGoal], poses: tasks.Poses) -> bool:
+    """An object with no goal must be at its pose in the scene, unless a goal takes that place."""
+    goals = dict(goals)
     taken = [scene.prisms[name].footprint.placed(goal.target) for name, goal in goals.items()]
     for name, home in scene.stated_poses.items():
         if min(map(scene.prisms[name].footprint.placed(home).distance, taken)) >= scene.clearance:

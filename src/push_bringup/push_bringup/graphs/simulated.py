@@ -6,9 +6,9 @@ from pathlib import Path
 
 from push_arm.jointed.description import scene_robot
 from push_bringup.graphs.nodes import SCENES, SERVER_WITH_ARM, NodeSpec, Overrides, arm_nodes, with_overrides
-from push_controller.planning.limits import check_start
+from push_controller.planning.limits import check_starts
 from push_controller.planning.presets import preset_named
-from push_core import InputError, Pose2D, Scene
+from push_core import Pose2D, Scene
 from push_sim.starts import launched_poses
 
 _ORIGIN = Pose2D(0.0, 0.0, 0.0)
@@ -62,16 +62,7 @@ class SimulatedGraph:
     def nodes(self) -> list[NodeSpec]:
         """In the order of starting. They stop in reverse, so the goal ends before the arm's node does."""
         scene = self.load_scene()
-        poses = launched_poses(scene, self.start)
-        for name, pose in poses.items():
-            try:
-                check_start(scene.focus(name, poses), pose)
-            except InputError as error:
-                if len(poses) == 1:
-                    raise
-                raise InputError(
-                    f"objects.{name}.pose: {str(error).removesuffix('; choose another --start')}"
-                ) from None
+        check_starts(scene, launched_poses(scene, self.start))
         preset = preset_named(self.preset)
         where = {"scene": str(self.scene_path)} if self.scene_path else {}
         model = {"model": self.model or preset.model}

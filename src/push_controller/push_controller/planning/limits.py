@@ -181,9 +181,8 @@ def check_starts(scene: Scene, poses: Mapping[str, Pose2D]) -> None:
     for name, pose in poses.items():
         try:
             check_start(scene.focus(name, poses), pose)
-        except InputError:
+        except InputError as error:
             if len(poses) == 1:
                 raise
-            raise InputError(
-                f"objects.{name}.pose: it is not wholly on the table, or overlaps something"
-            ) from None
+            cause = str(error).removesuffix("; choose another --start")
+            raise InputError(f"objects.{name}.pose: {cause}") from None

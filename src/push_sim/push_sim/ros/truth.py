@@ -12,7 +12,7 @@ from push_core.ros.conversions import header_message, point_message, pose_from, 
 from push_core.scene.topics import of_object
 from push_core.waiting import Interrupt, wait_until
 
-_POSES, _TIPS = "ground_truth/object_pose", "ground_truth/tip"
+TRUE_POSES, _TIPS = "ground_truth/object_pose", "ground_truth/tip"
 _FRAME_S = 30.0
 _POSE_LAG_S = 10.0  # On a busy machine one topic can fall many frames behind another.
 
@@ -20,7 +20,7 @@ _POSE_LAG_S = 10.0  # On a busy machine one topic can fall many frames behind an
 class TruthPublisher:
     def __init__(self, node: Node, scene: Scene) -> None:
         self._poses = {
-            name: node.create_publisher(PoseStamped, of_object(scene, name, _POSES), 10)
+            name: node.create_publisher(PoseStamped, of_object(scene, name, TRUE_POSES), 10)
             for name in scene.prisms
         }
         self._tips = node.create_publisher(PointStamped, _TIPS, 10)
@@ -37,10 +37,15 @@ class TruthListener:
 
     `moved_s` is the time of the last frame after which the tip still moved. Times are on this machine's
     clock, and `offset_s` says how far the graph's clock is ahead of it. `interrupt` can end any wait.
+    `poses` is the topic of the object to follow.
     """
 
     def __init__(
-        self, node: Node, interrupt: Interrupt = lambda: None, offset_s: Callable[[], float] = lambda: 0.0
+        self,
+        node: Node,
+        interrupt: Interrupt = lambda: None,
+        offset_s: Callable[[], float] = lambda: 0.0,
+        poses: str = TRUE_POSES,
     ) -> None:
         self.pose = Pose2D(0.0, 0.0, 0.0)
         self.tip: Position = (0.0, 0.0, 0.0)
@@ -50,7 +55,7 @@ class TruthListener:
         self._offset_s = offset_s
         self._tip_s = self._pose_s = 0.0
         node.create_subscription(PointStamped, _TIPS, self._keep_tip, 100)
-        node.create_subscription(PoseStamped, _POSES, self._keep_pose, 100)
+        node.create_subscription(PoseStamped, poses, self._keep_pose, 100)
 
     def forget_tip(self) -> None:
         """Call this before a new simulator starts, so that parking its tip does not count as motion."""

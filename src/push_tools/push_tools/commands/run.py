@@ -54,7 +54,7 @@ def run(
     from push_sim.kinect.camera import Kinect
     from push_sim.live import LiveWorld
     from push_sim.physics import Physics
-    from push_sim.starts import start_poses
+    from push_sim.starts import launched_poses
     from push_sim.world import World
 
     scene = options.load_scene(scene_file)
@@ -62,7 +62,7 @@ def run(
         scene = scene.replace(camera=None)
     if camera and scene.camera is None:
         raise InputError("--camera needs a scene with a camera section")
-    starts = start_poses(scene, Pose2D(*start) if any(start) else None)
+    starts = launched_poses(scene, Pose2D(*start))
     check_starts(scene, starts)
     model = model or preset_named(preset).model
     goal = None
