@@ -45,6 +45,7 @@ _QUICK = Effort(440, 300, 32, (Round(12, 0.7, 6, 0.7), Round(5, 1.0, 18, 0.5), R
 _FLUENT = Effort(300, 200, 32, (Round(10, 0.7, 8, 0.6), Round(4, 1.0, 20, 0.35)))
 _STEERED = Effort(160, 120, 20, (Round(6, 0.85, 16, 0.5),))  # The last plan is a good start.
 _THOROUGH = Effort(700, 600, 56, (Round(20, 0.7, 6, 0.7), Round(8, 1.0, 20, 0.5), Round(4, 1.0, 24, 0.25)))
+_UNHURRIED = Effort(900, 2000, 120, (Round(32, 0.7, 6, 0.7), Round(12, 0.9, 16, 0.5), Round(5, 1.0, 24, 0.3)))
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,15 @@ class _Batch:
 
 @dataclass
 class SequenceMppi:
-    """MPPI with one mean for each mode, since a mean of pushes from different sides would be no push."""
+    """MPPI with one mean for each mode, since a mean of pushes from different sides would be no push.
+
+    It searches wider unless it `is_hurried`, which suits a simulator that waits for it.
+    """
 
     horizon: int = 5
     temperature_pushes: float = 0.02
     draft_trust: float = 0.6
+    is_hurried: bool = True
     _last: Array = field(default_factory=lambda: np.zeros((0, 3)), init=False, repr=False)
 
     def choose(self, problem: Problem, rng: np.random.Generator) -> Plan | None:
@@ -103,6 +108,8 @@ class SequenceMppi:
         effort = (
             _THOROUGH if is_hard else _QUICK if not problem.pace else _STEERED if problem.doubt_m else _FLUENT
         )
+        if not self.is_hurried:
+            effort = _THOROUGH if problem.doubt_m else _UNHURRIED
         sampled = self._drafts(problem, cost_to_go, effort, rng)[:, None]
         if not len(sampled):
             return None

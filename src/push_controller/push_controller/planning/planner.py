@@ -85,7 +85,7 @@ class PushPlanner:
         self._route: Route | None = None
         self._settings = settings
         self._strategy = settings.strategy()
-        self._stalls = StallDetector(settings.stall_pushes, scene.object.footprint)
+        self._stalls = StallDetector(settings.stall_pushes, scene.object.footprint, settings.creeping_pushes)
         self._rng = np.random.default_rng(seed)
         self._costs = tuple(costs)
         self._max_pushes = max_pushes

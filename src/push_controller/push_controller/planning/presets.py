@@ -20,6 +20,7 @@ class Preset:
     """A strategy, its usual model, how many pushes may pass without progress, and whether it plans routes.
 
     A `fluent` one plans for seconds when it is told where the tip is, and steers a stroke that is under way.
+    After `creeping_pushes` with no progress it counts pushes instead.
     """
 
     strategy: Callable[[], Strategy]
@@ -28,6 +29,7 @@ class Preset:
     routes: bool = False
     boxes_only: bool = True
     fluent: bool = False
+    creeping_pushes: int = 2
 
 
 PRESETS = {

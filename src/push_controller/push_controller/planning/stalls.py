@@ -13,14 +13,14 @@ _ENOUGH_GAIN_M = 0.005
 _ROUTE_M_PER_PUSH = 0.03
 _UNMOVED_M = 0.002
 _STUCK_PUSHES = 3
-_CREEPING_PUSHES = 2
 _MAX_FRESH_STARTS = 3
 
 
 class StallDetector:
     """A goal has stalled after `stall_pushes` with no new best distance, or a few that moved nothing."""
 
-    def __init__(self, stall_pushes: int, footprint: Footprint) -> None:
+    def __init__(self, stall_pushes: int, footprint: Footprint, creeping_pushes: int) -> None:
+        self._creeping_pushes = creeping_pushes
         self.stall_pushes = stall_pushes
         self._footprint = footprint
         self._best_m = math.inf
@@ -39,7 +39,7 @@ class StallDetector:
 
     def is_creeping(self, pushes: int) -> bool:
         """Whether the last few pushes brought no clear gain."""
-        return pushes - self._best_at >= _CREEPING_PUSHES
+        return pushes - self._best_at >= self._creeping_pushes
 
     def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
         """A push did not do what pushes do: the object stayed put, or was moved by hand."""
