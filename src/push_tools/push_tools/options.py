@@ -69,6 +69,15 @@ AnySymmetricYaw = Annotated[
     bool, typer.Option("--any-symmetric-yaw", help="Any yaw that looks the same will do.")
 ]
 Video = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it in this .gif or .mp4 file.")]
+Region = Annotated[
+    tuple[float, float, float, float] | None,
+    typer.Option(
+        parser=str,
+        callback=lambda typed: typed and tuple(map(length, typed)),
+        metavar="X0 Y0 X1 Y1",
+        help="Two corners between which --random draws; by default anywhere.",
+    ),
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 

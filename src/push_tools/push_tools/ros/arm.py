@@ -26,6 +26,11 @@ def go_home(node: Node) -> None:
         raise PushError(ErrorCode.CANCELED, "the arm has not gone home")
 
 
+def can_go_home(node: Node) -> bool:
+    """Whether an arm with joints is known by now. The simulator's free tip has no home."""
+    return node.count_publishers(node.resolve_topic_name("home/_action/status")) > 0
+
+
 def clear_fault(node: Node) -> str:
     """What the arm's node says of the fault that it has cleared."""
     response = _trigger(node, "recover", "moveit_arm", "move_tip", _RECOVERY_S)

@@ -10,14 +10,16 @@ from push_msgs.srv import Rollout
 from rclpy.action import ActionClient
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from std_msgs.msg import String
 
 from push_controller import ObjectState, PathGoal, PoseGoal
 from push_controller.arranging.progress import Arrangement
 from push_controller.execution.loop import Event, Phase
-from push_core import ErrorCode, Estimate, InputError, Pose2D
+from push_core import ErrorCode, Estimate, InputError, Pose2D, Scene
 from push_core.ros.actions import Call, defer
 from push_core.ros.conversions import planar_from, pose_from, stamped_message
-from push_core.waiting import Interrupt, wait_until
+from push_core.ros.node import LATCHED
+from push_core.waiting import Interrupt, remedy_for_silence, wait_until
 from push_tools.ros.action_link import ActionLink
 
 _START_UP_S = 180.0  # A first start compiles kernels.
@@ -60,6 +62,16 @@ class GoalClient:
         defer(node, node.destroy_subscription, status)
         defer(node, node.destroy_client, rollout)
         defer(node, arm.destroy)
+
+    def scene(self, wait_s: float) -> Scene:
+        """The graph's live scene."""
+        heard: list[String] = []
+        self._node.create_subscription(String, "scene", heard.append, LATCHED)
+        if not wait_until(lambda: bool(heard), wait_s, self._interrupt):
+            name = self._node.resolve_topic_name("scene")
+            remedy = remedy_for_silence("run `push up`, with the same ROS_DOMAIN_ID")
+            raise TimeoutError(f"nothing publishes {name}; {remedy}")
+        return Scene.parse(heard[-1].data)
 
     def send(
         self,

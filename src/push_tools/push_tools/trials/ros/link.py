@@ -6,12 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from rclpy.node import Node
-from std_msgs.msg import String
 
 from push_controller import Event, PoseGoal
 from push_core import Scene
-from push_core.ros.node import LATCHED
-from push_core.waiting import remedy_for_silence, wait_until
+from push_core.waiting import wait_until
 from push_recording.bags.messages import LABELS, TOPICS, build, encode
 from push_recording.bags.writer import BagWriter
 from push_recording.ros.subscriptions import Subscriptions
@@ -37,13 +35,7 @@ class GraphLink(ExitStack):
             self.callback(signal.signal, number, before)
 
     def scene(self) -> Scene:
-        heard: list[String] = []
-        self._node.create_subscription(String, "scene", heard.append, LATCHED)
-        if not wait_until(lambda: bool(heard), self._wait_s, self._check):
-            name = self._node.resolve_topic_name("scene")
-            remedy = remedy_for_silence("run `push up`, with the same ROS_DOMAIN_ID")
-            raise TimeoutError(f"nothing publishes {name}; {remedy}")
-        return Scene.parse(heard[-1].data)
+        return self._client.scene(self._wait_s)
 
     def record(self, folder: Path) -> None:
         """Begin the next bag in this folder. Goals can be sent once this has been called."""
