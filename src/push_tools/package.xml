@@ -13,6 +13,7 @@
   <exec_depend>push_controller</exec_depend>
   <exec_depend>push_core</exec_depend>
   <exec_depend>push_dynamics</exec_depend>
+  <exec_depend>push_gym</exec_depend>
   <exec_depend>push_msgs</exec_depend>
   <exec_depend>push_perception</exec_depend>
   <exec_depend>push_recording</exec_depend>

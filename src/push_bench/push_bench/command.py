@@ -33,6 +33,8 @@ SUITES = {
     "arrange-growth": "arrangements.suite:growth",
     "arrange-rehearsal": "arrangements.rehearsal:arrange",
     "routes": "planning.tasks:routes",
+    "push-t": "outside.push_t:push_t",
+    "multimodal": "outside.multimodal:multimodal",
     "speed": "planning.speed:compare",
     "scaling": "scaling.suite:tenfold",
     "tuning": "planning.tuning:gains",
@@ -70,7 +72,8 @@ def bench(
     seed: options.Seed = 0,
     model: options.Model = None,
     data: Annotated[
-        Path | None, typer.Option(exists=True, help="Folder of real data, for the real-* suites.")
+        Path | None,
+        typer.Option(exists=True, help="Folder of the real-* suites' data, or of multimodal's code."),
     ] = None,
     out: Annotated[Path, typer.Option(help="Folder for the JSON file and the plots.")] = Path("out/bench"),
     thorough: Annotated[
@@ -78,15 +81,15 @@ def bench(
         typer.Option("--thorough", help="Run every planner on every path or obstacle scene, not on a few."),
     ] = False,
     film: Annotated[
-        Path | None, typer.Option(metavar="GIF", help="Draw the last episode of the suite arm to this file.")
+        Path | None, typer.Option(metavar="GIF", help="Draw episodes of arm or push-t to this file.")
     ] = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a seeded benchmark, and write its tables, JSON and plots."""
     run = suite_named(suite)
-    if film and suite != "arm":
-        raise InputError(f"--film draws only the suite arm, not {suite}")
+    if film and suite not in ("arm", "push-t"):
+        raise InputError(f"--film draws only the suites arm and push-t, not {suite}")
     out.mkdir(parents=True, exist_ok=True)
     report = run(Options(seed, count, model, data, scheduler, thorough, film))
 

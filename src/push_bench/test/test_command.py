@@ -21,5 +21,5 @@ def test_a_suite_writes_its_tables(tmp_path):
 def test_an_unknown_suite_and_a_film_of_the_wrong_suite_are_refused(tmp_path):
     with pytest.raises(InputError, match="choose from"):
         bench("near", out=tmp_path)
-    with pytest.raises(InputError, match="only the suite arm"):
+    with pytest.raises(InputError, match="only the suites arm"):
         bench("far", out=tmp_path, film=tmp_path / "far.gif")

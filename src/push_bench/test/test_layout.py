@@ -39,6 +39,7 @@ WITHOUT_A_KEY = {
     *("mdit_py_plugins", "pytorch_mppi", "safetensors", "tree_sitter", "tree_sitter_bash", "zstandard"),
     "trimesh",
     *("imageio_ffmpeg", "playwright", "viser", "websockets"),
+    *("gym_pusht", "gymnasium", "pyarrow"),
 }
 NOT_IMPORTED = "<!-- Run or loaded, not imported -->"
 each_package = pytest.mark.parametrize("package", DEPTH)

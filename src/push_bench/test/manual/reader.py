@@ -1,6 +1,7 @@
 """Someone who types the manual's commands into one folder, and looks at what each has done."""
 
 import csv
+import json
 import re
 import subprocess
 import sys
@@ -24,12 +25,24 @@ from push_tools.trials.series import Series
 from .pages import ROOT
 from .rules import parse_push
 
-OFFLINE = {"run", "analyze", "collect", "train", "evaluate", "tune", "detect", "outline", "compare"}
+OFFLINE = {
+    "run",
+    "analyze",
+    "collect",
+    "train",
+    "evaluate",
+    "tune",
+    "detect",
+    "outline",
+    "compare",
+    "demonstrate",
+}
 ON_A_GRAPH = {"up", "send", "check", "trials"}
 _PATIENT = [f"--param=push_server.{name}={value}" for name, value in PATIENT_SERVER.items()]
 _SHORTCUTS = {
     "collect": ("--episodes", "10", "--pushes", "6"),
     "compare": ("--count", "2"),
+    "demonstrate": ("--episodes", "1"),
     "train": ("--epochs", "1"),
     "trials": ("--count", "1"),
     "up": ("--speed", "0", "--no-camera", *_PATIENT),
@@ -138,6 +151,10 @@ def _collected(printed, folder, episodes, **_):
     assert len(Dataset(Path(folder)).episodes()) == episodes
 
 
+def _demonstrated(printed, folder, episodes, **_):
+    assert json.loads(Path(folder, "meta/info.json").read_text())["total_episodes"] == episodes
+
+
 def _compared(printed, models, presets, out, **_):
     with Path(out, "summary.csv").open(encoding="utf-8") as file:
         rows = [(row["contender"], row["successes"]) for row in csv.DictReader(file)]
@@ -177,6 +194,7 @@ _EFFECTS = {
     "check": _ready,
     "collect": _collected,
     "compare": _compared,
+    "demonstrate": _demonstrated,
     "detect": _detected,
     "evaluate": _evaluated,
     "outline": _outlined,

@@ -113,6 +113,9 @@ def test_python_runs_on_a_simulated_table(block):
             "push_ended_s": 0.0,
         }
         exec(compile(block.text, block.place, "exec"), names)
+        if "info" in names:  # The block played an episode in Gymnasium.
+            assert names["info"]["is_success"]
+            return
         if "result" in names:  # The block ran a goal in a world of its own.
             assert names["result"].reached, names["result"].error_msg
             return
@@ -190,7 +193,8 @@ def test_every_command_and_suite_is_documented():
 
 def test_the_python_reference_has_every_exported_name_with_its_true_arguments():
     packages = map(
-        import_module, ("push_core", "push_controller", "push_dynamics", "push_perception", "push_arm")
+        import_module,
+        ("push_core", "push_controller", "push_dynamics", "push_perception", "push_arm", "push_gym"),
     )
     exported = {name: getattr(package, name) for package in packages for name in package.__all__}
     rows = [row["Name"] for row in read_page(ROOT / "docs/python.md").rows]

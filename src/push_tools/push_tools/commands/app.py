@@ -27,6 +27,7 @@ _OUR_COMMANDS = {
     "commands.analyze:analyze": "Write a report and tables from recordings.",
     "outline.command:outline": "Take an object's outline from its mesh.",
     "commands.detect:detect": "Measure the table and the objects in a depth frame.",
+    "commands.demonstrate:demonstrate": "Record an expert's episodes as a LeRobot data set.",
     "commands.models.collect:collect": "Make training data in PyBullet.",
     "commands.models.train:train": "Train a model.",
     "commands.models.evaluate:evaluate": "Score a model on recorded pushes.",

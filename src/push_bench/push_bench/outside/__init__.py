@@ -1,0 +1,1 @@
+"""Benchmarks of other authors, run unmodified and judged by their own tests."""
