@@ -41,6 +41,7 @@ SUITES = {
     "real-pushes": "planning.models:real_pushes",
     "tracking": "perception.tracking:accuracy",
     "camera-loop": "perception.camera_loop:closed_loop",
+    "arrange-camera": "perception.several:arrange_by_camera",
     "markers": "perception.markers:closed_loop",
     "unlisted": "perception.safety:unlisted",
     "clean-table": "perception.safety:clean_table",

@@ -24,7 +24,7 @@ _SLACK_M = 0.010
 _ROD_MARGIN_PX = 1.2
 _RIM_PX = 4.0
 _MAX_MISFIT = 0.2
-_MIN_RIM_SHARE = 0.5
+_MIN_RIM_SHARE, _MIN_SURE_SHARE = 0.5, 0.35
 _SIZES = (0.7, 1.3)
 _FACE_DEPTH = 0.7
 """How far the median point of a ball's visible face lies before its centre, in radii."""
@@ -64,7 +64,7 @@ def ball_centre(frames_m: Array, lens: Intrinsics, expected: Array, up: Array, b
     """The ball's centre in the optical frame, from (N, H, W) frames; or `BallNotSeen`.
 
     It must lie within a few millimetres of `expected`. `up` is the table's normal in the optical frame.
-    The centre's direction is precise, but its range may be millimetres off.
+    The centre's direction is precise, but its range may be millimetres off. Pixels of NaN are left out.
     """
     range_m = float(np.linalg.norm(expected))
     ahead = expected / range_m
@@ -97,6 +97,9 @@ def ball_centre(frames_m: Array, lens: Intrinsics, expected: Array, up: Array, b
         used = rim & ~hidden & ((offsets_px[:, 1] < 0) | (np.abs(offsets_px[:, 0]) > rod_px))
         if used.sum() < _MIN_RIM_SHARE * rim.sum() or used.sum() < len(circle):
             raise BallNotSeen("hidden by the arm")
+        used &= ~np.isnan(depths_m).any(axis=0)
+        if used.sum() < _MIN_SURE_SHARE * rim.sum():
+            raise BallNotSeen("not to be told from what it touches")
         fit = least_squares(_misfits, circle, args=(places_px[used], cover[used]), method="lm")
         circle = fit.x
     size = circle[2] * pixel_m / ball.radius_m

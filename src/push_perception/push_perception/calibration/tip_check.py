@@ -125,8 +125,12 @@ class TipCheck:
                 outline = prism.footprint.placed(place).buffer(_SOLID_MARGIN_M)
                 is_solid |= shapely.contains_xy(outline, points[..., 0], points[..., 1])
         is_near = (heights_m > 3 * noise_m) & (depths_m < expected[2] + 2 * radius_m)
-        depths_m[is_solid & (depths_m < expected[2] - radius_m)] = _HIDING_DEPTH_M
-        depths_m[~is_near | (is_solid & (depths_m > _HIDING_DEPTH_M))] = 0
+        is_before = is_solid & (depths_m < expected[2] - radius_m)
+        # A solid's margin at the ball's own depth may hold a part of the ball, or hide one.
+        is_unsure = is_near & is_solid & ~is_before & (depths_m < expected[2] + noise_m)
+        depths_m[is_before] = _HIDING_DEPTH_M
+        depths_m[~is_near | (is_solid & ~is_before)] = 0
+        depths_m[is_unsure] = np.nan
 
         centre = ball_centre(depths_m, lens, expected, matrix[2, :3], self._ball)
         elsewhere_m = self._misses_m[:-1] if self._is_measured_here else self._misses_m

@@ -18,7 +18,7 @@ from push_perception.tracking.template import Template
 
 _MAX_ROUNDS = 6
 _START_ERROR_M = 0.006
-_SETTLED_M = 0.0003
+_SETTLED_M, _UNMOVED_M = 0.0003, 0.002
 _MAX_EROSION_PX = 0.8
 _FLAT_M = 0.00004
 _SMALL_RADIUS_M = 0.042
@@ -48,13 +48,17 @@ def fit_pose(
     start: Array,
     obstacles: Sequence[shapely.Geometry],
     size: SizeError | None = None,
+    at_rest: bool = False,
 ) -> Fit | None:
-    """Refine a pose that is within about a centimetre, or give None if too little is there."""
+    """Refine a pose that is within about a centimetre, or give None if too little is there.
+
+    If the object is likely to be `at_rest` there, one round that confirms the pose is enough.
+    """
     pose, top_m, noise_m = np.array(start, dtype=float), template.height_m, height_map.noise_m
     below_m, above_m = edges.top_band_m(top_m, noise_m)
     heights, view, radius_m = height_map.heights_m, height_map.view, template.footprint.outer_radius_m
     pixel_m = project(view, pose[0], pose[1], top_m)[2] / view.focal_px
-    unknowns, moved_m = np.zeros(estimator.UNKNOWNS), _START_ERROR_M
+    unknowns, moved_m = np.zeros(estimator.UNKNOWNS), _UNMOVED_M if at_rest else _START_ERROR_M
     for _ in range(_MAX_ROUNDS):
         pose += unknowns[POSE]
         unknowns[POSE] = 0
@@ -82,7 +86,7 @@ def fit_pose(
         unknowns, weights = estimator.solve_robustly(measured, unknowns, moved_m)
         settled = moved_m < 0.002
         moved_m = math.hypot(*unknowns[:2]) + radius_m * abs(unknowns[2])
-        if settled and moved_m < _SETTLED_M:
+        if (settled and moved_m < _SETTLED_M) or (at_rest and moved_m < _UNMOVED_M):
             break
 
     top = _top(template, on_top, tops_m[on_top], pixel_m)
@@ -90,10 +94,9 @@ def fit_pose(
     pose += found.unknowns[POSE]
     scans[:, OFFSET] -= of_edges @ found.unknowns
     walls[:, 0] -= (of_walls @ found.unknowns) * (walls[:, 1] > 0)
-    outside = (rim[:, :2] + 2 * pixel_m * rim[:, 2:4]).T
-    at_obstacle = np.any([shapely.contains_xy(region, *outside) for region in obstacles], axis=0)
+    outside = rim[:, :2] + 2 * pixel_m * rim[:, 2:4]
     empty = look_up(heights, view, rim[:, :2] - pixel_m * rim[:, 2:4], top_m) < top_m - 2 * noise_m
-    seen = Rim(rim, scans, walls, of_edges[:, SIZE] @ found.unknowns[SIZE], at_obstacle, empty)
+    seen = Rim(rim, scans, walls, of_edges[:, SIZE] @ found.unknowns[SIZE], outside, obstacles, empty)
     surprises_m = np.abs(found.seen_size.mean_m - (size.mean_m if size else 0)) - found.seen_size.deviations_m
     surprise_m = max(float(surprises_m.max()), 0.0)
     match = compare(

@@ -25,6 +25,7 @@ _SIZES_KEPT = 90
 _LEAST_STEP_M = 0.001  # A smaller step between frames may be noise, and needs no extrapolation.
 _UNKNOWN_YAW_VARIANCE = math.pi**2 / 3
 _BARE_SHARE = 0.1
+_BESIDE_M = 0.03
 
 
 class Follower:
@@ -82,7 +83,14 @@ class Follower:
             return None
         return f"measures {template.size_text(errors_m)}, not {template.size_text()}"
 
-    def follow(self, frame: HeightMap, stamp_s: float, others: Sequence[shapely.Geometry]) -> Fit | None:
+    def is_beside(self, other: "Follower") -> bool:
+        """Whether the two were last seen so near to each other that a fit must allow for it."""
+        reach_m = self.prism.footprint.outer_radius_m + other.prism.footprint.outer_radius_m + _BESIDE_M
+        return bool(self.last and other.last and math.dist(self.last.pose[:2], other.last.pose[:2]) < reach_m)
+
+    def follow(
+        self, frame: HeightMap, stamp_s: float, others: Sequence[shapely.Geometry], at_rest: bool
+    ) -> Fit | None:
         """The fit from where the object would be if it kept its velocity, or else if it had stopped."""
         last, elapsed_s = self.last, stamp_s - self.last_s
         if last is None:
@@ -91,7 +99,7 @@ class Follower:
         if self.is_moving and 0 < elapsed_s < MAX_EXTRAPOLATION_S:
             guesses.insert(0, replace(last, pose=last.pose + self._velocity * elapsed_s))
         for guess in guesses:
-            fit = fit_pose(self.template, frame, guess.pose, [self._obstacles, *others], last.size)
+            fit = fit_pose(self.template, frame, guess.pose, [self._obstacles, *others], last.size, at_rest)
             if fit and continues(self.template, fit, guess):
                 return fit
         return None

@@ -6,9 +6,11 @@ With m the offset of a rim point in units of its tolerance, capped at 1, and mea
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from numba import njit
 
 from push_core.pose import Array, rotate
@@ -27,16 +29,17 @@ _DIRECTIONS = rotate((1.0, 0.0), np.arange(16) * math.tau / 16)
 class Rim:
     """The rim at the fitted pose, with `scans` and `walls` from `edges` less what the fit explains.
 
-    The fitted size has moved each point out by `resized_m`. Points `at_obstacle` may have a listed obstacle's
-    top outside them. At `empty` points the camera sees past the top just inside the rim; elsewhere an edge
-    that comes early may be a mere hole in the depth.
+    The fitted size has moved each point out by `resized_m`. More top is no surprise where the points just
+    `outside` lie in one of the `obstacles`. At `empty` points the camera sees past the top just inside the
+    rim; elsewhere an edge that comes early may be a mere hole in the depth.
     """
 
     points: Array
     scans: Array
     walls: Array
     resized_m: Array
-    at_obstacle: Array
+    outside: Array
+    obstacles: Sequence[shapely.Geometry]
     empty: Array
 
 
@@ -100,7 +103,11 @@ def compare(rim: Rim, ragged_px: float, surprise_m: float, top_seen: float, top_
     near = seen & ~confirmed & (np.abs(offsets_m) <= near_m)
     at_corner = rim.points[:, 4] <= _CORNER_M * (1 + 1.5 * ragged_px)
     missing = ((kinds == MISSING) | (offsets_m < -near_m) & rim.empty) & ~at_corner
-    overhang = ((kinds == OVERHANG) | (offsets_m > near_m)) & ~rim.at_obstacle
+    overhang, occluded = (kinds == OVERHANG) | (offsets_m > near_m), (kinds == OCCLUDED) & ~confirmed
+    if len(asked := np.flatnonzero(overhang | occluded)):
+        for region in rim.obstacles:
+            explained = asked[shapely.contains_xy(region, *rim.outside[asked].T)]
+            overhang[explained] = occluded[explained] = False
     misses = np.hypot(misses, rim.resized_m / near_m)
 
     facing = np.maximum(_DIRECTIONS @ rim.points[:, 2:4].T, 0) ** 4
@@ -111,7 +118,7 @@ def compare(rim: Rim, ragged_px: float, surprise_m: float, top_seen: float, top_
         float(near.mean()),
         float(missing.mean()),
         float(overhang.mean()),
-        float(np.mean((kinds == OCCLUDED) & ~confirmed & ~rim.at_obstacle)),
+        float(occluded.mean()),
         top_seen,
         top_empty,
         open_ended=bool(np.any(facing @ overhang > 2 * ends + 0.1 * facing.sum(axis=1) + 2)),

@@ -179,10 +179,14 @@ class Tracker:
         """Fit each object where it is expected, and give those that are not there."""
         missing = []
         for each in sorted(due, key=lambda each: not each.is_seen):
-            taken = [other.region for other in self._followers if other is not each and other.is_seen]
+            taken = [
+                one.region
+                for one in self._followers
+                if one is not each and one.is_seen and one.is_beside(each)
+            ]
             fit = None
             if each.is_seen or not (each.has_left or each.name == self.nearest):
-                fit = each.follow(frame, stamp_s, taken)
+                fit = each.follow(frame, stamp_s, taken, each.name != self.nearest and not each.is_moving)
             if fit and (each.is_seen or not lies_on(each, fit, taken)):
                 each.accept(fit, frame, stamp_s)
             else:
@@ -212,11 +216,12 @@ class Tracker:
 
     def _whereabouts(self, follower: Follower, stamp_s: float) -> Whereabouts | None:
         """Other objects may be pushed while one stays lost, so after a while it counts as any other thing."""
+        last = follower.name, follower.prism, follower.estimate
         unseen_s = stamp_s - max(follower.last_s, self._first_s)
         if follower.is_seen or unseen_s < _BRIEFLY_S or len(self._followers) == 1:
-            return Whereabouts(follower.prism, follower.estimate, 0.0 if follower.is_seen else MAX_JUMP_M)
+            return Whereabouts(*last, 0.0 if follower.is_seen else MAX_JUMP_M)
         is_hidden = follower.last and not follower.has_left
-        return Whereabouts(follower.prism, follower.estimate, NUDGE_M) if is_hidden else None
+        return Whereabouts(*last, NUDGE_M) if is_hidden else None
 
 
 def _followers(scene: Scene, starts: Mapping[str, Pose2D], yaw: float) -> list[Follower]:

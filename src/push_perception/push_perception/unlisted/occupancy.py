@@ -50,6 +50,7 @@ class Whereabouts(NamedTuple):
     `reach_m` is 0 while it is seen. Otherwise it may be any surface of its height within that reach.
     """
 
+    name: str
     prism: schema.Prism
     last: Estimate | None
     reach_m: float
@@ -72,6 +73,7 @@ class Occupancy:
         self._is_occupied = np.zeros(shape, bool)
         self._outlines = Outlines(self._grid)
         self._tips: deque[Array] = deque(maxlen=_TIP_FRAMES)
+        self._covered: dict[str, tuple[Estimate, float, Array, Array]] = {}
         self._listed: tuple[Scene, float, Array] | None = None
 
     @property
@@ -142,16 +144,19 @@ class Occupancy:
 
     def _leave_out(self, known: Array, is_explained: Array, place: Whereabouts, margin_m: float) -> None:
         """Add an object to the `known` heights. One that is seen also explains the cells under it."""
-        (prism, last, reach_m), top_m = place, place.prism.height + margin_m
+        (name, prism, last, reach_m), top_m = place, place.prism.height + margin_m
         if last is None:
             known[0], known[1] = 0.0, np.maximum(known[1], top_m)
             return
-        margin_m += reach_m or _MARGIN_SIGMAS * prism.footprint.shift_std_m(last.pose, last.covariance)
-        indices, distances_m = self._cells_round(prism.footprint, last.pose, margin_m)
-        i, j = indices[distances_m < margin_m].T
+        if (kept := self._covered.get(name)) is None or kept[0] is not last or kept[1] != reach_m:
+            margin_m += reach_m or _MARGIN_SIGMAS * prism.footprint.shift_std_m(last.pose, last.covariance)
+            indices, distances_m = self._cells_round(prism.footprint, last.pose, margin_m)
+            kept = last, reach_m, indices[distances_m < margin_m].T, indices[distances_m < _CELL_M].T
+            self._covered[name] = kept
+        _, _, (i, j), under = kept
         known[0, i, j], known[1, i, j] = 0.0, np.maximum(known[1, i, j], top_m) if reach_m else np.inf
         if not reach_m:
-            is_explained[tuple(indices[distances_m < _CELL_M].T)] = True
+            is_explained[tuple(under)] = True
 
     def _cells_round(self, footprint: Footprint, pose: ArrayLike, margin_m: float) -> tuple[Array, Array]:
         """The (N, 2) indices of the cells about a footprint, and their distances from it."""

@@ -29,9 +29,9 @@ class CameraFeed:
         clock = Clock(lambda: world.time_s, self._track_next_frame)
         self.streams = {name: PoseStream(clock.now_s, clock=clock) for name in tracker.scene.prisms}
 
-    def refresh(self, max_age_s: float = 0.0) -> None:
-        """Take a frame now, if the last one is older than this."""
-        if self._world.time_s - self._frame_s > max_age_s:
+    def refresh(self, period_s: float = WATCH_PERIOD_S) -> None:
+        """Take a frame of this instant. Several objects share one frame for about `period_s`."""
+        if self._world.time_s - self._frame_s > (0.9 * period_s if len(self.streams) > 1 else 0.0):
             self._track_frame()
 
     def _track_next_frame(self) -> None:
@@ -65,11 +65,9 @@ class CameraObserver:
         return StreamObserver(self._stream, self._fusion, Timeouts()).observe(after_s, quick)
 
     def sight(self) -> Estimate | None:
-        """An only object gets a frame of this instant. Several share frames, which keeps this cheap."""
         if not self._watches:
             return None
-        shared_s = FRAME_PERIOD_S if self._name == self._feed.tracker.nearest else WATCH_PERIOD_S
-        self._feed.refresh(shared_s if len(self._feed.streams) > 1 else 0.0)
+        self._feed.refresh(FRAME_PERIOD_S if self._name == self._feed.tracker.nearest else WATCH_PERIOD_S)
         return self._stream.newest
 
     def _fusion(self, after_s: float, quick: bool) -> Fusion:
