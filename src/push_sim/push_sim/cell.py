@@ -1,8 +1,10 @@
 """The one way to put a simulated world behind the loop's seams."""
 
+from contextlib import suppress
 from typing import Any
 
 from push_arm import Arm, ArmExecutor
+from push_arm.motion.executor import Withdrawn, unmonitored
 from push_core import Scene
 from push_perception import Tracker
 from push_sim.arm.free_tip import FreeTip, Simulation
@@ -47,3 +49,9 @@ class SimulatedCell:
                 scene = scene.replace(camera=None)
         self.observer = next(iter(self.observers.values()))
         self.executor = ArmExecutor(scene, arm, lambda: world.time_s)
+        self._parked = arm.tip()
+
+    def clear_view(self) -> None:
+        """Take the tip back to where it started, as `run_arrangement` asks when the arm hides an object."""
+        with suppress(Withdrawn):
+            self.executor.step_aside(self._parked, unmonitored)
