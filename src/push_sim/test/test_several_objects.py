@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from push_core import ErrorCode, InputError, Obstacle, Pose2D, Scene
+from push_core import ErrorCode, InputError, Obstacle, Pose2D, Push, PushError, Scene, TableState
 from push_perception import Tracker
 from push_sim.cell import SimulatedCell
 from push_sim.kinect import Kinect
@@ -138,3 +138,19 @@ def test_looks_at_several_objects_share_their_frames():
         for name, observer in cell.observers.items():
             assert looks[name].pose == pytest.approx(POSES[name], abs=0.01)
             assert ended_s - 0.04 < observer.sight().stamp_s <= ended_s == world.time_s
+
+
+def test_an_object_that_the_holder_hides_is_seen_once_the_view_is_cleared():
+    objects = {
+        "box": {**BOX, "pose": (0, -0.06, 0)},
+        "cap": {"disc": 0.02, "height": 0.02, "pose": (0, 0.005, 0)},
+    }
+    with World(Scene.example().replace(objects=objects)) as world:
+        cell, poses = SimulatedCell(world, Kinect(world.scene)), world.object_poses()
+        cell.observers["cap"].observe(None)
+        table = TableState.of(world.scene.focus("box", poses), poses["box"])
+        cell.executor.execute(Push((0.0, -0.12), (0.0, -0.101)), table)
+        with pytest.raises(PushError, match="cap: the object is not in view"):
+            cell.observers["cap"].observe(None)
+        cell.clear_view()
+        assert cell.observers["cap"].observe(None).pose[:2] == pytest.approx(poses["cap"][:2], abs=0.002)

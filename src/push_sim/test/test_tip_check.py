@@ -57,6 +57,15 @@ def test_a_slide_within_a_vague_calibrations_limit_is_in_the_covariance():
     assert 3 * np.sqrt(covariance[0, 0]) > 0.0038
 
 
+def test_a_ball_against_a_low_corner_is_no_fault():
+    scene = SCENE.replace(object={"polygon": [(0, 0), (0.15, 0), (0, 0.12)], "height": 0.02})
+    kinect, pose, tip = Kinect(scene), Pose2D(-0.056, 0.132, 0.021), (0.104, 0.139, 0.0135)
+    tracker = Tracker(scene, kinect.intrinsics)
+    for _ in range(33):
+        estimate = tracker.update(kinect.render(pose, tip) * 0.001, tip=tip)
+        assert estimate.covariance[0, 0] < 0.001**2
+
+
 def test_one_good_sighting_does_not_erase_the_others():
     scene = changed_scene(SCENE, {"camera": {"error": 0.001}})
     tracker = Tracker(scene, slid(0, 0).intrinsics)

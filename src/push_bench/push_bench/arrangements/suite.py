@@ -55,7 +55,14 @@ def run_task(
         if straight:
             note(done := _push_by_push(arranger, world, cell))
         else:
-            done = run_arrangement(arranger, cell.observers, cell.executor, note, clock=lambda: world.time_s)
+            done = run_arrangement(
+                arranger,
+                cell.observers,
+                cell.executor,
+                note,
+                clock=lambda: world.time_s,
+                clear_view=cell.clear_view,
+            )
         is_true = is_in_place(task.scene, task.goals, world.object_poses())
     return Outcome(task, done, is_true, max(tilts_rad), time.process_time() - began_s)
 

@@ -127,7 +127,7 @@ class TipCheck:
         is_near = (heights_m > 3 * noise_m) & (depths_m < expected[2] + 2 * radius_m)
         is_before = is_solid & (depths_m < expected[2] - radius_m)
         # A solid's margin at the ball's own depth may hold a part of the ball, or hide one.
-        is_unsure = is_near & is_solid & ~is_before & (depths_m < expected[2] + noise_m)
+        is_unsure = is_near & is_solid & ~is_before & (depths_m < expected[2] + 3 * noise_m)
         depths_m[is_before] = _HIDING_DEPTH_M
         depths_m[~is_near | (is_solid & ~is_before)] = 0
         depths_m[is_unsure] = np.nan

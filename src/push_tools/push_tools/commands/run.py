@@ -117,7 +117,12 @@ def run(
         cell = SimulatedCell(paced, kinect, tracker=tracker)
         if isinstance(planner, Arranger):
             done = run_arrangement(
-                planner, cell.observers, cell.executor, on_event, clock=lambda: world.time_s
+                planner,
+                cell.observers,
+                cell.executor,
+                on_event,
+                clock=lambda: world.time_s,
+                clear_view=cell.clear_view,
             )
             truth: dict[str, Any] = {
                 "true_poses": {name: pose._asdict() for name, pose in world.object_poses().items()}
