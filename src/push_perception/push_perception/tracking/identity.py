@@ -33,8 +33,7 @@ def identify(missing: Sequence[Follower], seen: Sequence[Follower], frame: Heigh
     fits = {each: each.search(frame, taken) for each in missing}
     while fits:
         found = []
-        for each in fits:
-            fits[each] = [fit for fit in fits[each] if not lies_on(each, fit, taken)]
+        fits = {each: [fit for fit in fits[each] if not lies_on(each, fit, taken)] for each in fits}
         for each in fits:
             try:
                 found.append((each, _own_fit(each, fits, stamp_s)))
@@ -44,7 +43,7 @@ def identify(missing: Sequence[Follower], seen: Sequence[Follower], frame: Heigh
             return
         best, fit = max(found, key=lambda pair: pair[1].match.score)
         best.accept(fit, frame, stamp_s)
-        taken.append(best.region)
+        taken = [best.region]
         del fits[best]
 
 
