@@ -238,4 +238,5 @@ def naming(name: str) -> Iterator[None]:
     try:
         yield
     except PushError as error:
-        raise PushError(error.code, f"{name}: {error.message}") from None
+        cause = error.message.removeprefix(f"{name}: ")  # The tracker names the object too.
+        raise PushError(error.code, f"{name}: {cause}") from None
