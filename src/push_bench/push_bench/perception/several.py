@@ -109,7 +109,7 @@ def frame_times(drawn: list[Task], is_pushed: bool) -> dict[str, Any]:
                 x=poses["a"].x - math.copysign(0.0015, poses["a"].x) * is_pushed
             )
             tip = (pose.x, pose.y, 0.15 + 0.001 * frame)  # A tip at rest would add the check of the ball.
-            for which, shown in enumerate([pose, poses]):
+            for which, shown in enumerate([{"object": pose}, poses]):
                 depth_m, began_s = kinects[which].render(shown, tip) * 0.001, time.thread_time()
                 trackers[which].update_all(depth_m, frame * FRAME_PERIOD_S, tip)
                 times_s[which] += (time.thread_time() - began_s) * (frame >= _WARM_FRAMES)
