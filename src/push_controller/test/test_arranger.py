@@ -152,3 +152,52 @@ def test_no_planner_overlooks_the_other_objects():
         PushPlanner(scene, PoseGoal((0, 0, 0)))
     with pytest.raises(PushError, match="should be a PoseGoal"):
         Arranger(scene, {"a": PathGoal([(0, 0), (0.1, 0)])})
+
+
+def test_boxes_that_start_face_to_face_are_parted(tabletop):
+    scene, poses = scene_of(a=BOX, b=BOX), {"a": Pose2D(-0.04, 0, 0), "b": Pose2D(0.04, 0, 0)}
+    arranger, other = arranger_of(scene, {"a": (-0.15, 0, 0)}), scene.object.footprint.placed(poses["b"])
+    table = tabletop(scene.focus("a", {}), poses["a"])
+    while push := arranger.next_push(poses | {"a": table.pose}):
+        table.push(push)
+    assert_at(table.pose, (-0.15, 0, 0))
+    assert not any(
+        scene.object.footprint.placed(each).intersects(other.buffer(-0.004)) for each in table.trail
+    )
+
+
+def test_a_vague_neighbour_gets_more_room_and_is_believed_when_it_moves():
+    poses, vague = (
+        {"a": Pose2D(-0.2, 0, 0), "b": Pose2D(0.1, 0.12, 0)},
+        {"b": np.diag([0.008, 0.008, 0]) ** 2},
+    )
+    arranger = arranger_of(scene_of(a=BOX, b=DISC), {"a": (0.1, 0, 0)})
+    arranger.reject(arranger.next_push(poses, vague))
+    assert arranger.planner.scene.clearance > 3 * 0.008
+    arranger.next_push(poses | {"b": Pose2D(0.1, 0.11, 0)}, vague)
+    assert arranger.planner.scene.obstacles[0].pose[1] == 0.11
+    with pytest.raises(PushError, match="no object 'c'"):
+        arranger.next_push(poses, {"c": vague["b"]})
+
+
+@pytest.mark.parametrize(
+    ("refuses", "most", "words"), [(False, 6, "does not move"), (True, 40, "arm refused")]
+)
+def test_a_jittering_bystander_hides_neither_a_stuck_object_nor_a_refusing_arm(refuses, most, words):
+    arranger = arranger_of(scene_of(a=BOX, b=DISC), {"a": (-0.15, 0, 0)})
+
+    def keep_asking():
+        for number in range(most):
+            push = arranger.next_push({"a": Pose2D(-0.2, 0, 0), "b": Pose2D(0.25, 0.0025 * (number % 2), 0)})
+            assert arranger.moving == "a"
+            if refuses:
+                arranger.reject(push)
+
+    with pytest.raises(PushError, match=words):
+        keep_asking()
+
+
+def test_a_free_yaw_spares_a_bystander(arrange):
+    scene = scene_of(a={"box": (0.16, 0.04), "height": 0.03}, b=DISC)
+    arranger = arranger_of(scene, {"a": PoseGoal((0, 0, 0), ignore_yaw=True)})
+    assert arrange(arranger, {"a": (-0.08, 0.02, 0.1), "b": (0.1, 0, 0)})[1] == "a"

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from push_arm import Execution, Stage
-from push_controller import PoseGoal, PushPlanner
+from push_controller import Arranger, PoseGoal, PushPlanner
 from push_controller.execution.live_scene import LiveScene
 from push_controller.execution.runner import GoalRunner, Request
 from push_controller.execution.succession import Succession
@@ -200,3 +200,15 @@ def test_a_bug_in_planning_is_not_blamed_on_the_arm(cell):
     job = cell.send(0.05, lambda: 1 / 0)
     assert job.outcome.result(HUNG_S) is ErrorCode.INTERNAL_ERROR
     assert "ZeroDivisionError" in job.events[-1].error_msg
+
+
+def test_a_bug_in_the_middle_of_an_arrangement_is_no_success(cell):
+    job, goals, cell.fault = (
+        cell.arrive(),
+        {"object": PoseGoal(Pose2D(0.05, 0.0, 0.0))},
+        RuntimeError("a bug"),
+    )
+    cell.go.set()
+    request = Request(job, 0, lambda scene: Arranger(scene, goals, model="limit-surface"), job.events.append)
+    done = cell.runner.run(request)
+    assert (done.phase, done.error_code, done.moving) == ("done", ErrorCode.INTERNAL_ERROR, "")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from push_controller import PoseGoal
-from push_controller.arranging.arranger import naming
+from push_controller.arranging.layout import naming
 from push_controller.arranging.progress import Arrangement
 from push_core import Pose2D
 from push_core.files.documents import parse_yaml, read_limited, readable_up_to

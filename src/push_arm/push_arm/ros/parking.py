@@ -33,5 +33,5 @@ class RemoteParking:
                 raise PushError(
                     ErrorCode.ARM_FAULT, "the arm has not confirmed a stop on its way home; check it"
                 )
-        if call.result and call.result.error_code == ErrorCode.ARM_FAULT:
-            raise PushError(ErrorCode.ARM_FAULT, call.result.error_msg)
+        if call.result and call.result.error_code in (ErrorCode.ARM_FAULT, ErrorCode.UNREACHABLE):
+            raise PushError(ErrorCode(call.result.error_code), call.result.error_msg)

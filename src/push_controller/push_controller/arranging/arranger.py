@@ -2,32 +2,40 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from push_controller.arranging.floor import ASIDE_TOLERANCE_M, Floor, Move, Thing
-from push_controller.arranging.inspection import inspect
+from push_controller.arranging.floor import Floor, Move, Thing
+from push_controller.arranging.inspection import explain, inspect
+from push_controller.arranging.layout import Layout, naming
 from push_controller.arranging.order import Obstruction, Order
 from push_controller.arranging.progress import ObjectState
-from push_controller.arranging.sites import assigned, check_names, refined, sites_of, staying
-from push_controller.execution.guard import has_moved
-from push_controller.goals.goal import Aim, sensing_margins
+from push_controller.arranging.sites import (
+    aside,
+    assigned,
+    check_known,
+    check_names,
+    refined,
+    sites_of,
+    staying,
+)
+from push_controller.goals.goal import Aim
 from push_controller.goals.pose_goal import PoseGoal
 from push_controller.planning.experience import Experience
 from push_controller.planning.planner import PushPlanner
 from push_controller.planning.presets import Preset
 from push_controller.planning.rollout import Cost
-from push_controller.planning.sensing import check_confirmable, checked_estimate, is_decided
+from push_controller.planning.sensing import check_confirmable, is_decided
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_dynamics import Dynamics
 
 _MOST_MOVES_OF_ONE = 10
 _MOST_FAILURES_OF_ONE = 3
-_SHARE_OF_CLEARANCE = 0.2  # By which a standing object may seem to move before it is believed.
+_STALE = 1.2  # A move begins afresh once the looks have become this much vaguer.
 
 
 class Arranger:
@@ -55,7 +63,7 @@ class Arranger:
             with naming(name):
                 model = PushPlanner(scene.focus(name, {}), goal, preset, seed, model).model
         sites_of(Floor(scene), goals, {name: goal.target for name, goal in goals.items()})
-        self.scene, self.goals, self.model = scene, dict(goals), model
+        self.layout, self.goals, self.model = Layout(scene), dict(goals), model
         self.pushes = Counter[str]()
         self.move: Move | None = None
         self.planner: PushPlanner | None = None
@@ -64,10 +72,13 @@ class Arranger:
         )
         self._asked, self._groups, self._seed = dict(goals), interchangeable, seed
         self._experience = dict(experience or {})
-        self._seen: dict[str, Estimate] = {}
         self._homes: dict[str, PoseGoal] = {}
         self._obstructions: list[Obstruction] = []
         self._moves, self._failures = Counter[str](), Counter[str]()
+
+    @property
+    def scene(self) -> Scene:
+        return self.layout.scene
 
     @property
     def moving(self) -> str:
@@ -90,13 +101,19 @@ class Arranger:
         executed: Push | None = None,
     ) -> Push | None:
         """The straight push to make, on the object `moving`, or None once these poses meet every goal."""
-        seen = {
-            name: self._checked(name, poses.get(name), (covariances or {}).get(name))
-            for name in self.scene.prisms
-        }
+        covariances = covariances or {}
+        check_known(self.scene, covariances)
+        given: dict[str, Any] = {name: (poses.get(name), covariances.get(name)) for name in self.scene.prisms}
+        seen = self.layout.checked({name: Estimate(*each) for name, each in given.items()})
+        has_changed = self.planner and self.layout.notice(seen, self.moving)
+        if (
+            has_changed
+            and self.planner
+            and self.layout.cautious.clearance > _STALE * self.planner.scene.clearance
+        ):
+            self.end_move()
         while planner := self.planner or self.next_move(seen):
             try:
-                self.notice(seen)
                 if (obstacles := self.obstacles()) != planner.scene.obstacles:
                     planner.set_obstacles(obstacles)
                 if push := planner.next_push(seen[self.moving].pose, seen[self.moving].covariance, executed):
@@ -115,11 +132,11 @@ class Arranger:
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         """Replace the scene's obstacles from the next push on."""
         if tuple(obstacles) != self.scene.obstacles:
-            self.scene, self._obstructions = self.scene.replace(obstacles=obstacles), []
+            self.layout.scene, self._obstructions = self.scene.replace(obstacles=obstacles), []
 
     def obstacles(self) -> tuple[Obstacle, ...]:
         """The scene's obstacles and the objects that stand, for the move under way."""
-        return self.scene.focus(self.moving, self._poses).obstacles
+        return self.layout.focus(self.scene, self.moving).obstacles
 
     def is_decided_by(self, name: str, seen: Estimate) -> bool:
         """Whether a longer look at an object would change nothing."""
@@ -128,58 +145,28 @@ class Arranger:
         goal, alone = self.goals.get(name), self.scene.focus(name, {})
         return bool(goal and is_decided(alone, goal.aim(alone, seen.pose, None), seen))
 
-    def notice(self, seen: Mapping[str, Estimate]) -> bool:
-        """Take looks at some objects during a move. Says whether one that should stand has moved."""
-        slack_m, prisms, is_disturbed = _SHARE_OF_CLEARANCE * self.scene.clearance, self.scene.prisms, False
-        for name, now in seen.items():
-            if now.pose == self._seen[name].pose and name != self.moving:
-                continue
-            if name == self.moving or has_moved(
-                prisms[name].footprint, self._seen[name], now, slack_m, math.inf
-            ):
-                self._seen[name] = now
-                is_disturbed |= name != self.moving
-        return is_disturbed
-
     def next_move(self, seen: Mapping[str, Estimate]) -> PushPlanner | None:
         """Begin a move from a look at every object, or give None if that look shows every goal met."""
-        self._seen = {name: self._checked(name, each.pose, each.covariance) for name, each in seen.items()}
+        layout = self.layout
+        layout.seen = layout.checked(seen)
         unlisted = dict.fromkeys(thing for each in seen.values() for thing in each.unlisted)
-        scene = self.scene.replace(obstacles=(*self.scene.obstacles, *unlisted)) if unlisted else self.scene
-        floor, poses, is_first = Floor(scene), self._poses, not self._homes
-        self._homes = self._homes or {name: staying(each) for name, each in self._seen.items()}
-        self.goals = assigned(scene, self._asked, self._groups, poses)
-        sites = sites_of(floor, self.goals, poses)
-        taken = list(map(Thing, sites, sites.values()))
-        for name, home in self._homes.items():
-            if name not in sites and not floor.covering(Thing(name, home.target), taken):
-                self.goals[name], sites[name] = home, home.target
-        for name in self.goals if is_first else ():
-            with naming(name):
-                check_confirmable(self._aim(name), self._seen[name].covariance)
+        floor = Floor(layout.cautious.model_copy(update={"obstacles": (*self.scene.obstacles, *unlisted)}))
+        sites = self._sites(floor)
         if not (waiting := frozenset(name for name in sites if not self._state(name).placed)):
+            self._moves, self._failures, self._obstructions = Counter(), Counter(), []
             return None
-
-        order = Order(floor, sites, self._obstructions, partial(inspect, scene, self.model))
-        move = order.moves(poses, waiting)[0]
-        name, site = move.name, sites.get(move.name)
+        order = Order(floor, sites, self._obstructions, partial(inspect, floor.scene, self.model))
+        move = order.moves(layout.poses, waiting)[0]
+        name = move.name
         self._moves[name] += 1
-        if self._moves[name] > _MOST_MOVES_OF_ONE:
-            raise PushError(
-                ErrorCode.NO_PROGRESS, f"{name} is still not in place after {_MOST_MOVES_OF_ONE} moves"
-            )
-        if move.end != site:
-            lever_m = max(scene.prisms[name].footprint.lever_m, 2 * ASIDE_TOLERANCE_M)
-            goal = PoseGoal(move.end, ASIDE_TOLERANCE_M, ASIDE_TOLERANCE_M / lever_m)
-        elif self._aim(name).is_within_tolerance(move.start):  # But it is in the way, or barely inside.
-            goal = refined(self.goals[name], move.end, sensing_margins(self._seen[name].covariance))
-        else:
-            goal = self.goals[name]
         with naming(name):
+            if self._moves[name] > _MOST_MOVES_OF_ONE:
+                raise PushError(
+                    ErrorCode.NO_PROGRESS, f"it has been moved {_MOST_MOVES_OF_ONE} times in vain"
+                )
             seed, experience = self._seed + self._failures[name], self._experience.get(name)
-            self.planner = self._new_planner(
-                self.scene.focus(name, poses), goal, seed=seed, experience=experience
-            )
+            goal = self._goal_of(move, sites.get(name))
+            self.planner = self._new_planner(layout.begin(move), goal, seed=seed, experience=experience)
         self.move = move
         return self.planner
 
@@ -187,42 +174,59 @@ class Arranger:
         """End the move under way. Its `error` is raised again unless another order of moves may help."""
         assert self.move
         assert self.planner
-        name, self._experience = self.moving, self.experience
-        self.pushes[name] += self.planner.pushes
-        move, self.move, self.planner = self.move._replace(start=self._seen[name].pose), None, None
+        name, planner, poses, self._experience = self.moving, self.planner, self.layout.poses, self.experience
+        self.pushes[name] += planner.pushes
+        move, self.move, self.planner = self.move._replace(start=poses.pop(name)), None, None
         if error is None:
             return
-        floor, others = Floor(self.scene), [Thing(*each) for each in self._poses.items() if each[0] != name]
         self._failures[name] += 1
+        has_stalled = error.code is ErrorCode.NO_PROGRESS and planner.is_hemmed_in
         with naming(name):
-            is_geometric = error.code in (ErrorCode.UNREACHABLE, ErrorCode.NO_PROGRESS)
-            if not is_geometric or self._failures[name] > _MOST_FAILURES_OF_ONE:
+            if (
+                not (has_stalled or error.code is ErrorCode.UNREACHABLE)
+                or self._failures[name] > _MOST_FAILURES_OF_ONE
+            ):
                 raise error
-            if floor.covering(Thing(name, move.end), others):
-                return
-            if found := inspect(self.scene, self.model, move, others, trusting=False):
-                self._obstructions.append(found)
-            elif worst := [each for each in others if floor.seconds(move, [each]) > floor.seconds(move, [])]:
-                blocker = max(worst, key=lambda each: floor.seconds(move, [each]))
-                self._obstructions.append(
-                    Obstruction(move, (blocker,), error.message, (Thing(name, move.start),))
-                )
-            else:
-                raise error
+            others = list(map(Thing, poses, poses.values()))
+            self._obstructions += explain(self.layout.cautious, self.model, move, others, error)
 
-    @property
-    def _poses(self) -> dict[str, Pose2D]:
-        return {name: each.pose for name, each in self._seen.items()}
+    def _sites(self, floor: Floor) -> dict[str, Pose2D]:
+        """Deal out the goals, and give where each object is to end. One that may end anywhere is left out."""
+        seen, poses, is_first = self.layout.seen, self.layout.poses, not self._homes
+        self._homes = self._homes or {
+            name: staying(each, self._asked.values()) for name, each in seen.items()
+        }
+        self.goals = assigned(self.scene, self._asked, self._groups, poses)
+        homes = {name: home.target for name, home in self._homes.items() if name not in self.goals}
+        sites = sites_of(floor, self.goals, poses | homes)
+        taken = list(map(Thing, sites, sites.values()))
+        for name, home in homes.items():
+            if not floor.covering(Thing(name, home), taken):
+                self.goals[name], sites[name] = self._homes[name], home
+        for name in self.goals if is_first else ():
+            with naming(name):
+                check_confirmable(self._aim(name), seen[name].covariance)
+        return sites
 
-    def _checked(self, name: str, pose: Pose2D | None, covariance: ArrayLike | None) -> Estimate:
-        with naming(name):
-            return checked_estimate(self.scene.focus(name, {}), pose, covariance)
+    def _goal_of(self, move: Move, site: Pose2D | None) -> PoseGoal:
+        seen, alone = self.layout.seen[move.name], self.scene.focus(move.name, {})
+        if move.end != site:
+            return aside(move.end, alone.object.footprint, seen)
+        if not self._aim(move.name).is_within_tolerance(seen.pose):
+            return self.goals[move.name]
+        goal = refined(self.goals[move.name], move.end, seen)  # It is in the way, or barely inside.
+        if goal.aim(alone, seen.pose, None).reached(seen):
+            raise PushError(
+                ErrorCode.UNREACHABLE,
+                "it is in place, and still in the way; move the goals apart, or lower the clearance",
+            )
+        return goal
 
     def _aim(self, name: str) -> Aim:
-        return self.goals[name].aim(self.scene.focus(name, {}), self._seen[name].pose, None)
+        return self.goals[name].aim(self.scene.focus(name, {}), self.layout.seen[name].pose, None)
 
     def _state(self, name: str) -> ObjectState:
-        seen, planner = self._seen.get(name), self.planner if name == self.moving else None
+        seen, planner = self.layout.seen.get(name), self.planner if name == self.moving else None
         pushes = self.pushes[name] + (planner.pushes if planner else 0)
         if not seen:
             return ObjectState(name, None, None, math.nan, math.nan, pushes, False)
@@ -231,12 +235,3 @@ class Arranger:
             return ObjectState(name, seen.pose, aim.target, *aim.errors(seen.pose), pushes, aim.reached(seen))
         errors = planner.errors(seen.pose) if planner else (0.0, 0.0)
         return ObjectState(name, seen.pose, None, *errors, pushes, not planner)
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except PushError as error:
-        cause = error.message.removeprefix(f"{name}: ")  # The tracker names the object too.
-        raise PushError(error.code, f"{name}: {cause}") from None

@@ -118,7 +118,7 @@ class Floor:
             np.hypot(*(self._spots - self._centre(Thing(thing.name, pose))).T)
             for pose in (thing.pose, site or thing.pose, *barred)
         )
-        is_free = (gaps_m > self.scene.clearance + 2 * ASIDE_TOLERANCE_M) & (there_m > _LEAST_STEP_ASIDE_M)
+        is_free = (gaps_m > self.scene.clearance + ASIDE_TOLERANCE_M) & (there_m > _LEAST_STEP_ASIDE_M)
         for distances_m in to_barred_m:
             is_free &= distances_m > _ROOMY_M
         seconds = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from push_controller.arranging.floor import Move, Thing
+from push_controller.arranging.floor import Floor, Move, Thing
 from push_controller.arranging.order import Obstruction
 from push_controller.goals.goal import Aim
 from push_controller.planning.limits import Limits, check_destinations
@@ -57,3 +57,18 @@ def inspect(
     return Obstruction(
         move, tuple(blockers), cause, tuple(Thing(move.name, Pose2D.of(pose)) for pose in lane)
     )
+
+
+def explain(
+    scene: Scene, model: Dynamics, move: Move, others: Sequence[Thing], failure: PushError
+) -> list[Obstruction]:
+    """What a failed move adds to the obstructions. With no object to blame, it is raised."""
+    floor = Floor(scene)
+    if floor.covering(Thing(move.name, move.end), others):  # The search sees that by itself.
+        return []
+    if found := inspect(scene, model, move, others, trusting=False):
+        return [found]
+    worst = max(others, key=lambda each: floor.seconds(move, [each]), default=None)
+    if worst is None or floor.seconds(move, [worst]) <= floor.seconds(move, []):
+        raise failure
+    return [Obstruction(move, (worst,), failure.message, (Thing(move.name, move.start),))]

@@ -12,8 +12,10 @@ from push_arm import Execution, Executor, Stage
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
 from push_arm.motion.stroke import Steer
 from push_arm.motion.track import Position
-from push_controller.arranging.arranger import Arranger, naming
+from push_controller.arranging.arranger import Arranger
+from push_controller.arranging.layout import naming
 from push_controller.arranging.progress import MoveGoal
+from push_controller.execution.guard import with_unlisted
 from push_controller.execution.loop import Confirm, Event, LiveObserver, Observer, Phase, run_goal
 from push_controller.goals.pose_goal import PoseGoal
 from push_core import ErrorCode, Estimate, Obstacle, Push, PushError, TableState
@@ -37,13 +39,13 @@ def run_arrangement(
     way. `executor` may be one for each object. `clear_view` takes the arm out of the picture if an object
     cannot be seen after a move. The rest is as for `run_goal`.
     """
-    began_s, ending = clock(), PushError(ErrorCode.NONE, "")
+    began_s, code, message = clock(), ErrorCode.NONE, ""
     executors = executor if isinstance(executor, Mapping) else dict.fromkeys(observers, executor)
     watch = _Watch(arranger, observers, executors, obstacles)
 
     def announce(move: MoveGoal, event: Event) -> None:
         assert arranger.planner
-        arranger.notice({arranger.moving: event.estimate} if event.estimate else {})
+        arranger.layout.notice({arranger.moving: event.estimate} if event.estimate else {}, arranger.moving)
         move = replace(move, scene=arranger.planner.scene)
         on_event(replace(event, objects=arranger.states, moving=arranger.moving, move=move))
 
@@ -56,8 +58,8 @@ def run_arrangement(
             arranger.end_move(None if done.reached else PushError(done.error_code, done.error_msg))
             seen = watch.look_at_all(done.estimate if done.reached else None, clear_view)
     except PushError as error:
-        ending = error
-    done = Event(Phase.DONE, arranger.pushes.total(), error_code=ending.code, error_msg=ending.message)
+        code, message = error.code, with_unlisted(error, next(iter(arranger.layout.seen.values()), None))
+    done = Event(Phase.DONE, arranger.pushes.total(), error_code=code, error_msg=message)
     on_event(done := replace(done, seconds=clock() - began_s, objects=arranger.states))
     return done
 
@@ -133,4 +135,5 @@ class _Watch:
             if name != self.arranger.moving:
                 with suppress(PushError):
                     seen[name] = observer.sight()
-        return self.arranger.notice({name: each for name, each in seen.items() if each})
+        sightings = {name: each for name, each in seen.items() if each}
+        return self.arranger.layout.notice(sightings, self.arranger.moving, is_rough=True)

@@ -162,5 +162,7 @@ class Order:
             return f"{move.name} cannot be brought{past} to ({move.end.x:.3f}, {move.end.y:.3f}): {cause}"
         for name in sorted(start.waiting):
             for other in self._floor.covering(Thing(name, self._sites[name]), start.others(name)):
+                if other.name in self._sites.keys() - start.waiting:
+                    return f"the place of {name} is nearer to {other.name} than the clearance"
                 return f"{other.name} stands on the goal of {name}, and there is no room to put it aside"
         return "no order of moves was found"

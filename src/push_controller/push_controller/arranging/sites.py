@@ -2,23 +2,35 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from push_controller.arranging.floor import Floor, Thing
+from push_controller.arranging.floor import ASIDE_TOLERANCE_M, Floor, Thing
 from push_controller.goals.goal import invalid_goal, sensing_margins
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD, PoseGoal
 from push_controller.planning.limits import Limits
-from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
+from push_core import ErrorCode, Estimate, Footprint, Pose2D, PushError, Scene
 from push_core.pose import wrap
 
 _TURNS_RAD = np.radians(sorted(range(-175, 181, 5), key=abs))
 _ENOUGH_ROOM_M = 0.02
 _PASSES = 3
+_SPARE_M = 0.0015  # Between two goals, beyond the clearance, since neither is met exactly.
+_FINEST = 0.001, math.radians(0.7)
+_ROOM_PER_MARGIN = 1.3
+_MARGINS_BETWEEN_LOOKS = 3.0
+_MOST_YAW_RAD = 0.99
 _SETTING_OFF_M = 0.3  # Any move at all takes as long as pushing this far.
+
+
+def check_known(scene: Scene, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in scene.prisms:
+            raise invalid_goal(
+                f"the scene has no object {str(name)[:40]!r}; it has {', '.join(scene.prisms)}"
+            )
 
 
 def check_names(scene: Scene, goals: Mapping[str, PoseGoal], groups: Iterable[Collection[str]]) -> None:
@@ -26,9 +38,10 @@ def check_names(scene: Scene, goals: Mapping[str, PoseGoal], groups: Iterable[Co
     prisms, grouped = scene.prisms, [name for group in groups for name in group]
     if not goals:
         raise invalid_goal("no object has a goal")
-    for name in (*goals, *grouped):
-        if name not in prisms:
-            raise invalid_goal(f"the scene has no object {str(name)[:40]!r}; it has {', '.join(prisms)}")
+    if any(isinstance(group, str) for group in groups):
+        raise invalid_goal("interchangeable should be a list of groups, as in [['left', 'right']]")
+    check_known(scene, (*goals, *grouped))
+    for name in grouped:
         if grouped.count(name) > 1:
             raise invalid_goal(f"{name} is listed twice as interchangeable; merge its groups")
     for name, goal in goals.items():
@@ -63,7 +76,10 @@ def assigned(
 
 
 def sites_of(floor: Floor, goals: Mapping[str, PoseGoal], poses: Mapping[str, Pose2D]) -> dict[str, Pose2D]:
-    """A whole pose for each goal, such that all fit on the table together; or `UNREACHABLE`."""
+    """A whole pose for each goal, such that all fit on the table together; or `UNREACHABLE`.
+
+    A free yaw keeps clear of the `poses` of the objects with no goal, if it can.
+    """
     scene, sites = floor.scene, {}
     for name, goal in goals.items():
         aim = goal.aim(scene.focus(name, {}), poses[name], None)
@@ -72,12 +88,16 @@ def sites_of(floor: Floor, goals: Mapping[str, PoseGoal], poses: Mapping[str, Po
         turned = np.insert(
             np.tile(sites[name][:2], (len(_TURNS_RAD), 1)), 2, poses[name].yaw + _TURNS_RAD, axis=1
         )
-        room = Limits(scene.focus(name, sites)).room(turned, depths=True)
-        x, y, yaw = turned[np.minimum(np.min(list(room.values()), axis=0), _ENOUGH_ROOM_M).argmax()].tolist()
+        needed_m, wanted_m = (
+            np.min(list(Limits(scene.focus(name, others)).room(turned, depths=True).values()), axis=0)
+            for others in (sites, {**poses, **sites})
+        )
+        scores = 100 * np.minimum(needed_m, 2 * _SPARE_M) + np.minimum(wanted_m, _ENOUGH_ROOM_M)
+        x, y, yaw = turned[scores.argmax()].tolist()
         sites[name] = Pose2D(x, y, float(wrap(yaw)))
     for one, other in combinations(map(Thing, sites, sites.values()), 2):
-        if (gap_m := floor.gap_m(one, other)) < scene.clearance:
-            how = f"be {gap_m * 1000:.1f} mm apart, and the clearance is {scene.clearance * 1000:g}"
+        if (gap_m := floor.gap_m(one, other)) < (least_m := scene.clearance + _SPARE_M):
+            how = f"be {gap_m * 1000:.1f} mm apart, and the clearance needs {least_m * 1000:.1f}"
             raise PushError(
                 ErrorCode.UNREACHABLE,
                 f"at their goals {one.name} and {other.name} would {how if gap_m > 0 else 'overlap'}",
@@ -85,18 +105,23 @@ def sites_of(floor: Floor, goals: Mapping[str, PoseGoal], poses: Mapping[str, Po
     return sites
 
 
-def staying(seen: Estimate) -> PoseGoal:
-    """The goal of an object that has none. Its tolerances allow for the noise of two looks."""
-    margin_m, margin_rad = sensing_margins(seen.covariance)
-    position_m, yaw_rad = max(POSITION_TOLERANCE_M, 2 * margin_m), max(YAW_TOLERANCE_RAD, 2 * margin_rad)
+def staying(seen: Estimate, asked: Collection[PoseGoal]) -> PoseGoal:
+    """The goal of an object that has none: no finer than the others, nor than two looks can be compared."""
+    margin_m, margin_rad = np.multiply(_MARGINS_BETWEEN_LOOKS, sensing_margins(seen.covariance)).tolist()
+    position_m = max(POSITION_TOLERANCE_M, margin_m, min(each.position_tolerance_m for each in asked))
+    yaw_rad = max(YAW_TOLERANCE_RAD, margin_rad, min(each.yaw_tolerance_rad for each in asked))
     home = seen.pose._replace(yaw=float(wrap(seen.pose.yaw)))
-    return PoseGoal(home, min(position_m, 0.5), yaw_rad if yaw_rad < 1 else math.pi)
+    return PoseGoal(home, min(position_m, 0.5), min(yaw_rad, _MOST_YAW_RAD))
 
 
-def refined(goal: PoseGoal, site: Pose2D, margins: tuple[float, float]) -> PoseGoal:
-    """A goal at the very site, and as fine as a sensor with these margins can confirm with ease."""
-    return replace(
-        PoseGoal(site),
-        position_tolerance_m=min(goal.position_tolerance_m, 0.001 + 1.3 * margins[0]),
-        yaw_tolerance_rad=min(goal.yaw_tolerance_rad, math.radians(0.7) + 1.3 * margins[1]),
-    )
+def aside(spot: Pose2D, footprint: Footprint, seen: Estimate) -> PoseGoal:
+    margin_m, margin_rad = np.multiply(_ROOM_PER_MARGIN, sensing_margins(seen.covariance)).tolist()
+    yaw_rad = ASIDE_TOLERANCE_M / max(footprint.lever_m, 2 * ASIDE_TOLERANCE_M) + margin_rad
+    return PoseGoal(spot, ASIDE_TOLERANCE_M + margin_m, min(yaw_rad, _MOST_YAW_RAD))
+
+
+def refined(goal: PoseGoal, site: Pose2D, seen: Estimate) -> PoseGoal:
+    """A goal at the very site, and as fine as such a look can confirm with ease."""
+    margin_m, margin_rad = np.multiply(_ROOM_PER_MARGIN, sensing_margins(seen.covariance)).tolist()
+    position_m, yaw_rad = _FINEST[0] + margin_m, min(_FINEST[1] + margin_rad, _MOST_YAW_RAD)
+    return PoseGoal(site, min(goal.position_tolerance_m, position_m), min(goal.yaw_tolerance_rad, yaw_rad))

@@ -105,9 +105,8 @@ class GoalRunner:
             cause = error if isinstance(error, PushError) else _internal(error)
             if cause.code is ErrorCode.CANCELED and self._last_fault is not fault_before:
                 cause = self._last_fault or cause  # The stop of an older goal has failed.
-            request.announce(
-                replace(request.latest, phase=Phase.DONE, error_code=cause.code, error_msg=cause.message)
-            )
+            done = replace(request.latest, phase=Phase.DONE, moving="", move=None)
+            request.announce(replace(done, error_code=cause.code, error_msg=cause.message))
         finally:
             request.ended.set()
         return request.latest
@@ -130,9 +129,13 @@ class GoalRunner:
 
         def validate() -> None:
             """Only planning shows that there is no route, or that a tolerance is too fine for a look."""
-            trial, look, now = request.new_planner(scene), self._last_look, observers[first].newest
-            if isinstance(trial, PushPlanner) and self._succession.is_busy and look and now:
-                trial.next_push(now.pose, look.covariance)
+            trial, look = request.new_planner(scene), self._last_look
+            poses = {name: now.pose for name, each in observers.items() if (now := each.newest)}
+            if self._succession.is_busy and look and len(poses) == len(observers):
+                if isinstance(trial, Arranger):
+                    trial.next_push(poses)
+                else:
+                    trial.next_push(poses[first], look.covariance)
 
         def note(event: Event) -> None:
             self._last_look = event.estimate or self._last_look

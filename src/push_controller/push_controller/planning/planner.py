@@ -96,7 +96,7 @@ class PushPlanner:
         self._tip: Point | None = None
         self._goal_is_checked = True
         self._rejected: list[Push] = []
-        self._rejection = ""
+        self._rejection, self._refusals = "", 0
         self._is_steered, self._was_asked_on = True, False
 
     @property
@@ -112,6 +112,11 @@ class PushPlanner:
     def stretches(self) -> tuple[Stretch, ...]:
         """Those of the stroke that is under way or has just ended, if it was watched on its way."""
         return self._learner.stretches
+
+    @property
+    def is_hemmed_in(self) -> bool:
+        """Whether pushes move the object, but have stopped bringing it nearer."""
+        return self._stalls.has_stalled(self.pushes) and not self._stalls.is_stuck
 
     def aim_at(self, pose: Pose2D) -> Aim:
         """Where the goal says to head from a pose."""
@@ -166,7 +171,7 @@ class PushPlanner:
                 self._stalls.note_surprise(before, seen.pose)
             self.pushes += 1
             self._is_steered, self._was_asked_on = self._was_asked_on, False
-            self.plan, self._tip, self._rejected = None, made.end, []
+            self.plan, self._tip, self._rejected, self._refusals = None, made.end, [], 0
         self._check_goal()
         tip = tip if self._settings.fluent else None
         self._aim = aim = self.aim_at(seen.pose)
@@ -182,7 +187,7 @@ class PushPlanner:
             raise PushError(
                 ErrorCode.PUSH_LIMIT, f"still {self._shortfall(seen.pose)} off after {self.pushes} pushes"
             )
-        if len(self._rejected) >= _MAX_REJECTIONS:
+        if self._refusals >= _MAX_REJECTIONS:
             raise PushError(
                 ErrorCode.UNREACHABLE, f"the arm refused {_MAX_REJECTIONS} pushes in a row{self._rejection}"
             )
@@ -239,6 +244,7 @@ class PushPlanner:
     def reject(self, push: Push, reason: str = "") -> None:
         """Say that the arm cannot make a push and has not moved. The next call offers another."""
         self._rejected.append(push)
+        self._refusals += 1
         self._rejection = f": {reason}" if reason else ""
         self.plan = None
 

@@ -46,6 +46,7 @@ class StallDetector:
         if self._footprint.shift_m(before, after) < _UNMOVED_M:
             self._unmoved += 1
         elif self._fresh_starts < _MAX_FRESH_STARTS:
+            self._unmoved = 0
             self._fresh_starts += 1
             self.start_afresh()
 
@@ -56,7 +57,8 @@ class StallDetector:
         if route:  # A route may lead away from the target for a long time.
             left_m = 0.2 * left_m + _ROUTE_M_PER_PUSH * float(route.pushes(np.array(pose)))
         if is_best := left_m < self._best_m - min(_LEAST_GAIN_SHARE * left_m, _ENOUGH_GAIN_M):
-            self._best_m, self._best_at, self._unmoved = left_m, pushes, 0
+            self._unmoved *= math.isinf(self._best_m)  # A fresh start does not show that the object moves.
+            self._best_m, self._best_at = left_m, pushes
         return is_best
 
     def has_stalled(self, pushes: int) -> bool:

@@ -9,7 +9,7 @@ from push_msgs.action import Arrange, FollowPath, PushToPose
 from push_msgs.msg import ObjectGoal, ObstacleArray
 from pydantic import ValidationError
 
-from push_controller.arranging.arranger import naming
+from push_controller.arranging.layout import naming
 from push_controller.arranging.progress import Arrangement
 from push_controller.goals.goal import invalid_goal
 from push_controller.goals.path_goal import MAX_WAYPOINTS, PathGoal
