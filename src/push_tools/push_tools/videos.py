@@ -13,9 +13,9 @@ from push_tools.output import notes
 
 
 def write_video(video: Path, recordings: Iterable[Recording]) -> None:
-    """Draw every task of the recordings, one after another."""
+    """Draw every goal of the recordings, one after another."""
     notes.print(f"Drawing {video}")
-    save_animation(video, [film for each in recordings for film in read_films(each.path, each.tasks)])
+    save_animation(video, [film for each in recordings for film in read_films(each.path, each.goals)])
 
 
 @contextmanager

@@ -143,4 +143,4 @@ def _motions(cases: Sequence[StudiedGoal], what_if: bool) -> Iterator[Array]:
             predicted = case.alternatives[number].predicted if what_if else step.predicted
             if predicted and step.after:
                 motions = motion_between(step.before, np.array([predicted, step.after]))
-                yield motions * [1, 1, math.nan if case.goal.scene.object.footprint.is_disc else 1]
+                yield motions * [1, 1, math.nan if step.scene.object.footprint.is_disc else 1]

@@ -2,27 +2,25 @@
 
 import base64
 import io
-import json
 import math
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
-from pydantic_core import to_json
+from PIL.Image import Image
 
-from push_core import Scene
-from push_core.pose import from_frame
-from push_core.push import pushes_into_frame
 from push_recording.analysis import plots, wording
 from push_recording.analysis.arm_faults import timeline
-from push_recording.analysis.study import StudiedGoal, Study
-from push_recording.analysis.tables import Row, rate_of
+from push_recording.analysis.study import Study
+from push_recording.analysis.tables import Row, object_rows, rate_of
+from push_recording.analysis.viewer import viewer_data
 from push_recording.bags.reader import Recording
+from push_recording.films.depth import depth_pictures
+from push_recording.films.recorded import read_films, sketch
+from push_recording.films.style import object_colours
 
-_MAX_DRAWN_WAYPOINTS = 500
+_FEWEST_PLOTTED_PUSHES = 6
 _MAX_DRAWN_FAULTS = 20
 
 
@@ -30,40 +28,63 @@ def render_report(study: Study, tables: Mapping[str, list[Row]]) -> str:
     environment = Environment(
         loader=PackageLoader("push_recording.analysis", "page"), autoescape=True, undefined=StrictUndefined
     )
-    figures = {
-        "success": plots.success(study, tables["thresholds"]),
-        "effort": plots.effort(study),
-        "time": plots.time_spent(tables["summary"]),
-        "predictions": plots.predictions(study),
-    }
-    if study.what_if:
-        figures["what_if"] = plots.predictions(study, what_if=True)
-    if any(math.isfinite(case.goal.noise[0]) for case in study.cases):
-        figures["noise"] = plots.noise(study)
-    traces = [(index, case.arm_trace) for index, case in enumerate(study.cases) if case.arm_trace]
-    for index, trace in traces[:_MAX_DRAWN_FAULTS]:
-        if trace.forces or trace.tracking_errors:
-            figures[f"fault {index}"] = plots.arm_fault(trace)
-    scenes = {case.goal.scene_yaml: case.goal.scene for case in study.cases}
-    numbers = {text: index for index, text in enumerate(scenes)}
-    films = {
-        "scenes": [_stage(scene) for scene in scenes.values()],
-        "goals": [_film(case, numbers[case.goal.scene_yaml]) for case in study.cases],
-    }
+    cases, figures = study.cases, _figures(study, tables)
+    only, frames = cases[0] if len(cases) == 1 else None, []
+    if only:
+        (film,) = read_films(Path(only.bag), [only.goal])
+        films, start_s = [film], film.moments[0].time_s if film.moments else only.goal.started_s
+        frames = [
+            (max(stamp_s - start_s, 0.0), pushes, _embedded_photo(image))
+            for stamp_s, pushes, image in depth_pictures(Path(only.bag), only.goal)
+        ]
+    else:  # Every recorded pose of many goals would take long to read, and make a large page.
+        films = [sketch(case.goal) for case in cases]
     return environment.get_template("report.html").render(
         study=study,
         tables=tables,
-        summary=wording.summary_lines(tables["summary"]),
+        summary=wording.summary_lines(tables["summary"], is_one_goal=bool(only)),
         setups={letter: _setups(recording) for letter, recording in study.recordings.items()},
         colours={group: plots.colour(index) for index, group in enumerate(study.groups)},
         figures={name: _embedded(figure) for name, figure in figures.items()},
-        films=json.loads(to_json(films, inf_nan_mode="null")),
-        scenes=list(scenes),
+        only=only,
+        is_true=films[0].is_true,
+        has_route=any(len(moment.cue.route) for moment in films[0].moments),
+        frames=frames,
+        films=viewer_data(cases, films),
+        scenes=list(dict.fromkeys(case.goal.scene_yaml for case in cases)),
         number=wording.number,
         offset=wording.offset,
         rate_of=rate_of,
+        object_rows=object_rows,
+        object_colours=object_colours,
         timeline=timeline,
     )
+
+
+def _figures(study: Study, tables: Mapping[str, list[Row]]) -> dict[str, Figure]:
+    """Those that have enough to show. One goal has no rates and no distributions."""
+    cases, figures = study.cases, {"time": plots.time_spent(tables["summary"])}
+    if len(cases) > 1:
+        figures["effort"] = plots.effort(study)
+    if len(cases) > len(study.groups):
+        figures["success"] = plots.success(study, tables["thresholds"])
+    if sum(math.isfinite(case.goal.noise[0]) for case in cases) > 1:
+        figures["noise"] = plots.noise(study)
+    if sum(len(case.goal.steps) for case in cases) >= _FEWEST_PLOTTED_PUSHES:
+        figures["predictions"] = plots.predictions(study)
+        if study.what_if:
+            figures["what_if"] = plots.predictions(study, what_if=True)
+    traces = [(index, case.arm_trace) for index, case in enumerate(cases) if case.arm_trace]
+    for index, trace in traces[:_MAX_DRAWN_FAULTS]:
+        if trace.forces or trace.tracking_errors:
+            figures[f"fault {index}"] = plots.arm_fault(trace)
+    return figures
+
+
+def _embedded_photo(picture: Image) -> str:
+    image = io.BytesIO()
+    picture.save(image, "JPEG", quality=80)
+    return "data:image/jpeg;base64," + base64.b64encode(image.getvalue()).decode()
 
 
 def _embedded(figure: Figure) -> str:
@@ -79,48 +100,3 @@ def _setups(recording: Recording) -> list[str]:
         for goal in known
     )
     return list(dict.fromkeys(map(", ".join, setups)))
-
-
-def _short(values: ArrayLike | None) -> Any:
-    return None if values is None else np.asarray(values).round(5).tolist()
-
-
-def _stage(scene: Scene) -> dict[str, Any]:
-    return {
-        "table": scene.table.size,
-        "table_radius": scene.table.disc or 0.0,
-        "outline": _short(scene.object.footprint.outline),
-        "radius": scene.pusher.radius,
-        "obstacles": [_short(from_frame(each.pose, each.footprint.outline)) for each in scene.obstacles],
-    }
-
-
-def _film(case: StudiedGoal, scene_index: int) -> dict[str, Any]:
-    goal, scene, steps = case.goal, case.goal.scene, []
-    for number, step in sorted(goal.steps.items()):
-        other, left = case.alternatives.get(number), case.errors.get(number)
-        afters = [*(each.pose for each in step.stretches[1:]), step.after]
-        for (before, push, _), after in zip(step.pieces, afters, strict=True):
-            local = pushes_into_frame(before, push.array)
-            free_m = float(scene.object.footprint.free_travels(local, scene.contact_radius_m))
-            steps.append(
-                {
-                    "number": number,
-                    "before": _short(before),
-                    "after": _short(after),
-                    "predicted": _short(step.predicted),
-                    "push": _short(push.array),
-                    "contact": min(free_m / (push.length_m or 1.0), 0.99),
-                    "other": _short(other.chosen.array) if other and other.chosen else None,
-                    "left": wording.offset(*left) if left else None,
-                }
-            )
-    stride = len(goal.waypoints) // _MAX_DRAWN_WAYPOINTS + 1
-    return {
-        "title": f"{case.group}, goal {case.number}: {case.outcome}",
-        "scene": scene_index,
-        "target": _short(goal.target) if np.isfinite(goal.target).all() else None,
-        "path": _short(np.vstack([goal.waypoints[::stride], goal.waypoints[-1:]])[:, :2]),
-        "start": _short(goal.looks[min(goal.looks)].estimate.pose) if goal.looks else None,
-        "steps": steps,
-    }

@@ -3,8 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+
+import numpy as np
 
 from push_controller import Phase
 from push_controller.execution.results import errors_text
@@ -49,6 +52,12 @@ class StudiedGoal:
         """The distance and angle from the goal, by the count of pushes."""
         return {pushes: look.errors for pushes, look in self.goal.looks.items()}
 
+    @cached_property
+    def left(self) -> dict[int, Errors]:
+        """How far the object that each push moved then was from the end of its move."""
+        looks = ((move.earlier_pushes, move.looks) for move in self.goal.moves)
+        return {earlier + n: look.errors for earlier, of_move in looks for n, look in of_move.items() if n}
+
     @property
     def final_errors(self) -> Errors:
         """The errors at the end; unknown if a push came after the last look."""
@@ -56,27 +65,36 @@ class StudiedGoal:
         return UNKNOWN if goal.last_phase is Phase.PUSHING else self.errors.get(goal.pushes, UNKNOWN)
 
     @cached_property
+    def true_errors_by_name(self) -> dict[str, tuple[Errors, bool]]:
+        """Each object's errors by the simulator's truth, and whether they are within its tolerances.
+
+        A path counts only if it was followed to its end.
+        """
+        goal, scores = self.goal, {}
+        with suppress(PushError):
+            for name, asked in goal.end_goals().items():
+                if (pose := goal.true_poses.get(name)) and (goal.reached or not len(goal.waypoints)):
+                    aim = asked.aim(goal.scene.focus(name, {}), pose, None)
+                    scores[name] = aim.errors(pose), aim.is_within_tolerance(pose)
+        return scores
+
+    @property
     def true_errors(self) -> Errors:
-        """The errors by the simulator's truth, for a pose or a path that was followed to its end."""
-        goal, pose = self.goal, self.goal.true_pose
-        if pose is None or (len(goal.waypoints) and not goal.reached):
-            return UNKNOWN
-        try:
-            return goal.end_goal().aim(goal.scene, pose, None).errors(pose)
-        except PushError:
-            return UNKNOWN
+        """The largest of any object."""
+        return tuple(
+            np.max([errors for errors, _ in self.true_errors_by_name.values()] or [UNKNOWN], axis=0).tolist()
+        )
 
     @property
     def is_false_success(self) -> bool:
-        true, allowed = self.true_errors, self.goal.tolerances
-        return self.goal.reached and (true[0] > allowed[0] or true[1] > allowed[1])
+        return self.goal.reached and not all(is_met for _, is_met in self.true_errors_by_name.values())
 
     def miss(self, step: RecordedPush, predicted: Pose2D | None) -> Errors:
         """How far a prediction lay from the pose that was then seen."""
         if step.after is None or predicted is None:
             return UNKNOWN
         distance_m, angle_rad = pose_errors(step.after, predicted)
-        return float(distance_m), math.nan if self.goal.scene.object.footprint.is_disc else float(angle_rad)
+        return float(distance_m), math.nan if step.scene.object.footprint.is_disc else float(angle_rad)
 
     def diagnosis(self) -> list[str]:
         """What the recording shows about a goal that was not reached, or only seemed to be."""
@@ -96,7 +114,8 @@ class StudiedGoal:
             facts += describe_fault(self.arm_trace)
         if not errors:
             return [*facts, "The object had not been seen."]
-        facts.append(f"The object was last seen {errors_text(*errors[max(errors)])} from the goal.")
+        which = "The farthest object" if goal.objects else "The object"
+        facts.append(f"{which} was last seen {errors_text(*errors[max(errors)])} from the goal.")
         if (nearest := min(errors, key=errors.__getitem__)) != max(errors):
             when = f"after push {nearest}" if nearest else "at the start"
             facts.append(f"It was nearest {when}: {errors_text(*errors[nearest])}.")

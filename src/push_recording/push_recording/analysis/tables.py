@@ -75,6 +75,7 @@ def push_rows(case: StudiedGoal) -> Iterator[Row]:
                 "bag": case.bag,
                 "goal": case.number,
                 "push": number,
+                "object": step.moving,
             }
             for before, push, after in step.pieces
         )
@@ -82,7 +83,7 @@ def push_rows(case: StudiedGoal) -> Iterator[Row]:
             **_push_cells("planned_", step.planned),
             **_pose_cells("predicted_", step.predicted),
             **_error_cells("prediction_", case.miss(step, step.predicted)),
-            **_error_cells("", case.errors.get(number, UNKNOWN)),
+            **_error_cells("", case.left.get(number, UNKNOWN)),
             "travel": step.travel_m,
             "planning_s": step.planning_s,
         }
@@ -96,6 +97,22 @@ def push_rows(case: StudiedGoal) -> Iterator[Row]:
             }
         yield from (dict.fromkeys(row) | each for each in earlier)
         yield row
+
+
+def object_rows(case: StudiedGoal) -> Iterator[Row]:
+    """A row for each object of an arrangement, as it was last seen."""
+    for each in case.goal.objects:
+        yield {
+            "bag": case.bag,
+            "goal": case.number,
+            "object": each.name,
+            "placed": each.placed,
+            "pushes": each.pushes,
+            **_pose_cells("final_", each.pose),
+            **_pose_cells("target_", each.target),
+            **_error_cells("", (each.position_error, each.yaw_error)),
+            **_error_cells("true_", case.true_errors_by_name.get(each.name, (UNKNOWN, False))[0]),
+        }
 
 
 def summary_row(group: str, cases: Sequence[StudiedGoal]) -> Row:
@@ -130,11 +147,13 @@ def threshold_rows(group: str, cases: Sequence[StudiedGoal]) -> Iterator[Row]:
 
 
 def tables_of(study: Study) -> dict[str, list[Row]]:
+    objects = [row for case in study.cases for row in object_rows(case)]
     return {
         "goals": [goal_row(case) for case in study.cases],
         "pushes": [row for case in study.cases for row in push_rows(case)],
         "summary": [summary_row(*group) for group in study.groups.items()],
         "thresholds": [row for group in study.groups.items() for row in threshold_rows(*group)],
+        **({"objects": objects} if objects else {}),
     }
 
 

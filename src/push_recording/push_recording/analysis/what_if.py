@@ -45,6 +45,10 @@ class WhatIf:
 
     def alternatives(self, goal: RecordedGoal) -> dict[int, Alternative]:
         """An alternative for each push, by its number. The planner learns from the recorded pushes."""
+        found = ((move.earlier_pushes, self._of_one_object(move)) for move in goal.moves)
+        return {earlier + number: each for earlier, by_number in found for number, each in by_number.items()}
+
+    def _of_one_object(self, goal: RecordedGoal) -> dict[int, Alternative]:
         if not goal.steps:
             return {}
         for kind, given, recorded in (

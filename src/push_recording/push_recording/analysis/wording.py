@@ -5,6 +5,14 @@ from collections.abc import Sequence
 
 from push_recording.analysis.tables import Row, rate_of
 
+_OF_ONE = {  # One goal has no rates, and its figures are no means.
+    **dict.fromkeys(
+        ["Reached (95% interval)", "Goals with no result", "False successes, by the simulator"], ""
+    ),
+    "Pushes a goal": "Pushes",
+    "Tip's travel a goal, with lifts": "Tip's travel, with lifts",
+    "Time a goal": "Time, with planning",
+}
 _MISSING = "\N{EN DASH}"
 
 
@@ -17,10 +25,16 @@ def offset(distance_m: float, angle_rad: float) -> str:
     return ", ".join(part for part in parts if part != _MISSING) or _MISSING
 
 
-def summary_lines(summary: Sequence[Row]) -> list[list[str]]:
+def summary_lines(summary: Sequence[Row], is_one_goal: bool = False) -> list[list[str]]:
     """A line for each measure that is known of some group: its name, and then a cell for each group."""
     columns = [_measures(row) for row in summary]
     lines = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    if is_one_goal:
+        lines = [
+            [_OF_ONE.get(name, name), cell.removesuffix(".0")]
+            for name, cell in lines
+            if _OF_ONE.get(name, name)
+        ]
     return [line for line in lines if set(line[1:]) != {_MISSING}]
 
 

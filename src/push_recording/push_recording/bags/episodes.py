@@ -21,10 +21,10 @@ def episodes_of(recordings: Sequence[Recording]) -> tuple[Scene, list[Episode], 
     sightings. One is left out if it was bent, or the object was not seen after it or was also moved by hand.
     Raises `InputError` if the bags hold different objects, or no push.
     """
-    paths = {goal.id: recording.path for recording in recordings for goal in recording.goals}
+    paths = {move.id: each.path for each in recordings for task in each.goals for move in task.moves}
     first: tuple[Path, Scene] | None = None
     episodes, left_out = [], 0
-    for goal in distinct(goal for recording in recordings for goal in recording.goals):
+    for goal in distinct(move for each in recordings for task in each.goals for move in task.moves):
         path, scene = paths[goal.id], goal.scene
         pieces = [(step, *piece) for step in goal.steps.values() for piece in step.pieces]
         rows = [

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from push_controller import Event, PathGoal, Phase, PoseGoal
+from push_controller import Event, ObjectState, PathGoal, Phase, PoseGoal
 from push_controller.planning.plan import Stretch
 from push_core import ErrorCode, Estimate, Pose2D, Push, Scene
 from push_core.pose import Array
@@ -32,8 +32,11 @@ class RecordedPush:
     `after` is None if the object was not seen again.
 
     A disc's yaw cannot be seen, so here, as in the planner, the predicted one stands in for it.
+    `scene` is focused on the object that was `moving`.
     """
 
+    scene: Scene
+    moving: str
     before: Pose2D
     planned: Push
     predicted: Pose2D
@@ -59,7 +62,7 @@ class RecordedPush:
 
 
 @lru_cache(maxsize=64)
-def _scene(text: str) -> Scene:
+def parsed_scene(text: str) -> Scene:
     return Scene.parse(text, "the recorded scene")
 
 
@@ -69,8 +72,9 @@ class RecordedGoal:
 
     It began at `started_s` by the server's clock, and at `recorded_s` by the recorder's. By the recorder's
     clock, `last_phase` began at `phase_recorded_s` and the last event came at `last_recorded_s`.
-    `variances` are of position and yaw within each look, and `true_pose` is the simulator's at the end.
+    `variances` are of position and yaw within each look, and `true_poses` are the simulator's at the end.
     `abandoned_pushes` counts the planned pushes that were not completed, by the event's `reason`.
+    A move of an arrangement names its object in `mover`, and comes after `earlier_pushes` of the other moves.
     """
 
     id: str
@@ -87,7 +91,9 @@ class RecordedGoal:
     seed: int
     model: str
     costs: tuple[str, ...]
-    moving: str
+    objects: tuple[ObjectState, ...] = ()
+    mover: str = ""
+    earlier_pushes: int = 0
     model_identity: str = ""
     scene_yaml: str = ""
     pushes: int = 0
@@ -101,10 +107,10 @@ class RecordedGoal:
     last_recorded_s: float = math.nan
     result: Event | None = None
     variances: list[tuple[float, float]] = field(default_factory=list)
-    true_pose: Pose2D | None = None
+    true_poses: dict[str, Pose2D] = field(default_factory=dict)
 
     @classmethod
-    def starting_with(cls, event: Any, namespace: str, label: str, recorded_s: float) -> "RecordedGoal":
+    def starting_with(cls, event: Any, namespace: str, label: str, recorded_s: float) -> Self:
         return cls(
             id=goal_id(event),
             namespace=namespace,
@@ -121,13 +127,31 @@ class RecordedGoal:
             seed=event.seed,
             model=event.model,
             costs=tuple(event.costs),
-            moving=event.moving or "object",
         )
 
     @property
     def scene(self) -> Scene:
         """The scene at the goal's last event."""
-        return _scene(self.scene_yaml)
+        return parsed_scene(self.scene_yaml)
+
+    @property
+    def moving(self) -> str:
+        """The name of the object that was pushed last."""
+        return self.mover or next(iter(self.scene.prisms))
+
+    @property
+    def moves(self) -> list["RecordedGoal"]:
+        """The goals for one object each that this one is made of."""
+        return [self]
+
+    @property
+    def starts(self) -> dict[str, Pose2D]:
+        """Where each object was first seen."""
+        return {self.moving: self.looks[min(self.looks)].estimate.pose} if self.looks else {}
+
+    @property
+    def true_pose(self) -> Pose2D | None:
+        return self.true_poses.get(self.moving)
 
     @property
     def reached(self) -> bool:
@@ -148,11 +172,11 @@ class RecordedGoal:
         """The goal as the planner takes it. Raises `PushError` if it was invalid."""
         if len(self.waypoints):
             return PathGoal(self.waypoints[:, : 2 if self.ignore_yaw else 3], *self.tolerances)
-        return self.end_goal()
+        return self.end_goals()[self.moving]
 
-    def end_goal(self) -> PoseGoal:
-        """The target pose, which for a path is its end."""
-        return PoseGoal(self.target, *self.tolerances, self.ignore_yaw, self.any_symmetric_yaw)
+    def end_goals(self) -> dict[str, PoseGoal]:
+        """Each object's target pose, which for a path is its end."""
+        return {self.moving: PoseGoal(self.target, *self.tolerances, self.ignore_yaw, self.any_symmetric_yaw)}
 
     def is_begun_again_by(self, event: Any) -> bool:
         """Whether this event cannot be the next, and so belongs to another recording of the same goal."""
@@ -163,6 +187,7 @@ class RecordedGoal:
         """Take in the goal's next `PushEvent`."""
         phase, stamp_s = Phase(event.phase), seconds(event.header.stamp)
         self.scene_yaml, self.pushes = sys.intern(event.scene), event.pushes
+        self.mover = event.moving or self.mover
         self.model_identity = event.model_identity or self.model_identity
         if not math.isnan(self.last_stamp_s):
             # A simulator's clock stands still while the planner works.
@@ -205,11 +230,14 @@ class RecordedGoal:
         return {Phase.CONFIRMING: "withdrawn", Phase.PUSHING: "unknown"}.get(self.last_phase, "")
 
     def _step(self, event: Any, after: Pose2D | None) -> RecordedPush:
-        if after and self.scene.object.footprint.is_disc:
+        scene = parsed_scene(self.scene_yaml)
+        if after and scene.object.footprint.is_disc:
             after = after._replace(yaw=event.predicted.yaw)
         rows = np.reshape(event.stretches, (-1, 8))
         stretches = tuple(Stretch(Pose2D.of(row[:3]), Push.of(row[3:7]), bool(row[7])) for row in rows)
         return RecordedPush(
+            scene=scene,
+            moving=self.moving,
             before=stretches[0].pose if stretches else pose_of(event.planned_from),
             planned=push_of(event.planned),
             predicted=pose_of(event.predicted),

@@ -16,6 +16,8 @@ from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typest
 from rosbags.typesys.store import Typestore
 
 from push_arm.topics import COMMANDED_TRAJECTORY, CONTACT_FORCE, EXTERNAL_FORCE, ROBOT_MODE
+from push_core import Scene
+from push_core.scene.topics import of_object
 
 EVENTS = "push_events"
 LABELS = "goal_label"
@@ -59,16 +61,33 @@ TOPICS = REPLAYED | {
 """The type of each recorded topic, by its name within the graph's namespace."""
 LATCHED = ("scene", ROBOT_MODE, ARM_STATUS, "tf_static")
 SAME_STAMP_S = 1e-5  # Stamps pass through floats on their way to an event.
+_OF_AN_OBJECT = re.compile(rf"\bobjects/(\w+)/({POSES}|{STATUSES})$")
 _FIRST_FIELD_COUNTS = {TOPICS[EVENTS]: 42}  # In release 0.1.0. New fields go at the end.
 
 
-def split_topic(topic: str, msgtype: str) -> tuple[str, str] | None:
-    """The namespace of a topic and its name in `TOPICS`, or None if it is not one of them."""
-    topic = "/" + topic.lstrip("/")
+def split_topic(topic: str, msgtype: str) -> tuple[str, str, str] | None:
+    """A topic's namespace, its name in `TOPICS` and its object, or None if it is not one of them."""
+    topic, owner = without_object("/" + topic.lstrip("/"))
     for name, expected in TOPICS.items():
         if msgtype == expected and topic.endswith(f"/{name}"):
-            return topic.removesuffix(f"/{name}"), name
+            return topic.removesuffix(f"/{name}"), name, owner
     return None
+
+
+def without_object(topic: str) -> tuple[str, str]:
+    """Undo `of_object`: the topic as it is in a scene of one object, and the name that was in it."""
+    found = _OF_AN_OBJECT.search(topic)
+    return (topic[: found.start()] + found[2], found[1]) if found else (topic, "")
+
+
+def type_of(name: str) -> str:
+    """The type of a topic in `TOPICS`, or of an object's own."""
+    return TOPICS[without_object(name)[0]]
+
+
+def own_topics(scene: Scene) -> set[str]:
+    """The recorded topics that each object has for itself."""
+    return {of_object(scene, name, topic) for name in scene.prisms for topic in (POSES, STATUSES, TRUE_POSES)}
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from push_core import InputError
+from push_core.scene.topics import of_object
 from push_recording.bags.messages import CAMERA_INFO, FRAMES, REPLAYED, TOPICS, encode
 from push_recording.bags.reader import read_recording
 from push_recording.bags.storage import Bag
@@ -26,7 +27,7 @@ class Playback:
         self.flaws = recording.flaws
 
     def __iter__(self) -> Iterator[tuple[str, float, bytes]]:
-        """Each message's name in `REPLAYED`, its time, and its bytes by this release's definitions.
+        """Each message's topic, its time, and its bytes by this release's definitions.
 
         `scene` is left out, as every event holds the scene of its time. Each frame follows the latest
         `camera_info`, which a driver may have published only once.
@@ -41,7 +42,8 @@ class Playback:
                 continue
             if topic.name == FRAMES and camera_info:
                 yield CAMERA_INFO, time_s, camera_info
+            name = of_object(self.scene, topic.object, topic.name) if topic.object else topic.name
             if not TOPICS[topic.name].startswith("push_msgs/"):
-                yield topic.name, time_s, data
+                yield name, time_s, data
             elif (message := topic.decode(data)) is not None:
-                yield topic.name, time_s, encode(message)
+                yield name, time_s, encode(message)

@@ -15,7 +15,8 @@ from push_controller import Phase
 from push_controller.execution.event_fields import EVENT_VERSION
 from push_core import ErrorCode, InputError, Pose2D
 from push_core.pose import wrap
-from push_recording.bags.goals import RecordedGoal, distinct, goal_id
+from push_recording.bags.arrangements import task_id, task_starting_with
+from push_recording.bags.goals import RecordedGoal, distinct
 from push_recording.bags.messages import (
     EVENTS,
     GAPS,
@@ -37,15 +38,11 @@ _Undecoded = deque[tuple[Topic, bytes]]
 
 @dataclass(frozen=True)
 class Recording:
-    """`goals` are in time order. Each of the `flaws` is a way in which the bag is incomplete."""
+    """`goals` are in time order, and an arrangement is one. Each of the `flaws` is a way it is incomplete."""
 
     path: Path
     goals: list[RecordedGoal]
     flaws: list[str]
-
-    @property
-    def tasks(self) -> list[list[RecordedGoal]]:
-        return [[goal] for goal in self.goals]
 
     @property
     def warning(self) -> str:
@@ -83,12 +80,12 @@ def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], list[str], int]:
     goals: dict[tuple[str, str], RecordedGoal] = {}
     labels: dict[str, str] = {}
     # Poses far outnumber events, so they are decoded only when an event needs them.
-    latest: dict[tuple[str, str], _Undecoded] = defaultdict(lambda: deque(maxlen=_HELD_POSES))
+    latest: dict[tuple[str, str, str], _Undecoded] = defaultdict(lambda: deque(maxlen=_HELD_POSES))
     gaps, unreadable = [], 0
     for topic, time_s, data in bag.messages({EVENTS, GAPS, LABELS, POSES, TRUE_POSES}):
         space = topic.namespace
         if topic.name in (POSES, TRUE_POSES):
-            latest[space, topic.name].append((topic, data))
+            latest[space, topic.name, topic.object].append((topic, data))
         elif (message := topic.decode(data)) is None:
             unreadable += 1
         elif topic.name == LABELS:
@@ -98,14 +95,18 @@ def _read_goals(bag: Bag) -> tuple[list[RecordedGoal], list[str], int]:
         elif not is_known(message):
             unreadable += 1
         else:
-            if (key := (space, goal_id(message))) not in goals or goals[key].is_begun_again_by(message):
-                goals[key] = RecordedGoal.starting_with(message, space, labels.pop(space, ""), time_s)
+            if (key := (space, task_id(message))) not in goals or goals[key].is_begun_again_by(message):
+                goals[key] = task_starting_with(message, space, labels.pop(space, ""), time_s)
                 copies.append(goals[key])
-            goals[key].add(message, time_s)
+            goal = goals[key]
+            goal.add(message, time_s)
             if message.phase == Phase.PLANNING:
-                goals[key].variances += _variances(message, latest[space, POSES])
-            elif message.phase == Phase.DONE:
-                goals[key].true_pose = _pose_at(seconds(message.header.stamp), latest[space, TRUE_POSES])
+                held = latest[space, POSES, message.moving] or latest[space, POSES, ""]
+                goal.variances += _variances(message, held)
+            elif message.phase == Phase.DONE and goal.result:
+                for name in ("", *(each.name for each in message.objects)):
+                    if pose := _pose_at(seconds(message.header.stamp), latest[space, TRUE_POSES, name]):
+                        goal.true_poses[name or goal.moving] = pose
     return copies, gaps, unreadable
 
 

@@ -12,7 +12,7 @@ import yaml
 from mcap.writer import Writer
 
 from push_core.files.documents import write_whole
-from push_recording.bags.messages import LATCHED, TOPICS, typestore
+from push_recording.bags.messages import LATCHED, type_of, typestore
 
 
 class Rosbag2Folder:
@@ -31,8 +31,8 @@ class Rosbag2Folder:
 
     def write(self, name: str, time_s: float, data: bytes) -> None:
         if name not in self._channels:
-            definition, _ = typestore().generate_msgdef(TOPICS[name], ros_version=2)
-            schema = self._writer.register_schema(TOPICS[name], "ros2msg", definition.encode())
+            definition, _ = typestore().generate_msgdef(type_of(name), ros_version=2)
+            schema = self._writer.register_schema(type_of(name), "ros2msg", definition.encode())
             offer = {"offered_qos_profiles": yaml.safe_dump([_qos(name)])}
             self._channels[name] = self._writer.register_channel(
                 f"{self._prefix}/{name}", "cdr", schema, offer
@@ -75,8 +75,8 @@ class Rosbag2Folder:
     def _describe(self, name: str) -> dict[str, Any]:
         topic = {
             "name": f"{self._prefix}/{name}",
-            "type": TOPICS[name],
-            "type_description_hash": typestore().hash_rihs01(TOPICS[name]),
+            "type": type_of(name),
+            "type_description_hash": typestore().hash_rihs01(type_of(name)),
             "serialization_format": "cdr",
             "offered_qos_profiles": [_qos(name)],
         }

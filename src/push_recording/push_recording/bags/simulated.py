@@ -19,6 +19,7 @@ from push_controller.execution.event_fields import (
 from push_controller.planning.planner import MAX_PUSHES
 from push_core import Estimate, Pose2D, Scene
 from push_core.pose import Array
+from push_core.scene.topics import of_object
 from push_perception import Intrinsics, Tracker
 from push_recording.bags.messages import (
     CAMERA_INFO,
@@ -26,11 +27,11 @@ from push_recording.bags.messages import (
     FRAMES,
     POSES,
     STATUSES,
-    TOPICS,
     TRUE_POSES,
     TRUE_TIP,
     build,
     encode,
+    type_of,
 )
 from push_recording.bags.writer import BagWriter
 from push_sim.world import World
@@ -51,7 +52,7 @@ class RunRecorder:
         self._context = {"goal_id": goal_id, "scene": scene.to_yaml(), **setup, **_goal_fields(goal)}
         if isinstance(goal, PoseGoal):
             self._context["max_pushes"] = setup.get("max_pushes") or MAX_PUSHES
-        self._bag = bag
+        self._bag, self._scene = bag, scene
         self._epoch_s = time.time()
         self._world: World | None = None
         self._truth_due_s = 0.0
@@ -70,7 +71,7 @@ class RunRecorder:
             EVENTS, **event_fields(event, build, self._epoch_s, header=self._header(), **self._context)
         )
 
-    def write_frame(self, depth_m: Array, lens: Intrinsics, estimate: Estimate | None, **status: Any) -> None:
+    def write_frame(self, depth_m: Array, lens: Intrinsics) -> None:
         height, width = depth_m.shape
         shared = {"header": self._header(_OPTICAL_FRAME), "height": height, "width": width}
         k = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
@@ -78,19 +79,25 @@ class RunRecorder:
         self._write(CAMERA_INFO, distortion_model="plumb_bob", d=np.zeros(5), **matrices, **shared)
         depth_mm = np.rint(depth_m * 1000).astype("<u2")
         self._write(FRAMES, encoding="16UC1", step=2 * width, data=depth_mm.view("u1").ravel(), **shared)
-        self._write(STATUSES, header=shared["header"], **status)
+
+    def write_sighting(self, name: str, estimate: Estimate | None, **status: Any) -> None:
+        """What the latest frame showed of one object."""
+        self._write(of_object(self._scene, name, STATUSES), header=self._header(_OPTICAL_FRAME), **status)
         if estimate:
             covariance = np.zeros((6, 6))
             covariance[np.ix_([0, 1, 5], [0, 1, 5])] = estimate.covariance
             fields = {"pose": _pose_message(estimate.pose), "covariance": covariance.ravel()}
             pose = build("geometry_msgs/msg/PoseWithCovariance", **fields)
-            self._write(POSES, header=self._header(), pose=pose)
+            self._write(of_object(self._scene, name, POSES), header=self._header(), pose=pose)
 
     def _write_truth(self, world: World) -> None:
         self._truth_due_s = world.time_s + _TRUTH_PERIOD_S
         x, y, z = world.tip()
         self._write(TRUE_TIP, header=self._header(), point=build("geometry_msgs/msg/Point", x=x, y=y, z=z))
-        self._write(TRUE_POSES, header=self._header(), pose=_pose_message(world.object_pose()))
+        for name, pose in world.object_poses().items():
+            self._write(
+                of_object(self._scene, name, TRUE_POSES), header=self._header(), pose=_pose_message(pose)
+            )
 
     def _now_s(self) -> float:
         return self._epoch_s + (self._world.time_s if self._world else 0.0)
@@ -99,7 +106,7 @@ class RunRecorder:
         return build("std_msgs/msg/Header", stamp=build_time(build, self._now_s()), frame_id=frame)
 
     def _write(self, name: str, /, **fields: Any) -> None:
-        self._bag.write(name, self._now_s(), encode(build(TOPICS[name], **fields)))
+        self._bag.write(name, self._now_s(), encode(build(type_of(name), **fields)))
 
 
 class RecordedTracker(Tracker):
@@ -114,11 +121,12 @@ class RecordedTracker(Tracker):
     ) -> dict[str, Estimate]:
         started_s = time.perf_counter()
         estimates = super().update_all(depth_m, stamp_s, tip, settled)
-        estimate = estimates.get(next(iter(self.scene.prisms)))
-        status: dict[str, Any] = {"processing_time": time.perf_counter() - started_s}
-        if estimate is None and self.problem:
-            status |= {"error_code": int(self.problem.code), "error_msg": self.problem.message}
-        self._recorder.write_frame(np.asarray(depth_m), self._lens, estimate, **status)
+        spent_s = time.perf_counter() - started_s
+        self._recorder.write_frame(np.asarray(depth_m), self._lens)
+        for name in self.scene.prisms:
+            problem = self.problems.get(name)
+            trouble = {"error_code": int(problem.code), "error_msg": problem.message} if problem else {}
+            self._recorder.write_sighting(name, estimates.get(name), processing_time=spent_s, **trouble)
         return estimates
 
 

@@ -27,7 +27,7 @@ from mcap.stream_reader import StreamReader
 from push_core import InputError
 from push_core.files.documents import read_limited
 from push_core.files.yaml_text import load_yaml
-from push_recording.bags.messages import TOPICS, decode, split_topic
+from push_recording.bags.messages import TOPICS, decode, split_topic, without_object
 
 _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
@@ -44,10 +44,14 @@ _DAMAGE = (
 
 
 class Topic(NamedTuple):
-    """`name` is a key of `TOPICS`. `definition` is the bag's own .msg text, if it has one."""
+    """`name` is a key of `TOPICS`. `definition` is the bag's own .msg text, if it has one.
+
+    `object` names the one of several objects whose topic it is.
+    """
 
     namespace: str
     name: str
+    object: str
     definition: str
 
     def decode(self, data: bytes) -> Any:
@@ -153,7 +157,7 @@ def _read_mcap(stream: IO[bytes], names: Collection[str]) -> Iterator[Recorded]:
     is_finished = stream.tell() > 0 and stream.read() == _MCAP_MAGIC
     if is_finished and (summary := reader.get_summary()) and summary.chunk_indexes:
         channels = summary.channels.values()
-        wanted = [each.topic for each in channels if each.topic.endswith(tuple(names))]
+        wanted = [each.topic for each in channels if without_object(each.topic)[0].endswith(tuple(names))]
         messages = (message for _, _, message in reader.iter_messages(wanted))
         found: Iterator[McapRecord] = chain(summary.schemas.values(), channels, messages)
     else:

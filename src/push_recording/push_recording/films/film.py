@@ -1,5 +1,6 @@
 """What a picture of a task shows at each moment."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,8 @@ from push_arm.arm import Position
 from push_controller import Phase, PoseGoal
 from push_core import Pose2D, Push, PushError, Scene
 from push_core.pose import Array
-from push_recording.bags.goals import RecordedGoal, goal_id, pose_of, push_of
+from push_recording.bags.arrangements import task_starting_with
+from push_recording.bags.goals import RecordedGoal, pose_of, push_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,41 +53,39 @@ class Film:
         self.path = np.zeros((0, 3))
         self.moments: list[Moment] = []
         self.cue: Cue | None = None
-        self._poses: dict[str, Pose2D] = {}
         self._goal: RecordedGoal | None = None
-        self._earlier_pushes = 0
 
     def add_event(self, event: Any) -> None:
-        """Take in a `PushEvent`, from a bag or from ROS."""
-        goal, last = self._goal, self.cue
-        if not goal or goal.id != goal_id(event):
-            self._earlier_pushes += goal.pushes if goal else 0
-            self._goal = goal = RecordedGoal.starting_with(event, "", "", 0.0)
-            last = None
+        """Take in a `PushEvent`, from a bag or, for a single goal, from ROS."""
+        self._goal = goal = self._goal or task_starting_with(event, "", "", 0.0)
         goal.add(event, 0.0)
-        cue = self.take_up(goal, self._earlier_pushes + event.pushes)
+        last, cue = self.cue, self.take_up(goal, goal.pushes)
         if event.phase == Phase.PUSHING:
-            plan = {"push": push_of(event.planned), "predicted": pose_of(event.predicted)}
-            cue = replace(cue, number=cue.number + 1, route=np.reshape(event.route, (-1, 3)), **plan)
-        elif last and event.phase != Phase.DONE:  # A plan is shown until the next one.
-            cue = replace(last, scene=cue.scene)
-        self.cue = cue
+            plan = push_of(event.planned), pose_of(event.predicted), np.reshape(event.route, (-1, 3))
+            self.cue = Cue(cue.scene, cue.moving, cue.number + 1, *plan)
+        elif last and last.moving == cue.moving and event.phase != Phase.DONE:
+            self.cue = replace(last, scene=cue.scene)  # A plan is shown until the next one.
 
     def take_up(self, goal: RecordedGoal, number: int) -> Cue:
-        """Note where a goal wants the objects, unless it was invalid. Returns its cue before any plan."""
-        self.path = goal.waypoints
+        """Note where a goal wants the objects, unless it was invalid, and show no plan."""
+        self.path, self.cue = goal.waypoints, Cue(goal.scene, goal.moving, number)
         with suppress(PushError):
-            self.goals[goal.moving] = goal.end_goal()
-        return Cue(goal.scene, goal.moving, number)
+            self.goals = goal.end_goals()
+        return self.cue
 
     def add_moment(self, time_s: float, poses: Mapping[str, Pose2D], tip: Position | None) -> None:
-        """Objects that are left out stay where they were. The film begins with the first event."""
-        self._poses = {**self._poses, **poses}
-        if not self.cue or (self.moments and time_s < self.moments[-1].time_s):
+        """The object that is moving needs no name, and one that is left out stays where it was.
+
+        The film begins once there has been an event and a pose.
+        """
+        if not (cue := self.cue):
             return
-        if self.moments and time_s == self.moments[-1].time_s:
+        last = self.moments[-1] if self.moments else Moment(time_s, {}, tip, cue)
+        known = {name or cue.moving: pose for name, pose in poses.items() if math.isfinite(sum(pose))}
+        if self.moments and time_s <= last.time_s:
             self.moments.pop()
-        self.moments.append(Moment(time_s, self._poses, tip, self.cue))
+        if poses := {**last.poses, **known}:
+            self.moments.append(Moment(max(time_s, last.time_s), poses, tip, cue))
 
     def errors(self, moment: Moment) -> tuple[float, float] | None:
         """The largest distance and angle between an object and its goal."""

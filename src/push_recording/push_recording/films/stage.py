@@ -11,20 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch, Polygon
 from PIL import Image
 
-from push_core import Footprint, Pose2D
-from push_core.pose import Array, from_frame
+from push_core.pose import from_frame
 from push_recording.films import style
 from push_recording.films.film import Film, Moment
 
 SIZE_PX = (720, 500)
 _HEADER_PX, _DPI = 50, 100
 _HEADING = {"lw": 2, "marker": "o", "markevery": [0], "ms": 5}
-
-
-def heading_of(footprint: Footprint, pose: Pose2D) -> Array:
-    """A line that tells a symmetric object from its twins. Other objects need none."""
-    is_needed = footprint.symmetry > 1 and not footprint.is_disc
-    return from_frame(pose, np.outer([0, 1][: 2 * is_needed], (footprint.sides_m[1] / 3, 0.0)))
 
 
 class Stage:
@@ -79,7 +72,9 @@ class Stage:
         for name, footprint in self._footprints.items():
             if pose := moment.poses.get(name):
                 self._bodies[name].set_xy(from_frame(pose, footprint.outline))
-                self._headings[name].set_data(heading_of(footprint, pose).T)
+                self._headings[name].set_data(
+                    from_frame(pose, style.heading_of(footprint, self._film.goals.get(name))).T
+                )
                 yield from (self._bodies[name], self._headings[name])
         name = moment.cue.moving
         if moment.cue.push or len(self._trails) == 1:
@@ -128,16 +123,20 @@ class Stage:
         axes.plot(*self._film.path[:, :2].T, color=style.GOAL, lw=1.6)
 
     def _draw_goals(self) -> Iterator[Artist]:
-        """Also gives their outlines, which are drawn over the objects in each frame."""
+        """Also gives the outline of an only object's goal, which each frame draws over the object."""
         for index, (name, footprint) in enumerate(self._footprints.items()):
             if goal := self._film.goals.get(name):
                 colour = style.goal_colour(index, len(self._footprints))
                 corners = from_frame(goal.target, footprint.outline)
                 self._axes.add_patch(Polygon(corners, fc=colour, alpha=0.13))
-                if not (goal.ignore_yaw or goal.any_symmetric_yaw):
-                    self._axes.plot(*heading_of(footprint, goal.target).T, color=colour, **_HEADING)
-                dashes = {"lw": 2 if len(self._footprints) == 1 else 1.2, "ls": (0, (4, 2.5))}
-                yield self._axes.add_patch(Polygon(corners, fill=False, ec=colour, animated=True, **dashes))
+                heading = from_frame(goal.target, style.heading_of(footprint, goal))
+                self._axes.plot(*heading.T, color=colour, **_HEADING)
+                outline = self._axes.add_patch(
+                    Polygon(corners, fill=False, ec=colour, lw=1.2, ls=(0, (4, 2.5)))
+                )
+                if len(self._footprints) == 1:
+                    outline.set(linewidth=2, animated=True)
+                    yield outline
 
     def _draw_key(self, speed: int) -> None:
         goal = style.GOAL if len(self._footprints) == 1 else style.INK

@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 from pathlib import Path
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
@@ -15,8 +16,20 @@ from push_controller.ros.displays import Displays
 from push_core import Estimate, InputError, Scene
 from push_core.ros.conversions import estimate_from, pose_from, time_message
 from push_core.ros.node import PushNode, SceneParameters, run_node
+from push_core.scene.topics import of_object
 from push_perception.observer import PoseStream
-from push_recording.bags.messages import EVENTS, FRAMES, POSES, REPLAYED, STATUSES, TRUE_POSES
+from push_recording.bags.arrangements import whole_scene
+from push_recording.bags.messages import (
+    EVENTS,
+    FRAMES,
+    POSES,
+    REPLAYED,
+    STATUSES,
+    TRUE_POSES,
+    own_topics,
+    type_of,
+    without_object,
+)
 from push_recording.bags.playback import NAMESPACE, Playback
 from push_recording.ros.subscriptions import message_class, qos_of
 
@@ -46,17 +59,20 @@ class Player(PushNode[PlayerParameters]):
         self._playback = Playback(Path(settings.bag), settings.goal)
         for flaw in self._playback.flaws:
             self.get_logger().warning(f"the bag is incomplete: {flaw}")
-        moved = {name: f"recorded/{name}" for name in (POSES, STATUSES) if settings.track}
-        self._outlets = {
-            name: self.create_publisher(message_class(msgtype), moved.get(name, name), qos_of(name))
-            for name, msgtype in REPLAYED.items()
-        }
+        scene = settings.load_scene() if settings.scene else self._playback.scene
+        self._outlets = {}
+        for name in REPLAYED.keys() | own_topics(self._playback.scene):
+            is_moved = settings.track and without_object(name)[0] in (POSES, STATUSES)
+            topic = f"recorded/{name}" if is_moved else name
+            self._outlets[name] = self.create_publisher(message_class(type_of(name)), topic, qos_of(name))
         self._clock_outlet = self.create_publisher(Clock, "/clock", 1)
-        self._stream = PoseStream(lambda: self._bag_s)
-        self._displays = Displays(self, {"object": self._stream})
+        self._streams = {name: PoseStream(lambda: self._bag_s) for name in scene.prisms}
+        self._displays = Displays(self, self._streams)
         self._scene_yaml = ""
-        self._show_scene(settings.load_scene() if settings.scene else self._playback.scene)
-        self.create_subscription(PoseWithCovarianceStamped, POSES, self._see, 10)
+        self._show_scene(scene)
+        for name in scene.prisms:
+            poses = of_object(scene, name, POSES)
+            self.create_subscription(PoseWithCovarianceStamped, poses, partial(self._see, name), 10)
         self.create_subscription(TrackerStatus, STATUSES, self._go_on, 10)
         self._begun = False
         self._ticked_s = time.monotonic()
@@ -69,7 +85,8 @@ class Player(PushNode[PlayerParameters]):
         self._bag_s = self._next[1] if self._next else 0.0
         self._tracked_s = -math.inf
         self._paused_until_s = time.monotonic() + _SETTLE_S
-        self._stream.estimates.clear()
+        for stream in self._streams.values():
+            stream.estimates.clear()
 
     def _has_audience(self) -> bool:
         readers = self.get_subscriptions_info_by_topic(self.resolve_topic_name(FRAMES))
@@ -105,25 +122,31 @@ class Player(PushNode[PlayerParameters]):
         self.get_logger().info("the recording has been played to its end")
 
     def _publish(self, name: str, data: bytes) -> None:
+        if name not in self._outlets:  # It is of an object in a later scene.
+            return
         self._outlets[name].publish(data)
+        topic, owner = without_object(name)
         if name == EVENTS:
             event = deserialize_message(data, PushEvent)
             if not self.settings.scene and event.scene != self._scene_yaml:
-                self._show_scene(Scene.parse(event.scene))
+                scene = whole_scene(event)
+                if scene.prisms.keys() == self._streams.keys():
+                    self._show_scene(scene)
                 self._scene_yaml = event.scene
             self._displays.show_event(event)
-        elif name == TRUE_POSES and not self.settings.track and self._bag_s - self._tracked_s > _UNTRACKED_S:
+        elif topic == TRUE_POSES and not self.settings.track and self._bag_s - self._tracked_s > _UNTRACKED_S:
             # A run in one process has no tracked pose while the tip moves.
             pose = pose_from(deserialize_message(data, PoseStamped).pose)
-            self._stream.add(Estimate(pose, stamp_s=self._bag_s))
+            if stream := self._streams.get(owner or next(iter(self._streams))):
+                stream.add(Estimate(pose, stamp_s=self._bag_s))
 
     def _show_scene(self, scene: Scene) -> None:
         self._outlets["scene"].publish(String(data=scene.to_yaml()))
         self._displays.show_scene(scene)
 
-    def _see(self, message: PoseWithCovarianceStamped) -> None:
+    def _see(self, name: str, message: PoseWithCovarianceStamped) -> None:
         try:
-            self._stream.add(estimate_from(message))
+            self._streams[name].add(estimate_from(message))
             self._tracked_s = self._bag_s
         except ValueError as error:
             self.get_logger().warning(f"object_pose: {error}", once=True)

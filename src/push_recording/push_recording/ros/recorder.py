@@ -8,7 +8,7 @@ from pydantic import Field
 from push_core import InputError
 from push_core.ros.diagnostics import ERROR, OK, WARN, Health, publish_diagnostics
 from push_core.ros.node import PushNode, SceneParameters, run_node
-from push_recording.bags.messages import EVENTS, TOPICS, build, encode
+from push_recording.bags.messages import EVENTS, TOPICS, build, encode, own_topics
 from push_recording.bags.writer import BagWriter
 from push_recording.ros.subscriptions import Subscriptions
 
@@ -25,11 +25,11 @@ class Recorder(PushNode[RecorderParameters]):
         super().__init__("recorder", RecorderParameters)
         if not self.settings.bag:
             raise InputError("the recorder needs the parameter bag, the folder to record to")
-        scene = build(TOPICS["scene"], data=self.settings.load_scene().to_yaml())
+        scene = self.settings.load_scene()
         self._bag = BagWriter(Path(self.settings.bag), self.get_namespace(), self.settings.all_frames)
         self._closing_s: float | None = None
-        self._recorded = Subscriptions(self, self._bag)
-        self._recorded.write("scene", encode(scene))
+        self._recorded = Subscriptions(self, self._bag, own_topics(scene))
+        self._recorded.write("scene", encode(build(TOPICS["scene"], data=scene.to_yaml())))
         publish_diagnostics(self, self._assess)
         self.get_logger().info(f"recording to {self.settings.bag}")
 

@@ -2,7 +2,7 @@
 
 import importlib
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 from typing import Any
 
@@ -14,7 +14,17 @@ from rclpy.subscription import Subscription
 
 from push_core.ros.node import now_s, offered_qos
 from push_recording.bags.gaps import GapDetector
-from push_recording.bags.messages import EVENTS, FRAMES, GAPS, LATCHED, TOPICS, TRANSFORMS, build, encode
+from push_recording.bags.messages import (
+    EVENTS,
+    FRAMES,
+    GAPS,
+    LATCHED,
+    TOPICS,
+    TRANSFORMS,
+    build,
+    encode,
+    type_of,
+)
 from push_recording.bags.writer import BagWriter
 
 _DISCOVERY_S = 0.2
@@ -41,13 +51,13 @@ class _Polled(CallbackGroup):
 
 
 class Subscriptions:
-    """Subscribes to each of `TOPICS` once it has a publisher, with the quality of service that it offers.
+    """Subscribes to each of `TOPICS` and `more` once it has a publisher, with that one's quality of service.
 
     Messages are collected from the middleware's queues in batches. `gaps` describes what was missed,
     which the bag is told too.
     """
 
-    def __init__(self, node: Node, bag: BagWriter) -> None:
+    def __init__(self, node: Node, bag: BagWriter, more: Collection[str] = ()) -> None:
         self.gaps: list[str] = []
         self._node = node
         self._bag = bag
@@ -55,6 +65,7 @@ class Subscriptions:
         self._subscriptions: dict[str, Subscription] = {}
         # The wheels of ROS have no tf2_msgs.
         self._awaited = {name for name, kind in TOPICS.items() if find_spec(kind.split("/")[0])} - {GAPS}
+        self._awaited |= set(more)
         self._subscribe(EVENTS, qos_of(EVENTS))
         self._collected_s = now_s(node)
         self._detector = GapDetector(self._note_gap)
@@ -106,7 +117,7 @@ class Subscriptions:
     def _subscribe(self, name: str, qos: QoSProfile) -> None:
         self._awaited.remove(name)
         self._subscriptions[name] = self._node.create_subscription(
-            message_class(TOPICS[name]),
+            message_class(type_of(name)),
             _graph_name(name),
             lambda data: None,
             qos,

@@ -12,7 +12,6 @@ from push_core import Pose2D, Scene
 from push_core.pose import Array, wrap
 from push_core.scene.schema import Prism
 from push_recording.films import style
-from push_recording.films.stage import heading_of
 from push_tools.play import colours
 from push_tools.play.colours import rgb
 from push_tools.play.game import Game, Thing
@@ -115,7 +114,7 @@ class View:
             grips.append(scene.add_mesh_simple(f"{path}/body", **body, color=rgb(fill), receive_shadow=False))
         marks = [loop(footprint.outline, top_m + 0.0002)]
         if thing.kind != "obstacle":
-            marks.append(chain(heading_of(footprint, _ORIGIN), top_m + 0.0002))
+            marks.append(chain(style.heading_of(footprint, self._game.goals.get(thing.name)), top_m + 0.0002))
         self._lines(f"{path}/outline", np.vstack(marks), edge, 2.5 if thing.kind == "goal" else 1.5)
         for grip in grips:
             grip.on_drag(partial(self._drag, thing, False))

@@ -12,6 +12,6 @@ def start_film(node: Node, truth: TruthListener) -> Film:
     film = Film(is_true=True)
     node.create_subscription(PushEvent, "push_events", film.add_event, 100)
     truth.await_frames(1)
-    truth.on_pose = lambda time_s: film.add_moment(time_s, {"object": truth.pose}, truth.tip)
+    truth.on_pose = lambda time_s: film.add_moment(time_s, {"": truth.pose}, truth.tip)
     truth.pose_now()
     return film

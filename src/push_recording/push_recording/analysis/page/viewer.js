@@ -1,9 +1,10 @@
-// Plays one goal from above. The slider counts pushes, and lengths are metres in the table frame.
-const SECONDS_A_PUSH = 1.2, REST_PUSHES = 1.2, GRID = 0.05;
+// Plays one goal from above. The slider counts seconds, and lengths are metres in the table frame.
+const REST_S = 1.5, GRID = 0.05;
 const byId = (id) => document.getElementById(id);
 const films = JSON.parse(byId("films").textContent);
 const [stage, slider] = [byId("stage"), byId("time")];
-let film, scene, moving, playing, time = 0, previous = 0;
+const frames = [...document.querySelectorAll("[data-time]")];
+let film, moving, playing, time = 0, previous = 0;
 
 function shape(parent, name, kind, attributes) {
   const element = parent.appendChild(document.createElementNS(stage.namespaceURI, name));
@@ -12,12 +13,18 @@ function shape(parent, name, kind, attributes) {
 }
 
 const line = (parent, kind, points) => shape(parent, "polyline", kind, { points: points.join(" ") });
-const between = (from, to, share) => from.map((value, i) => value + (to[i] - value) * share);
-const reach = () => Math.max(...scene.outline.map(([x, y]) => Math.hypot(x, y)));
+const between = (from, to, share) => from && from.map((value, i) => value + ((to ?? from)[i] - value) * share);
 
-function body(parent, kind, [x, y, yaw]) {
+function poseBetween(from, to, share) {
+  if (!from || !to) return from;
+  const turns = Math.round((to[2] - from[2]) / (2 * Math.PI));
+  return between(from, [to[0], to[1], to[2] - 2 * Math.PI * turns], share);
+}
+
+function body(kind, { outline, heading }, [x, y, yaw], style = "") {
   const transform = `translate(${x} ${y}) rotate(${(yaw * 180) / Math.PI})`;
-  shape(parent, "path", kind, { transform, d: `M ${scene.outline.join(" ")} Z M 0 0 H ${reach() / 2}` });
+  const d = `M ${outline.join(" ")} Z` + (heading.length ? ` M ${heading.join(" ")}` : "");
+  shape(moving, "path", kind, { transform, d, style });
 }
 
 function arrow(kind, [x0, y0, x1, y1]) {
@@ -26,23 +33,11 @@ function arrow(kind, [x0, y0, x1, y1]) {
   line(moving, kind, [[x0, y0], [x1, y1], barb(0.45), [x1, y1], barb(-0.45)]);
 }
 
-function frame() {
-  const [width, height] = scene.table;
-  const poses = [film.start, film.target, ...film.path, ...film.steps.map((step) => step.after)];
-  const points = film.start ? poses : [[-width / 2, -height / 2], [width / 2, height / 2], film.target];
-  const margin = reach() + 4 * scene.radius;
-  const [[left, right], [bottom, top]] = [0, 1].map((axis) => {
-    const values = points.filter(Boolean).map((point) => point[axis]);
-    return [Math.min(...values) - margin, Math.max(...values) + margin];
-  });
-  stage.setAttribute("viewBox", [left, -top, right - left, top - bottom].join(" "));
-}
-
 function choose(index) {
   film = films.goals[index];
-  scene = films.scenes[film.scene];
+  const scene = films.scenes[film.cues[0].scene], [[left, bottom], [right, top]] = film.bounds;
   stage.replaceChildren();
-  frame();
+  stage.setAttribute("viewBox", [left, -top, right - left, top - bottom].join(" "));
   const world = shape(stage, "g", "", { transform: "scale(1 -1)" });
   const [width, height] = scene.table, x = width / 2, y = height / 2;
   shape(world, "rect", "table", { x: -x, y: -y, width, height, rx: scene.table_radius });
@@ -53,43 +48,51 @@ function choose(index) {
   for (let at = -Math.floor(y / GRID) * GRID; at < y; at += GRID) {
     line(world, "grid", [[-chord(at, x), at], [chord(at, x), at]]);
   }
-  for (const points of scene.obstacles) shape(world, "polygon", "obstacle", { points: points.join(" ") });
   moving = shape(world, "g", "", {});
   line(world, "path", film.path);
-  if (film.target) body(world, "goal", film.target);
   byId("title").textContent = film.title;
   for (const button of document.querySelectorAll("[data-goal]")) {
     button.classList.toggle("chosen", Number(button.dataset.goal) === index);
   }
-  slider.max = film.steps.length;
+  slider.max = film.keys.at(-1)[0];
   time = 0;
   draw();
 }
 
 function draw() {
+  const index = Math.max(film.keys.findLastIndex(([at]) => at <= time), 0);
+  const [from, cueIndex, tip, poses] = film.keys[index];
+  const [to, , nextTip, nextPoses] = film.keys[index + 1] ?? film.keys[index];
+  const share = to > from ? (time - from) / (to - from) : 0;
+  const cue = film.cues[cueIndex], scene = films.scenes[cue.scene];
   moving.replaceChildren();
-  const count = film.steps.length, index = Math.min(Math.floor(time), count - 1), step = film.steps[index];
+  for (const points of scene.obstacles) shape(moving, "polygon", "obstacle", { points: points.join(" ") });
+  scene.objects.forEach((object, i) => {
+    const pose = poseBetween(poses[i], nextPoses[i], share), [fill, edge] = object.colours;
+    if (!pose) return;
+    body("", object, pose, `fill: ${fill}; stroke: ${edge}`);
+    const passed = [...film.keys.slice(0, index + 1).map((key) => key[3][i]), pose].filter(Boolean);
+    if (i === cue.moving) line(moving, "trail", passed.map(([x, y]) => [x, y])).style.stroke = edge;
+  });
+  scene.objects.forEach((object, i) => {
+    const colour = object.colours[2];
+    if (film.targets[i]) body("goal", object, film.targets[i], `fill: ${colour}22; stroke: ${colour}`);
+  });
+  if (cue.push) {
+    line(moving, "route", cue.route);
+    body("predicted", scene.objects[cue.moving], cue.predicted);
+    if (cue.other) arrow("other", cue.other);
+    arrow("push", cue.push);
+  }
+  if (tip) {
+    const [cx, cy, z] = between(tip, nextTip, share), lifted = Math.min(Math.max(z - scene.level, 0) / scene.height, 1);
+    shape(moving, "circle", "tip", { cx, cy, r: scene.radius * (1 + 0.3 * lifted), opacity: 1 - 0.65 * lifted });
+  }
   slider.value = time;
-  if (!step) {
-    if (film.start) body(moving, "object", film.start);
-    byId("status").textContent = "no push was made";
-    return;
-  }
-  const share = Math.min((time - index) / 0.8, 1);
-  const after = [...(step.after ?? step.before)];
-  after[2] -= 2 * Math.PI * Math.round((after[2] - step.before[2]) / (2 * Math.PI));
-  const pose = between(step.before, after, Math.max(share - step.contact, 0) / (1 - step.contact));
-  body(moving, "object", pose);
-  const passed = [...film.steps.slice(0, index + 1).map((each) => each.before), pose];
-  line(moving, "trail", passed.map(([x, y]) => [x, y]));
-  if (time < count) {
-    const [cx, cy] = between(step.push.slice(0, 2), step.push.slice(2), share);
-    body(moving, "predicted", step.predicted);
-    if (step.other) arrow("other", step.other);
-    arrow("push", step.push);
-    shape(moving, "circle", "tip", { cx, cy, r: scene.radius });
-  }
-  byId("status").textContent = `push ${step.number}: ${step.left ? `leaves ${step.left}` : "not seen after it"}`;
+  byId("status").textContent = cue.words;
+  const newest = frames.findLast((frame) => frame.dataset.time <= time) ?? frames[0];
+  for (const frame of frames) frame.classList.toggle("chosen", frame === newest);
+  if (byId("clock")) byId("clock").textContent = `${Math.min(time, slider.max).toFixed(1)} s`;
 }
 
 function play(on) {
@@ -97,9 +100,15 @@ function play(on) {
   byId("play").textContent = on ? "Pause" : "Play";
 }
 
+function seek(seconds) {
+  play(false);
+  time = Number(seconds);
+  draw();
+}
+
 function tick(now) {
   if (playing) {
-    time = (time + Math.min(now - previous, 100) / 1000 / SECONDS_A_PUSH) % (film.steps.length + REST_PUSHES);
+    time = (time + Math.min(now - previous, 100) / 1000) % (Number(slider.max) + REST_S);
     draw();
   }
   previous = now;
@@ -112,12 +121,9 @@ for (const button of document.querySelectorAll("[data-goal]")) {
     byId("viewer").scrollIntoView({ block: "nearest" });
   };
 }
+for (const frame of frames) frame.onclick = () => seek(frame.dataset.time);
 byId("play").onclick = () => play(!playing);
-slider.oninput = () => {
-  play(false);
-  time = Number(slider.value);
-  draw();
-};
+slider.oninput = () => seek(slider.value);
 choose(0);
 play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
 requestAnimationFrame(tick);
