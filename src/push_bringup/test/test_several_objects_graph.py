@@ -8,6 +8,7 @@ from push_bringup.graphs.nodes import NodeSpec
 from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
 from push_core import ErrorCode, Estimate, InputError, Pose2D, Scene
+from push_recording.bags.reader import read_recording
 
 BOX = {"box": (0.08, 0.06), "height": 0.03}
 SHAPES = {"a": BOX, "b": BOX, "lid": {"disc": 0.04, "height": 0.02}}
@@ -73,7 +74,7 @@ def test_each_object_has_its_topics_and_keeps_its_name_over_a_restart(start, nam
         assert all(estimate_from(each).pose == pytest.approx(swapped[name], abs=0.02) for each in messages)
 
 
-def test_the_action_arranges_by_camera_and_tells_of_each_object(start, tmp_path):
+def test_the_action_arranges_by_camera_and_tells_of_each_object(start, namespace, tmp_path):
     from geometry_msgs.msg import PoseStamped
     from push_msgs.action import Arrange
     from push_msgs.msg import ObjectGoal
@@ -90,7 +91,10 @@ def test_the_action_arranges_by_camera_and_tells_of_each_object(start, tmp_path)
     assert (unknown.error_code, "it has a, b, lid" in unknown.error_msg) == (ErrorCode.INVALID_GOAL, True)
 
     goals = [ObjectGoal(name=name, target=client.goal(*at).target) for name, at in targets.items()]
-    result = client.result(Arrange.Goal(goals=goals))
+    where = {"bag": str(tmp_path / "bag"), "scene": str(scene_file(tmp_path))}
+    with Supervisor([NodeSpec("push_recording", "recorder", where)], namespace):
+        client.until(lambda: client.node.count_subscribers("ground_truth/objects/a/object_pose"))
+        result = client.result(Arrange.Goal(goals=goals))
     assert (result.error_code, result.error_msg) == (ErrorCode.NONE, "")
     assert [(each.name, each.placed, each.pushes > 0) for each in result.objects] == [
         ("a", True, False),
@@ -107,3 +111,11 @@ def test_the_action_arranges_by_camera_and_tells_of_each_object(start, tmp_path)
     assert all(each.arrangement_id == client.events[-1].goal_id != each.goal_id for each in moves)
     assert len(Scene.parse(moves[0].scene).obstacles) == 2
     client.until(lambda: drawn and {each.text for each in drawn[-1].markers} >= set(SHAPES))
+
+    (recorded,) = read_recording(tmp_path / "bag").goals
+    assert (recorded.reached, recorded.is_whole, recorded.pushes) == (True, True, result.pushes)
+    assert recorded.true_poses.keys() == SHAPES.keys()
+    replayed = client.listen(MarkerArray, "replay/object_markers")
+    playing = {"bag": where["bag"], "rate": 3.0, "loop": True}
+    with Supervisor([NodeSpec("push_recording", "player", playing)], f"{namespace}/replay"):
+        client.until(lambda: any({each.text for each in array.markers} >= set(SHAPES) for array in replayed))
