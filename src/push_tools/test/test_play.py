@@ -159,8 +159,10 @@ class Table:
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs scripts/install-system-packages --browser")
-def test_in_a_browser_the_object_follows_a_goal_that_is_dragged(tmp_path):
-    (scene := tmp_path / "<b>mine.yaml").write_text(SCENE.to_yaml())
+def test_in_a_browser_the_object_follows_a_goal_that_is_turned_and_dragged(tmp_path):
+    (scene := tmp_path / "<b>mine.yaml").write_text(
+        SCENE.replace(object={"box": (0.16, 0.06), "height": 0.07}).to_yaml()
+    )
     command = [sys.executable, "-c", WITHOUT_ROS, "play", "--scene", scene, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as play, sync_playwright() as browsers:
         try:
@@ -173,12 +175,16 @@ def test_in_a_browser_the_object_follows_a_goal_that_is_dragged(tmp_path):
             page.goto(f"{url}?fixedDpr=0.5")
             page.add_style_tag(content=".mantine-Notifications-root { display: none }")  # Of the missing GPU.
             page.get_by_text("Reached in 0 pushes").wait_for()
-            table, tops = Table(page), [(-0.03, -0.025, 0.07), (0.17, -0.125, 0.07)]
+            table, tops = Table(page), [(-0.04, 0.0, 0.07), (0.163, -0.053, 0.07)]
             assert wait_until(lambda: table.shows_amber(*tops) == [True, False], DEADLINE_S)
 
+            table.drag(
+                (0.107, 0.0, 0.004), (0.067, -0.084, 0.004)
+            )  # The knob on the goal's ring, by 0.9 rad.
             table.drag((0.0, 0.0, 0.115), (0.2, -0.1, 0.115))  # The head of the goal's pin.
             page.get_by_text(re.compile("Reached in [1-9]")).wait_for()
             assert wait_until(lambda: table.shows_amber(*tops) == [False, True], DEADLINE_S)
+            page.get_by_text(re.compile("Reached in [1-9]")).wait_for()
             assert re.search(r"\d+ candidates.*Tip time\s+\d+%", page.inner_text("body"), re.DOTALL)
             assert page.get_by_role("combobox").first.input_value() == scene.name
             assert all(each.startswith((url, "blob:", "data:")) for each in asked)

@@ -102,6 +102,8 @@ class Film:
         targets = [goal.target for goal in self.goals.values()]
         groups = [*poses, targets, self.path, [each.pose for each in scene.obstacles]]
         points = np.array([pose[:2] for group in groups for pose in group])
+        half_m = np.divide(scene.table.size, 2)
+        points = np.nan_to_num(points).clip(-half_m, half_m)  # A goal that was refused may be anywhere.
         reach_m = max(prism.footprint.outer_radius_m for prism in scene.prisms.values())
         margin_m = reach_m + 4 * scene.pusher.radius
         return np.array([points.min(axis=0) - margin_m, points.max(axis=0) + margin_m])

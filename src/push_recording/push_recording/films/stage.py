@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -17,7 +18,7 @@ from push_recording.films.film import Film, Moment
 
 SIZE_PX = (720, 500)
 _HEADER_PX, _DPI = 50, 100
-_HEADING = {"lw": 2, "marker": "o", "markevery": [0], "ms": 5}
+_HEADING: dict[str, Any] = {"lw": 2, "marker": "o", "markevery": [0], "ms": 5}
 
 
 class Stage:
@@ -26,7 +27,9 @@ class Stage:
     def __init__(self, film: Film, speed: int, scale: int) -> None:
         self._film, self._scene = film, film.moments[-1].cue.scene
         self._footprints = {name: prism.footprint for name, prism in self._scene.prisms.items()}
-        self._figure = figure = Figure(np.divide(SIZE_PX, _DPI), _DPI * scale, facecolor=style.PAPER)
+        self._figure = figure = Figure(
+            (SIZE_PX[0] / _DPI, SIZE_PX[1] / _DPI), _DPI * scale, facecolor=style.PAPER
+        )
         self._canvas = FigureCanvasAgg(figure)
         self._axes = axes = figure.add_axes((0, 0, 1, 1 - _HEADER_PX / SIZE_PX[1]))
         self._frame_the_task()
@@ -36,11 +39,12 @@ class Stage:
         self._canvas.draw()
         self._background = self._canvas.copy_from_bbox(figure.bbox)
 
-        self._obstacles = axes.add_collection(PolyCollection([], fc=style.OBSTACLE), autolim=False)
+        self._obstacles = PolyCollection([], fc=style.OBSTACLE)
+        axes.add_collection(self._obstacles, autolim=False)
         self._bodies, self._headings, self._trails = {}, {}, {}
         for index, (name, footprint) in enumerate(self._footprints.items()):
             fill, edge = style.object_colours(index)
-            self._bodies[name] = axes.add_patch(Polygon(footprint.outline, fc=fill, ec=edge, lw=1.5))
+            self._bodies[name] = Polygon(footprint.outline, fc=fill, ec=edge, lw=1.5)
             (self._headings[name],) = axes.plot([], [], color=edge, **_HEADING)
             (self._trails[name],) = axes.plot([], [], color=edge, lw=1.2, alpha=0.5)
         unseen = (math.nan,) * 3
@@ -48,12 +52,16 @@ class Stage:
             name: np.array([each.poses.get(name, unseen)[:2] for each in film.moments])
             for name in self._bodies
         }
-        self._predicted = axes.add_patch(Polygon([(0, 0)], fill=False, ec=style.TIP, lw=1.1, ls=":"))
-        arrow = FancyArrowPatch((0, 0), (0, 0), arrowstyle="-|>", mutation_scale=14, color=style.TIP, lw=1.6)
-        self._arrow = axes.add_patch(arrow)
-        self._tip = axes.add_patch(Circle((0, 0), fc=style.TIP, ec=style.PAPER, lw=1.2))
+        self._predicted = Polygon([(0, 0)], fill=False, ec=style.TIP, lw=1.1, ls=":")
+        self._arrow = FancyArrowPatch(
+            (0, 0), (0, 0), arrowstyle="-|>", mutation_scale=14, color=style.TIP, lw=1.6
+        )
+        self._tip = Circle((0, 0), fc=style.TIP, ec=style.PAPER, lw=1.2)
+        for patch in (*self._bodies.values(), self._predicted, self._arrow, self._tip):
+            axes.add_patch(patch)
         (self._route,) = axes.plot([], [], color=style.ROUTE, lw=1.6)
-        middle, words = 1 - _HEADER_PX / SIZE_PX[1] / 2, {"color": style.INK, "va": "center"}
+        middle = 1 - _HEADER_PX / SIZE_PX[1] / 2
+        words: dict[str, Any] = {"color": style.INK, "va": "center"}
         self._title = figure.text(0.025, middle, "", size=14, weight="bold", **words)
         self._errors = figure.text(0.975, middle, "", size=12, family="monospace", ha="right", **words)
 

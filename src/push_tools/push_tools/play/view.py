@@ -78,9 +78,9 @@ class View:
         for thing, (prism, _) in things.items():
             self._add(thing, prism, cell)
         self._select(next(thing for thing in things if thing.kind == "goal"))
-        camera = self._server.initial_camera
-        if not np.array_equal(camera.position, viewpoint(cell)[0]):
-            for each in (camera, *(client.camera for client in self._server.get_clients().values())):
+        cameras: list[Any] = [self._server.initial_camera]
+        if not np.array_equal(cameras[0].position, viewpoint(cell)[0]):
+            for each in cameras + [client.camera for client in self._server.get_clients().values()]:
                 each.fov, (each.position, each.look_at) = FIELD_OF_VIEW_RAD, viewpoint(cell)
 
     def _add(self, thing: Thing, prism: Prism, cell: Scene) -> None:
