@@ -9,11 +9,13 @@ from push_controller.goals.path import distances_to_polyline
 from push_core import Pose2D, Scene
 from push_core.pose import Array, into_frame, motion_between
 from push_dynamics import Dynamics, History, ModelInfo, Prediction, Query
+from push_dynamics.interface import MAX_HISTORY
 
 _TELLING_M = 0.008
 _STRAIGHT_M = 0.0005
 _ABOUT_TO_TOUCH_M, _TOUCHING_M = 0.002, 0.0005
 _RUN_UP_SHARE = 0.01
+_MOST_COPIES = 4  # The model expects a sensor's noise, so an exact push counts as several.
 _PROBE_M = 1e-6
 
 
@@ -24,7 +26,7 @@ class Memory:
     """
 
     def __init__(self, scene: Scene, model: Dynamics) -> None:
-        self.history = History()
+        self.history = self._seen = History()
         self._footprint, self._radius_m, self._model = scene.object.footprint, scene.contact_radius_m, model
         self._since: list[tuple[Array, Pose2D]] = []
 
@@ -54,4 +56,6 @@ class Memory:
         start, end = into_frame(before, way[[0, -1]])
         if math.dist(start, end) > 0 and distances_to_polyline(way, way[[0, -1]]).max() < _STRAIGHT_M:
             push = np.append(start - _RUN_UP_SHARE * (end - start), end)
-            self.history = self.history.after(push, motion_between(before, after))
+            self._seen = seen = self._seen.after(push, motion_between(before, after))
+            copies = min(MAX_HISTORY // len(seen.pushes), _MOST_COPIES)
+            self.history = History(seen.pushes.repeat(copies, axis=0), seen.motions.repeat(copies, axis=0))

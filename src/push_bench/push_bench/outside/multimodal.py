@@ -15,13 +15,14 @@ from push_core import InputError
 from push_tools.parallel import run_jobs
 
 _ARENA = "pushing_envs/pushing_env_lstm_categorical.py"
-_EPISODES, _STEPS = 300, 300
+_STEPS = 300
 _SUCCESS_REWARD = 50
 _THRESHOLDS = {
-    "its own: 7.5 mm, 0.17 rad": (0.0075, 0.17),
-    "Table 3: 7.5 mm, 5°": (0.0075, math.radians(5)),
-    "Table 3: 3 mm, 2°": (0.003, math.radians(2)),
+    "its own: 7.5 mm, 0.17 rad": ((0.0075, 0.17), 300),
+    "Table 3: 7.5 mm, 5°": ((0.0075, math.radians(5)), 100),
+    "Table 3: 3 mm, 2°": ((0.003, math.radians(2)), 100),
 }
+"""Each row's tolerances, and its number of episodes by default."""
 
 
 @cache
@@ -51,8 +52,9 @@ def play(folder: Path, tolerances: tuple[float, float], seed: int) -> tuple[bool
 def multimodal(options: Options) -> Report:
     if not (options.data and (options.data / _ARENA).is_file()):
         raise InputError(f"give --data a checkout of JuanDelAguila/pushing-multimodal, which has {_ARENA}")
-    seeds, rows = range(options.seed, options.seed + (options.count or _EPISODES)), []
-    for name, tolerances in _THRESHOLDS.items():
+    rows = []
+    for name, (tolerances, episodes) in _THRESHOLDS.items():
+        seeds = range(options.seed, options.seed + (options.count or episodes))
         played = run_jobs(partial(play, options.data.resolve(), tolerances), seeds, name, options.scheduler)
         steps = [count for succeeded, count in played if succeeded]
         rows.append(

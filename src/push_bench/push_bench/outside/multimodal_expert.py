@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from push_controller import Rollout
 from push_core import Pose2D, Scene
 from push_core.pose import Array, compose, into_frame, pose_errors, wrap
 from push_dynamics import History, Query, load_model
@@ -12,9 +13,10 @@ from push_gym.pilot import Endless, Pilot, Stride
 _UNITS = np.array([0.3, 0.175, math.pi])
 _NOISE = np.array([0.001, 0.001, 0.02])  # Of each observation, and also of an episode's bias.
 _LEVELS, _LEVEL_M = 5, 0.02 / 30  # An axis moves by a whole number of levels in a step.
+_SIDES_M = np.array([0.10, 0.12])  # The true ones are up to 5 mm off.
 _SCENE = Scene(
-    table={"size": (0.62, 0.36)},  # The box's corners may overhang the arena.
-    object={"box": (0.10, 0.12), "height": 0.07},  # The true sides are up to 5 mm off.
+    table={"size": (0.64, 0.38)},  # The box's corners may overhang the arena.
+    object={"box": _SIDES_M.tolist(), "height": 0.07},
     pusher={"radius": 0.0125, "max_push": 0.12, "speed": 0.11, "free_speed": 0.14},
 )
 _STRIDE = Stride((_LEVELS + 0.4) * _LEVEL_M, within_m=(0.282, 0.157), order=math.inf)
@@ -23,9 +25,18 @@ _TIP_GAIN = 0.25
 _MISFIT_M = 0.005
 _DRIFT_PER_M = np.array([0.15, 0.15, 2.0])
 _DRIFT_BESIDE_M = 0.001
+_CORNER_M, _CORNER_PUSHES = 0.006, 0.4
 _FADING = 0.8
-_SURE_SHARE, _SHRINKING = 0.8, 0.7
+_SURE_SHARE, _SHRINKING = 0.85, 0.7
 _RESTING_STEPS = 9
+
+
+def near_corners(rollout: Rollout) -> Array:
+    """A push that is aimed near a corner may miss the true box, or slip off it."""
+    starts, ends = rollout.local_pushes[..., :2], rollout.local_pushes[..., 2:]
+    touches = ends + (starts - ends) * (rollout.engaged_m / (rollout.strokes_m + 1e-12))[..., None]
+    inside_m = (_SIDES_M / 2 - np.abs(touches)).max(axis=-1)
+    return _CORNER_PUSHES * (np.clip(2 - 2 * inside_m / _CORNER_M, 0, 1) * rollout.active).sum(axis=1)
 
 
 class Filter:
@@ -85,7 +96,7 @@ class ArenaExpert:
             np.less(pose_errors(seen.pose, target), self._share * self._tolerances).all()
         )
         self._rested += is_done
-        goal = Endless(Pose2D.of(target), *(self._share * self._tolerances).tolist())
+        goal = Endless(Pose2D.of(target), *(self._share * self._tolerances).tolist(), (near_corners,))
         step = self._pilot.step(goal, seen.tip + seen.misfit, Pose2D.of(seen.pose), is_done)
         step = _STRIDE.bounded(seen.tip + step) - seen.tip
         levels = np.clip(np.rint(step / _LEVEL_M), -_LEVELS, _LEVELS).astype(int)

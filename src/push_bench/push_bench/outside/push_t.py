@@ -13,8 +13,10 @@ from push_bench.report import Options, Report, Section
 from push_gym import PushTExpert
 from push_tools.parallel import run_jobs
 
-_FIRST_SEED, _EPISODES = 1000, 500
-_EPISODES_PER_EXPERT = 50
+_FIRST_SEED = 1000
+_PER_JOB = 50
+_ROWS = {"new in each episode": (1, 500), f"kept for {_PER_JOB} episodes": (_PER_JOB, 200)}
+"""Each row's episodes for one expert, and in all by default."""
 _FILMED, _FILM_PX, _FRAME_MS, _LAST_FRAME_MS = 3, 300, 100, 1500
 
 
@@ -68,10 +70,10 @@ def _film(path: Path, first_seed: int) -> None:
 
 
 def push_t(options: Options) -> Report:
-    first = _FIRST_SEED + options.seed
-    seeds, rows = range(first, first + (options.count or _EPISODES)), []
-    jobs = [seeds[i : i + _EPISODES_PER_EXPERT] for i in range(0, len(seeds), _EPISODES_PER_EXPERT)]
-    for name, per_expert in (("new in each episode", 1), ("kept for 50 episodes", _EPISODES_PER_EXPERT)):
+    first, rows = _FIRST_SEED + options.seed, []
+    for name, (per_expert, episodes) in _ROWS.items():
+        seeds = range(first, first + (options.count or episodes))
+        jobs = [seeds[i : i + _PER_JOB] for i in range(0, len(seeds), _PER_JOB)]
         parts = run_jobs(partial(_play_all, per_expert=per_expert), jobs, name, options.scheduler)
         played = [each for part in parts for each in part]
         steps = [each.steps for each in played]
@@ -88,4 +90,4 @@ def push_t(options: Options) -> Report:
         )
     if options.film:
         _film(options.film, first)
-    return Report([Section(f"Push-T from states, seeds {seeds[0]} to {seeds[-1]}", rows)])
+    return Report([Section(f"Push-T from states, seed {first} on", rows)])
