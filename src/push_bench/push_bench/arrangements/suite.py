@@ -135,7 +135,7 @@ def growth(options: Options) -> Report:
         drawn = draw_tasks(
             [options.seed, 22, count], options.count or 10, partial(tasks.at_random, count), empty
         )
-        row, times_s = _row(f"{count} objects", drawn, options), []
+        row, times_s = _row(f"{count} objects", drawn, options), list[float]()
         for task in (drawn[0], *drawn, drawn[0]):  # The first warms up, and the last is traced.
             if len(times_s) > len(drawn):
                 tracemalloc.start()

@@ -23,6 +23,7 @@ from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import FRAME_PERIOD_S, Kinect
 from push_sim.physics import Physics
 from push_sim.world import World
+from push_tools.goals_file import read_goals
 
 from .pages import BLOCKS, PAGES, ROOT, SHELLS, commands_in, contents, read_page, source_text
 from .reader import OFFLINE, ON_A_GRAPH, Reader, needs
@@ -134,7 +135,9 @@ def test_samples_load(block, tmp_path):
     elif "ros__parameters" in block.text:
         known = {name for name, _ in node_parameters()}
         assert all(settings.keys() <= known for settings in ParamsFile.load(path).sections.values())
-    elif {"table", "object"} <= (sections := yaml.safe_load(block.text)).keys():
+    elif "goals" in (sections := yaml.safe_load(block.text)):
+        assert read_goals(path, 0.003, 0.03, False, False).goals
+    elif "table" in sections and sections.keys() & {"object", "objects"}:
         assert Scene.load(path) != Scene.example()
     elif sections.keys() & {"like", "urdf"}:
         assert model_named(str(path)).home

@@ -61,9 +61,9 @@ class Arranger:
         check_names(scene, goals, interchangeable)
         for name, goal in goals.items():
             with naming(name):
-                model = PushPlanner(scene.focus(name, {}), goal, preset, seed, model).model
+                model = self.model = PushPlanner(scene.focus(name, {}), goal, preset, seed, model).model
         sites_of(Floor(scene), goals, {name: goal.target for name, goal in goals.items()})
-        self.layout, self.goals, self.model = Layout(scene), dict(goals), model
+        self.layout, self.goals = Layout(scene), dict(goals)
         self.pushes = Counter[str]()
         self.move: Move | None = None
         self.planner: PushPlanner | None = None
