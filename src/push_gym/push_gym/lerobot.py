@@ -35,7 +35,8 @@ _TASKS = {
 _AXES = ["x", "y", "yaw"]
 _MOMENTS = b"image_moments"  # Kept beside each episode, so that the statistics need no image to be decoded.
 # Tells pandas, with which LeRobot reads the tasks, that their texts are the index.
-_TASK_AS_INDEX = {"index_columns": ["task"], "column_indexes": [], "columns": []}
+_TASK_COLUMN = {"name": "task", "pandas_type": "unicode", "numpy_type": "object", "metadata": None}
+_TASK_AS_INDEX = {"index_columns": ["task"], "column_indexes": [], "columns": [_TASK_COLUMN]}
 
 
 class Folder:

@@ -33,14 +33,13 @@ def test_vector_environments_match_single_ones(mode):
     "scene",
     [
         None,
-        Scene.example().replace(obstacles=[{"disc": 0.03, "height": 0.05, "pose": (0, 0, 0)}]),
         Scene(
             table={"disc": 0.3},
-            objects={"a": LID, "b": {**LID, "pose": (0, 0.1, 0)}},
+            objects={"a": LID, "b": {**LID, "pose": (0, 0.15, 0)}},
             pusher={"radius": 0.01},
         ),
     ],
-    ids=["example", "obstacle", "two discs"],
+    ids=["example", "two discs"],
 )
 def test_the_expert_reaches_the_goal(scene):
     with gymnasium.make(NAME, scene=scene) as env:
@@ -72,3 +71,10 @@ def test_mistakes_are_named():
         gymnasium.make(NAME, obs_type="depth", scene=Scene.example().replace(camera=None))
     with gymnasium.make(NAME) as env, pytest.raises(PushError, match="edge"):
         env.reset(options={"goal": (150, 50, 0)})
+
+
+def test_the_tip_stops_at_an_obstacle():
+    with gymnasium.make(NAME, scene=Scene.example().replace(obstacles=[{**LID, "pose": (0.3, 0, 0)}])) as env:
+        env.reset(seed=0, options={"start": (0, 0, 0)})
+        env.unwrapped._world.place_tip((0.22, 0, 0.02))
+        assert [env.step([1, 0])[0][0] for _ in range(6)][-1] == pytest.approx(0.2475, abs=0.001)
