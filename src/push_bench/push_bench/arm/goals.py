@@ -47,11 +47,10 @@ def targets(scene: Scene, operator: "Operator", seed: int) -> Iterator[Pose2D]:
 def series(operator: "Operator", goals: Iterator[Pose2D], name: str, count: int) -> list[Row]:
     rows = []
     for _ in progress(range(count), name):
-        rows.append({"series": name, **operator.attempt(next(goals))})
-        _show(rows[-1])
+        rows.append(shown({"series": name, **operator.attempt(next(goals))}))
         if rows[-1]["outcome"].startswith(ErrorCode.ARM_FAULT.name):
             operator.run("recover")
-    _show(totals(rows))
+    shown(totals(rows))
     return rows
 
 
@@ -67,6 +66,7 @@ def totals(rows: list[Row]) -> Row:
     }
 
 
-def _show(row: Row) -> None:
+def shown(row: Row) -> Row:
     """Print a row at once, so that a later failure does not take it along."""
     notes.print(", ".join(f"{key}: {round(v, 2) if isinstance(v, float) else v}" for key, v in row.items()))
+    return row

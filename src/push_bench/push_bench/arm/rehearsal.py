@@ -12,7 +12,7 @@ import numpy as np
 
 from push_arm.jointed.description import scene_robot
 from push_arm.models import arm_model
-from push_bench.arm.goals import Row, new_folder, series, targets, totals
+from push_bench.arm.goals import Row, new_folder, series, shown, targets, totals
 from push_bench.calibration.suite import displaced, misplacements_m
 from push_bench.report import Options, Report, Section
 from push_core import ErrorCode, InputError, Pose2D, Scene
@@ -50,7 +50,7 @@ def follow_guide(options: Options) -> Report:
 
         operator = RehearsalOperator(node, cell, folder)
         goals = targets(truth, operator, options.seed)
-        calibration = _calibrate(operator, truth, cell, rng)
+        calibration = shown(_calibrate(operator, truth, cell, rng))
         shutil.copy(cell, folder)
         with operator.launched("goals", "confirm:=false"):
             _prepare(operator)
@@ -64,7 +64,7 @@ def follow_guide(options: Options) -> Report:
         with operator.launched("faults", "confirm:=false", f"record:={folder / 'bag'}"):
             _prepare(operator)
             saboteur = Saboteur(node, operator, truth)
-            faults = [_survive(operator, saboteur, fault, goals) for fault in progress(FAULTS, "faults")]
+            faults = [shown(_survive(operator, saboteur, each, goals)) for each in progress(FAULTS, "faults")]
         recorded = operator.ask("analyze", str(folder / "bag"), "--out", str(folder))["goals"]
     keys = ("goal", "error_msg", "fault_mode", "fault_force")
     reported = [{key: goal[key] for key in keys} for goal in recorded if goal["error_code"]]
