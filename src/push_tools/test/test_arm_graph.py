@@ -205,8 +205,8 @@ def test_push_park_and_leave(start, real):
 def test_moveit_keeps_the_links_clear_and_a_killed_node_moves_no_more(start):
     graph = start(real=True, speed=0.1)
     shape = [(0, 0), (0.06, 0), (0.06, 0.02), (0.02, 0.02), (0.02, 0.06), (0, 0.06)]
-    under_the_forearm = Obstacle(polygon=shape, height=0.45, pose=(-0.07, 0.14, 0))
-    refused = graph.result(graph.send(obstacles=[under_the_forearm]))
+    beside_the_wrist = Obstacle(polygon=shape, height=0.45, pose=(-0.12, 0.2, 0))
+    refused = graph.result(graph.send(obstacles=[beside_the_wrist]))
     assert refused.unplannable
     assert "MoveIt" in refused.error_msg
     graph.moving()
