@@ -2,12 +2,14 @@
 
 import json
 import math
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from push_controller import Arranger, Phase, PoseGoal, run_arrangement
 from push_controller.execution.loop import Reason
-from push_core import InputError, Pose2D, Scene
+from push_core import Estimate, InputError, Pose2D, Scene
 from push_sim.cell import SimulatedCell
 from push_sim.world import World
 from push_tools.commands.run import run
@@ -41,6 +43,23 @@ def test_a_push_stops_when_another_object_is_put_in_its_way_and_that_one_goes_ba
     assert {each.moving for each in events if each.phase is Phase.PUSHING} == {"box", "lid"}
     assert math.dist(poses["box"][:2], (-0.1, 0.2)) <= 0.003
     assert math.dist(poses["lid"][:2], (0.1, 0)) <= 0.003
+
+
+@pytest.mark.parametrize("helps", [True, False])
+def test_the_view_is_cleared_once_if_the_arm_hides_too_much_to_confirm_a_goal(helps):
+    scene, cleared = Scene.parse(SCENE), []
+    with World(scene) as world:
+        cell, arranger = SimulatedCell(world), Arranger(scene, {"box": PoseGoal((-0.07, 0, 0))})
+
+        def observe(after_s):
+            pose = world.object_pose("box")
+            is_hidden = math.dist(pose[:2], (-0.07, 0)) < 0.003 and not (helps and cleared)
+            return Estimate(pose, np.diag([0.0012**2, 0.0012**2, 0]) * is_hidden)
+
+        observers = {**cell.observers, "box": SimpleNamespace(observe=observe)}
+        done = run_arrangement(arranger, observers, cell.executor, clear_view=lambda: cleared.append(1))
+    assert (done.reached, len(cleared)) == (helps, 1)
+    assert helps or "finer than the sensor can confirm" in done.error_msg
 
 
 def test_push_run_arranges_as_a_file_says(tmp_path, capsys):

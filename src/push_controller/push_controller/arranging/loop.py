@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from push_controller.arranging.progress import MoveGoal
 from push_controller.execution.guard import with_unlisted
 from push_controller.execution.loop import Confirm, Event, LiveObserver, Observer, Phase, run_goal
 from push_controller.goals.pose_goal import PoseGoal
+from push_controller.planning.planner import PushPlanner
+from push_controller.planning.sensing import is_confirmable
 from push_core import ErrorCode, Estimate, Obstacle, Push, PushError, TableState
 
 _WATCH_S = 0.1
@@ -37,14 +40,18 @@ def run_arrangement(
 
     `on_event` hears the events of each move, and then that last one. A move that fails may be tried another
     way. `executor` may be one for each object. `clear_view` takes the arm out of the picture if an object
-    cannot be seen after a move. The rest is as for `run_goal`.
+    cannot be seen after a move, or too little of it to confirm its goal.
+
+    The rest is as for `run_goal`.
     """
     began_s, code, message = clock(), ErrorCode.NONE, ""
     executors = executor if isinstance(executor, Mapping) else dict.fromkeys(observers, executor)
     watch = _Watch(arranger, observers, executors, obstacles)
+    phases, has_cleared = deque[Phase](maxlen=2), False
 
     def announce(move: MoveGoal, event: Event) -> None:
         assert arranger.planner
+        phases.append(event.phase)
         arranger.layout.notice({arranger.moving: event.estimate} if event.estimate else {}, arranger.moving)
         move = replace(move, scene=arranger.planner.scene)
         on_event(replace(event, objects=arranger.states, moving=arranger.moving, move=move))
@@ -55,13 +62,26 @@ def run_arrangement(
             assert isinstance(planner.goal, PoseGoal)
             tell = partial(announce, MoveGoal(planner.goal, planner.scene, uuid4()))
             done = run_goal(planner, observers[arranger.moving], watch, tell, confirm, watch.obstacles, clock)
-            arranger.end_move(None if done.reached else PushError(done.error_code, done.error_msg))
+            may_clear = phases[0] is Phase.PLANNING and (done.pushes > 0 or not has_cleared)
+            has_cleared = bool(clear_view and may_clear and _was_too_vague(planner, done))
+            arranger.end_move(
+                None if done.reached or has_cleared else PushError(done.error_code, done.error_msg)
+            )
+            if clear_view and has_cleared:
+                clear_view()
             seen = watch.look_at_all(done.estimate if done.reached else None, clear_view)
     except PushError as error:
         code, message = error.code, with_unlisted(error, next(iter(arranger.layout.seen.values()), None))
     done = Event(Phase.DONE, arranger.pushes.total(), error_code=code, error_msg=message)
     on_event(done := replace(done, seconds=clock() - began_s, objects=arranger.states))
     return done
+
+
+def _was_too_vague(planner: PushPlanner, done: Event) -> bool:
+    """Whether the planner gave up because its last look could not confirm the goal."""
+    if done.error_code not in (ErrorCode.CAMERA_FAULT, ErrorCode.INVALID_GOAL) or not done.estimate:
+        return False
+    return not is_confirmable(planner.aim_at(done.estimate.pose), done.estimate.covariance)
 
 
 @dataclass
