@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 from push_controller import PathGoal, PoseGoal, PushPlanner
+from push_controller.planning.lattice import costs_to_go
 from push_controller.planning.own import load_cost
 from push_core import InputError, Obstacle, Pose2D, PushError, Scene
 from push_core.pose import pose_errors, rotate, wrap
@@ -243,3 +244,13 @@ def test_detailed_outlines_are_routed_with_their_clearance(tabletop):
     table = tabletop(scene, START)
     table.follow(PushPlanner(scene, ACROSS))
     assert least_gap(scene, table.trail) >= 0.01
+
+
+def test_a_wary_route_turns_the_object_before_a_tight_stretch():
+    """A corridor of four cells, of which the last two are tight. A push may turn by one layer."""
+    edge_costs, moves = np.ones((4, 1, 3), np.float32), np.tile([[1, 0, 0], [1, 0, 1], [-1, 0, 0]], (3, 1, 1))
+    edge_costs[2:] = 5.0
+    rest = np.array([[3, 0, 1]]), moves, np.zeros((3, 3, 4), int), np.ones((8, 2), bool)
+    plain, wary = (costs_to_go(edge_costs, *rest, turning)[:, 0, 0] for turning in (0.0, 1.0))
+    assert plain[0] == wary[0] == 11
+    assert (plain[2], wary[2]) == (5, 9)

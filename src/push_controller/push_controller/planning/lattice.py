@@ -9,15 +9,19 @@ from push_core.pose import Array
 
 
 @njit(cache=True, nogil=True)  # A cancel must get through while this runs.
-def costs_to_go(edge_costs: Array, goals: Array, moves: Array, strokes: Array, tip_fits: Array) -> Array:
+def costs_to_go(
+    edge_costs: Array, goals: Array, moves: Array, strokes: Array, tip_fits: Array, turning: float
+) -> Array:
     """The least cost from every cell (X, Y, T) to one of the (G, 3) `goals`; inf where there is no way.
 
-    A push costs the larger of the `edge_costs` of its two cells. From yaw layer t, push p changes the cell by
-    `moves[t, p]`, if `tip_fits` holds at both ends of its stroke. That map has twice the grid's resolution,
-    and `strokes[t, p]` are indices into it for the cell (0, 0).
+    A push costs the larger of the `edge_costs` of its two cells. Each layer that it turns adds `turning`
+    times the excess of that over the least cost of any cell.
+
+    From yaw layer t, push p changes the cell by `moves[t, p]`, if `tip_fits` holds at both ends of its
+    stroke. That map has twice the grid's resolution, and `strokes[t, p]` index it for the cell (0, 0).
     """
     size_x, size_y, layers = edge_costs.shape
-    costs = np.full(edge_costs.shape, np.inf, np.float32)
+    costs, least = np.full(edge_costs.shape, np.inf, np.float32), edge_costs.min()
     waiting = [(np.float32(0.0), (goal[0] * size_y + goal[1]) * layers + goal[2]) for goal in goals]
     for goal in goals:
         costs[goal[0], goal[1], goal[2]] = 0.0
@@ -34,7 +38,10 @@ def costs_to_go(edge_costs: Array, goals: Array, moves: Array, strokes: Array, t
             is_inside = 0 <= from_x < size_x and 0 <= from_y < size_y
             if not is_inside or cost + edge_cost >= costs[from_x, from_y, from_t]:
                 continue
-            total = np.float32(cost + max(edge_cost, edge_costs[from_x, from_y, from_t]))
+            larger = max(edge_cost, edge_costs[from_x, from_y, from_t])
+            if larger == np.inf:
+                continue
+            total = np.float32(cost + larger + turning * (larger - least) * abs(moves[0, p, 2]))
             stroke = strokes[from_t, p]
             if (
                 total < costs[from_x, from_y, from_t]

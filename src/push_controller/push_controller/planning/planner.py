@@ -83,6 +83,7 @@ class PushPlanner:
         self.plan: Plan | None = None
         self._learner = Learner(scene, self.model, experience)
         self._route: Route | None = None
+        self._is_wary = False
         self._settings = settings
         self._strategy = settings.strategy()
         self._stalls = StallDetector(settings.stall_pushes, scene.object.footprint, settings.creeping_pushes)
@@ -192,7 +193,12 @@ class PushPlanner:
                 ErrorCode.UNREACHABLE, f"the arm refused {_MAX_REJECTIONS} pushes in a row{self._rejection}"
             )
 
+        is_cornered = self._route and not self._is_wary and self._stalls.is_cornered(self.pushes)
+        if is_cornered:  # The route counts on a turn that is not to be had.
+            self._is_wary, self._route = True, None
         self._route = self._route_for(problem)
+        if is_cornered:
+            self._stalls.start_afresh()
         problem = replace(problem, route=self._route)
         self._stalls.is_gaining(self.pushes, aim, seen.pose, self._route)
         if self._stalls.is_creeping(self.pushes):  # Quick pushes have not helped, so take the best.
@@ -307,7 +313,9 @@ class PushPlanner:
             return problem.predict(pushes[:, None]).prediction.motions[:, 0]
 
         if route is None or route.target != aim.target or np.isinf(route.pushes(np.array(pose))):
-            route = Route(self.scene, self._limits, self._contacts, motions_of, pose, aim)
+            route = Route(
+                self.scene, self._limits, self._contacts, motions_of, pose, aim, is_wary=self._is_wary
+            )
             if np.isinf(route.pushes(np.array(pose))):
                 raise PushError(ErrorCode.UNREACHABLE, f"there is no route: {route.obstruction(pose)}")
         return route

@@ -47,8 +47,12 @@ class Route:
         start: Pose2D,
         aim: Aim,
         coarseness: int = 1,
+        is_wary: bool = False,
     ) -> None:
-        """`motions_of` predicts (N, 3) motions for (N, 4) pushes. `coarseness` scales the cells."""
+        """`motions_of` predicts (N, 3) motions for (N, 4) pushes. `coarseness` scales the cells.
+
+        A route that `is_wary` turns the object where there is room, even if it must back out first.
+        """
         footprint, size = scene.object.footprint, np.array(scene.table.size)
         self.target = aim.target
         self._centroid = footprint.centroid
@@ -84,7 +88,9 @@ class Route:
             np.meshgrid(*(np.arange(-border, 2 * n + border) for n in shape[:2]), indexing="ij"), axis=-1
         )
         self._tip_fits = limits.tip_room(np.tile(self._origin[:2] + halves * cell_m / 2, 2)) > _TIP_SLACK_M
-        self._costs = costs_to_go(edge_costs, goals, self._moves, self._strokes, self._tip_fits)
+        self._costs = costs_to_go(
+            edge_costs, goals, self._moves, self._strokes, self._tip_fits, float(is_wary)
+        )
         self._passable = passable
 
     def pushes(self, poses: Array) -> Array:

@@ -41,6 +41,10 @@ class StallDetector:
         """Whether the last few pushes brought no clear gain."""
         return pushes - self._best_at >= self._creeping_pushes
 
+    def is_cornered(self, pushes: int) -> bool:
+        """Whether half of the pushes that may be made with no gain are used up."""
+        return pushes - self._best_at >= max(self.stall_pushes / 2, self._creeping_pushes)
+
     def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
         """A push did not do what pushes do: the object stayed put, or was moved by hand."""
         if self._footprint.shift_m(before, after) < _UNMOVED_M:
