@@ -33,7 +33,7 @@ class Settings(BaseModel):
     def make(self) -> gymnasium.Env[Any, Any]:
         """The environment, with images."""
         if self.environment == "push-t":
-            size = {"observation_width": self.image_px, "observation_height": self.image_px}
+            size: dict[str, Any] = {"observation_width": self.image_px, "observation_height": self.image_px}
             return gymnasium.make("gym_pusht/PushT-v0", obs_type="pixels_agent_pos", **size)
         scene = Scene.parse(self.scene) if self.scene else None
         return gymnasium.make("push_gym/PlanarPush-v0", scene=scene, obs_type="image", image_px=self.image_px)

@@ -77,7 +77,7 @@ class PlanarPushEnv(gymnasium.Env[Any, Array]):
         self.action_space = Box(-1.0, 1.0, (2,), np.float32)
         x, y = np.array(scene.table.size) / 2 + np.hypot(*self.scene.object.footprint.outline.T).max()
         self._most = most = np.array([x, y, x, y, math.pi, x, y, math.pi], np.float32)
-        known = {"tip": Box(-most[:2], most[:2]), "goal": Box(-most[5:], most[5:])}
+        known: dict[str, Any] = {"tip": Box(-most[:2], most[:2]), "goal": Box(-most[5:], most[5:])}
         self.observation_space = {
             "state": Box(-most, most),
             "image": Dict(image=Box(0, 255, (image_px, image_px, 3), np.uint8), **known),
@@ -147,8 +147,8 @@ class PlanarPushEnv(gymnasium.Env[Any, Array]):
 
     def _observe(self, is_success: bool) -> tuple[Any, dict[str, Any]]:
         world, (x, y, yaw) = self._world, self.goal.target
-        state = [*world.tip()[:2], *world.object_pose(self._name), x, y, math.remainder(yaw, math.tau)]
-        state = np.clip(np.array(state, np.float32), -self._most, self._most)
+        values = [*world.tip()[:2], *world.object_pose(self._name), x, y, math.remainder(yaw, math.tau)]
+        state = np.clip(np.array(values, np.float32), -self._most, self._most)
         info = {"is_success": is_success, "state": state.copy()}
         if self._obs_type == "state":
             return state, info

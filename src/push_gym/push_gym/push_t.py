@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from push_core import InputError, Pose2D, Scene
 from push_core.pose import Array, from_frame, wrap
+from push_core.scene.schema import Prism, Pusher, Table
 from push_dynamics import load_model
 from push_gym.memory import Memory
 from push_gym.pilot import Endless, Pilot, Stride, checked_state
@@ -19,9 +20,9 @@ _COVERAGE = 0.951  # A little over the environment's, which a rounded observatio
 _LONGEST_PX = 60.0  # At a higher speed the agent swings too wide of its way.
 _ROUNDING_PX = 0.01
 _SCENE = Scene(
-    table={"size": (0.56, 0.56)},  # Wider than the walls, which the T may touch.
-    object={"polygon": ((_TEE_PX - _CENTROID_PX) * _M_PER_PX).tolist(), "height": 0.04},
-    pusher={"radius": 0.015, "max_push": 0.12, "speed": 0.25, "free_speed": 0.35},
+    table=Table(size=(0.56, 0.56)),  # Wider than the walls, which the T may touch.
+    object=Prism(polygon=((_TEE_PX - _CENTROID_PX) * _M_PER_PX).tolist(), height=0.04),
+    pusher=Pusher(radius=0.015, max_push=0.12, speed=0.25, free_speed=0.35),
 )
 
 # The agent is a PD servo with the gains 100 and 20, updated ten times in a step. This takes its position, its

@@ -7,6 +7,7 @@ import numpy as np
 from push_controller import Rollout
 from push_core import Pose2D, Scene
 from push_core.pose import Array, compose, into_frame, pose_errors, wrap
+from push_core.scene.schema import Prism, Pusher, Table
 from push_dynamics import History, Query, load_model
 from push_gym.pilot import Endless, Pilot, Stride
 
@@ -15,9 +16,9 @@ _NOISE = np.array([0.001, 0.001, 0.02])  # Of each observation, and also of an e
 _LEVELS, _LEVEL_M = 5, 0.02 / 30  # An axis moves by a whole number of levels in a step.
 _SIDES_M = np.array([0.10, 0.12])  # The true ones are up to 5 mm off.
 _SCENE = Scene(
-    table={"size": (0.64, 0.38)},  # The box's corners may overhang the arena.
-    object={"box": _SIDES_M.tolist(), "height": 0.07},
-    pusher={"radius": 0.0125, "max_push": 0.12, "speed": 0.11, "free_speed": 0.14},
+    table=Table(size=(0.64, 0.38)),  # The box's corners may overhang the arena.
+    object=Prism(box=_SIDES_M.tolist(), height=0.07),
+    pusher=Pusher(radius=0.0125, max_push=0.12, speed=0.11, free_speed=0.14),
 )
 _STRIDE = Stride((_LEVELS + 0.4) * _LEVEL_M, within_m=(0.282, 0.157), order=math.inf)
 _STD_M = 0.0005
@@ -96,7 +97,8 @@ class ArenaExpert:
             np.less(pose_errors(seen.pose, target), self._share * self._tolerances).all()
         )
         self._rested += is_done
-        goal = Endless(Pose2D.of(target), *(self._share * self._tolerances).tolist(), (near_corners,))
+        position_m, yaw_rad = (self._share * self._tolerances).tolist()
+        goal = Endless(Pose2D.of(target), position_m, yaw_rad, (near_corners,))
         step = self._pilot.step(goal, seen.tip + seen.misfit, Pose2D.of(seen.pose), is_done)
         step = _STRIDE.bounded(seen.tip + step) - seen.tip
         levels = np.clip(np.rint(step / _LEVEL_M), -_LEVELS, _LEVELS).astype(int)

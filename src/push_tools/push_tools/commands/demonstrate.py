@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,7 +16,8 @@ def demonstrate(
         Path, typer.Argument(help="Where the data set goes. Run again to resume or extend it.")
     ],
     environment: Annotated[
-        str | None, typer.Option("--env", help="push-t, or planar-push, which --scene implies.")
+        Literal["push-t", "planar-push"] | None,
+        typer.Option("--env", help="By default push-t, unless there is a --scene."),
     ] = None,
     episodes: Annotated[int, typer.Option(min=1, max=100_000)] = 200,
     scene_file: options.SceneFile = None,
@@ -32,8 +33,6 @@ def demonstrate(
     from push_tools.parallel import iterate_jobs
 
     environment = environment or ("planar-push" if scene_file else "push-t")
-    if environment not in ("push-t", "planar-push"):
-        raise InputError(f"no environment is named {environment!r}; choose push-t or planar-push")
     if scene_file and environment == "push-t":
         raise InputError("push-t has a scene of its own; leave out --scene or --env")
     scene = Scene.load(scene_file).to_yaml() if scene_file else None
