@@ -30,7 +30,7 @@ _SETTINGS = "meta/push_demonstrate.json"
 _IMAGE = "observation.image"
 _TASKS = {
     "push-t": "Push the T-shaped block onto the T-shaped target.",
-    "planar-push": "Push the object onto its green outline.",
+    "planar-push": "Push the object onto the green target.",
 }
 _AXES = ["x", "y", "yaw"]
 _MOMENTS = b"image_moments"  # Kept beside each episode, so that the statistics need no image to be decoded.
