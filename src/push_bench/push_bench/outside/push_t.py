@@ -15,7 +15,7 @@ from push_tools.parallel import run_jobs
 
 _FIRST_SEED = 1000
 _PER_JOB = 50
-_ROWS = {"new in each episode": (1, 500), f"kept for {_PER_JOB} episodes": (_PER_JOB, 200)}
+_ROWS = {"new in each episode": (1, 500), f"kept for {_PER_JOB} episodes": (_PER_JOB, 100)}
 """Each row's episodes for one expert, and in all by default."""
 _FILMED, _FILM_PX, _FRAME_MS, _LAST_FRAME_MS = 3, 300, 100, 1500
 
