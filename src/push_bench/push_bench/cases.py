@@ -12,7 +12,7 @@ from push_arm.region import WorkingRegion
 from push_controller import PathGoal, PoseGoal
 from push_core import Footprint, Pose2D, Scene
 from push_core.pose import rotate, wrap
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.data.recipes import paper_world
 from push_sim.physics import Physics
 

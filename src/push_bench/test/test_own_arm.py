@@ -12,7 +12,7 @@ from push_arm.jointed.drive import Drive
 from push_arm.models import arm_model, model_named
 from push_controller import PoseGoal, PushPlanner, run_goal
 from push_core import InputError, Pose2D, Scene
-from push_core.scene.schema import SHIPPED_ARMS
+from push_core.scene.equipment import SHIPPED_ARMS
 from push_sim.arm.body import ArmBody
 from push_sim.arm.local_controller import LocalController
 from push_sim.arm.view import ArmKinect

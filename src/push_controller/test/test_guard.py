@@ -9,7 +9,7 @@ from push_arm.motion.executor import Withdrawn
 from push_controller.execution.guard import GuardedExecutor
 from push_controller.execution.live_scene import LiveScene
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene, TableState
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_perception.observer import PoseStream, StreamObserver, Timeouts
 
 BOX, PLANNED = Scene.example().object, Pose2D(0.0, 0.0, 0.0)

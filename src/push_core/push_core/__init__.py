@@ -5,7 +5,8 @@ from push_core.estimate import Estimate
 from push_core.geometry.footprint import Footprint
 from push_core.pose import Pose2D
 from push_core.push import Push
-from push_core.scene.schema import Obstacle, Scene
+from push_core.scene.schema import Scene
+from push_core.scene.things import Obstacle
 from push_core.table_state import TableState
 
 __all__ = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from push_core.pose import Array, Pose2D
-from push_core.scene.schema import Obstacle
+from push_core.scene.things import Obstacle
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from push_core.pose import Pose2D
-from push_core.scene.schema import Obstacle, Prism, Scene
+from push_core.scene.schema import Scene
+from push_core.scene.things import Obstacle, Prism
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from push_core import InputError, Pose2D, Scene
 from push_core.pose import Array, from_frame, wrap
-from push_core.scene.schema import Prism, Pusher, Table
+from push_core.scene.equipment import Pusher
+from push_core.scene.things import Prism, Table
 from push_dynamics import load_model
 from push_gym.memory import Memory
 from push_gym.pilot import Endless, Pilot, Stride, checked_state

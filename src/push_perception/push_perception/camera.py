@@ -9,7 +9,7 @@ from numba import njit
 
 from push_core import InputError, Scene
 from push_core.pose import Array
-from push_core.scene.schema import Camera
+from push_core.scene.equipment import Camera
 
 _MOST_COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4}
 

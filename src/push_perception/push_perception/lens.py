@@ -12,7 +12,7 @@ import numpy as np
 
 from push_core import ErrorCode, PushError
 from push_core.pose import Array
-from push_core.scene.schema import LensCorrection
+from push_core.scene.equipment import LensCorrection
 from push_perception.camera import Intrinsics
 
 NO_CORRECTION = LensCorrection()

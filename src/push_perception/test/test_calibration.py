@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from push_core import InputError, Scene
-from push_core.scene.schema import LensCorrection
+from push_core.scene.equipment import LensCorrection
 from push_perception.calibration.camera_fit import CameraEstimate, check_spread, fit_camera, rough_camera
 from push_perception.calibration.corners import (
     PLACEMENT_ERROR_M,

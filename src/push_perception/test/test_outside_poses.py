@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from push_core import Estimate, Pose2D, PushError, Scene
-from push_core.scene.schema import MARKER_ERROR_M
+from push_core.scene.equipment import MARKER_ERROR_M
 from push_perception.outside.marker import object_estimate
 from push_perception.outside.source import OutsideSource
 

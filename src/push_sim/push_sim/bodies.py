@@ -9,7 +9,7 @@ import numpy as np
 
 from push_core import Footprint, Pose2D
 from push_core.pose import Array, from_frame, rotate
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.bullet import pybullet
 from push_sim.physics import Physics
 

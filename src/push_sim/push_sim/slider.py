@@ -5,7 +5,7 @@ import math
 from push_arm.arm import Position
 from push_core import Pose2D
 from push_core.pose import rotate
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.bodies import load_prism, mass_centre, put_down
 from push_sim.bullet import Client, pybullet
 from push_sim.physics import Physics

@@ -10,7 +10,7 @@ from push_controller.arranging.layout import naming
 from push_controller.arranging.progress import Arrangement
 from push_core import Pose2D
 from push_core.files.documents import parse_yaml, read_limited, readable_up_to
-from push_core.scene.schema import MAX_OBJECTS
+from push_core.scene.things import MAX_OBJECTS
 from push_core.scene.values import Angle, ObjectName, Pose, Size, at_most
 
 GOALS_VERSION = 1

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from push_arm.jointed.kinematics import TIP_LINK, link_of
 from push_arm.models import model_named
 from push_core import InputError, Scene
-from push_core.scene.schema import Robot
+from push_core.scene.equipment import Robot
 
 ROOT_LINK = "table"
 STICK_LINK = "stick"

@@ -14,7 +14,7 @@ from push_arm.models import ArmModel
 from push_arm.motion.track import Track
 from push_core import InputError, Scene
 from push_core.pose import Array
-from push_core.scene.schema import TABLE_CLEARANCE_M
+from push_core.scene.equipment import TABLE_CLEARANCE_M
 
 MOTION_LIMITS = {"speed": (0.10, "m/s"), "free_speed": (0.25, "m/s"), "acceleration": (1.0, "m/s²")}
 """The most that the scene's `pusher` may ask of a jointed arm."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from push_core import InputError, Scene
 from push_core.files.documents import load_yaml, read_limited, validate
-from push_core.scene.schema import SHIPPED_ARMS
+from push_core.scene.equipment import SHIPPED_ARMS
 
 _MAX_BYTES = 100_000
 _TASK_FREEDOMS = 5  # The tip's position, and the stick's lean both ways.

@@ -7,7 +7,7 @@ import numpy as np
 
 from push_core import Footprint, Obstacle, Scene
 from push_core.pose import Array, Point, from_frame, into_frame, rotate
-from push_core.scene.schema import Pusher
+from push_core.scene.equipment import Pusher
 
 FAR_M = 0.06
 """Gaps are exact up to this."""

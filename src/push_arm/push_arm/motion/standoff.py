@@ -14,7 +14,7 @@ from push_arm.motion.track import Position, Stage, Track
 from push_core import Pose2D, Push, Scene, TableState
 from push_core.pose import Array, Point, from_frame, rotate
 from push_core.push import pushes_into_frame
-from push_core.scene.schema import Camera, Robot
+from push_core.scene.equipment import Camera, Robot
 
 _RETREAT_M, _LEAST_RETREAT_M = 0.01, 0.004
 _BEND_M = 0.004

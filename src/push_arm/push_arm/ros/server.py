@@ -17,7 +17,7 @@ from push_core import ErrorCode, Pose2D, Push, PushError, Scene, TableState
 from push_core.ros import conversions
 from push_core.ros.actions import Job, JobServer
 from push_core.ros.node import PushNode
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_core.waiting import Deadline
 
 _HEARTBEAT_S = 0.1

@@ -12,7 +12,7 @@ from push_bench.cases import SHAPES
 from push_controller import PoseGoal
 from push_core import Pose2D, Scene
 from push_core.pose import compose
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.physics import Physics
 
 _APART_M = 0.03

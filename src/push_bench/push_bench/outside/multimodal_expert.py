@@ -7,7 +7,8 @@ import numpy as np
 from push_controller import Rollout
 from push_core import Pose2D, Scene
 from push_core.pose import Array, compose, into_frame, pose_errors, wrap
-from push_core.scene.schema import Prism, Pusher, Table
+from push_core.scene.equipment import Pusher
+from push_core.scene.things import Prism, Table
 from push_dynamics import History, Query, load_model
 from push_gym.pilot import Endless, Pilot, Stride
 

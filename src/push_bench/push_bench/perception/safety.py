@@ -16,7 +16,7 @@ from push_bench.report import Options, Report, Section
 from push_controller import PoseGoal
 from push_core import ErrorCode, Estimate, Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import rotate
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_perception import Tracker
 from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import Flaws, Kinect

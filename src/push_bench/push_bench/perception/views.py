@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 from push_arm.arm import Position
 from push_core import Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import Array, from_frame, rotate
-from push_core.scene.schema import Camera, Prism
+from push_core.scene.equipment import Camera
+from push_core.scene.things import Prism
 from push_perception.camera import View, project
 from push_sim.kinect.camera import HEIGHT, WIDTH, Flaws, Kinect
 from push_sim.kinect.noise import BASELINE_M, lit_depth

@@ -15,7 +15,7 @@ from push_bench.report import Options, Report, Section
 from push_controller import PoseGoal
 from push_core import Footprint, Pose2D, Scene
 from push_core.pose import rotate
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.mujoco.world import MujocoWorld
 from push_sim.physics import Physics
 from push_sim.world import World

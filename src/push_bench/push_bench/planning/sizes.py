@@ -10,7 +10,7 @@ from push_bench.report import Options, Report, Section
 from push_controller import PoseGoal
 from push_core import ErrorCode, Footprint, Pose2D, Scene
 from push_core.pose import rotate
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.data.recipes import random_footprint
 from push_sim.physics import Physics
 

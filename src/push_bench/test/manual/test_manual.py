@@ -117,6 +117,11 @@ def test_python_runs_on_a_simulated_table(block):
         if "info" in names:  # The block played an episode in Gymnasium.
             assert names["info"]["is_success"]
             return
+        if "arranger" in names:
+            assert names["poses"]["lid"][:2] == pytest.approx(
+                names["arranger"].goals["lid"].target[:2], abs=0.003
+            )
+            return
         if "result" in names:  # The block ran a goal in a world of its own.
             assert names["result"].reached, names["result"].error_msg
             return

@@ -16,7 +16,7 @@ from push_controller.ros.requests import Request, is_oriented
 from push_core import ErrorCode, PushError
 from push_core.ros.actions import defer
 from push_core.ros.conversions import TABLE_FRAME, point_message
-from push_core.scene.schema import MAX_OBJECTS
+from push_core.scene.things import MAX_OBJECTS
 from push_core.waiting import Interrupt, wait_until
 
 _LOOK_UP_S = 3.0

@@ -17,7 +17,7 @@ from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_
 from push_controller.planning.planner import MAX_PUSHES
 from push_core import ErrorCode, Obstacle, Pose2D, PushError
 from push_core.ros import conversions
-from push_core.scene.schema import MAX_OBJECTS, MAX_OBSTACLES
+from push_core.scene.things import MAX_OBJECTS, MAX_OBSTACLES
 
 Request: TypeAlias = PushToPose.Goal | FollowPath.Goal | Arrange.Goal
 

@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 
 from push_core import Estimate, Footprint, Obstacle, Pose2D, Push
 from push_core.pose import Array
-from push_core.scene.schema import MAX_OBSTACLES
+from push_core.scene.things import MAX_OBSTACLES
 from push_core.scene.values import MAX_VERTICES
 
 TABLE_FRAME = "table"

@@ -11,7 +11,8 @@ from scipy.optimize import OptimizeResult, least_squares
 
 from push_core import InputError
 from push_core.pose import Array
-from push_core.scene.schema import LensCorrection, Table
+from push_core.scene.equipment import LensCorrection
+from push_core.scene.things import Table
 from push_perception.calibration.transforms import aligning, nudged, transformed
 from push_perception.camera import Intrinsics
 from push_perception.lens import reported_points, true_points

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from push_core import ErrorCode, Pose2D, PushError, Scene
 from push_core.pose import Array
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_perception.calibration.ball import MIN_RADIUS_PX, Ball, BallNotSeen, ball_centre
 from push_perception.calibration.camera_fit import CameraEstimate
 from push_perception.calibration.transforms import transformed

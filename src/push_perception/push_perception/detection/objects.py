@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from push_core import InputError, Obstacle, PushError, Scene
 from push_core.pose import Array
-from push_core.scene.schema import MAX_OBJECTS, Camera, Table
+from push_core.scene.equipment import Camera
+from push_core.scene.things import MAX_OBJECTS, Table
 from push_perception.detection.frame_files import Frame
 from push_perception.detection.measure import bounding_box, measure
 from push_perception.detection.plane import area_m2, find_table

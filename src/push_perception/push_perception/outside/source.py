@@ -9,7 +9,7 @@ from scipy.special import ndtr, stdtrit
 
 from push_core import Estimate, Pose2D
 from push_core.pose import Array, wrap
-from push_core.scene.schema import MARKER_ERROR_M
+from push_core.scene.equipment import MARKER_ERROR_M
 from push_perception.outside.drift import DriftMeter, offsets_from_last
 
 _EXACT = np.array([2e-5, 2e-5, 2e-4])  # Poses that differ by less, in x, y and yaw, are the same.

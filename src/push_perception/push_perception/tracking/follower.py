@@ -10,7 +10,7 @@ import shapely
 
 from push_core import Estimate, Pose2D, PushError, Scene
 from push_core.pose import Array, from_frame, rotate, wrap
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_perception.camera import calibration_covariance, look_up
 from push_perception.tracking.choice import continues
 from push_perception.tracking.edges import top_band_m

@@ -8,7 +8,7 @@ from numba import njit
 
 from push_core import ErrorCode, PushError, Scene
 from push_core.pose import Array, into_frame
-from push_core.scene.schema import Table
+from push_core.scene.things import Table
 from push_perception.camera import Intrinsics, View, look_up, scene_camera
 from push_perception.lens import rectifier
 

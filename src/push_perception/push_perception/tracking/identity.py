@@ -13,7 +13,7 @@ import shapely
 
 from push_core import ErrorCode, PushError
 from push_core.pose import from_frame, rotate, wrap
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_perception.tracking.choice import MAX_JUMP_M, choose, rejection
 from push_perception.tracking.fit import Fit
 from push_perception.tracking.follower import MAX_EXTRAPOLATION_S, Follower

@@ -12,7 +12,7 @@ from push_controller import ObjectState, Phase, PoseGoal
 from push_controller.execution.event_fields import NOWHERE
 from push_controller.goals.pose_goal import POSITION_TOLERANCE_M, YAW_TOLERANCE_RAD
 from push_core import Estimate, Pose2D, Scene
-from push_core.scene.schema import Item
+from push_core.scene.things import Item
 from push_recording.bags.goals import RecordedGoal, RecordedLook, goal_id, parsed_scene, pose_of
 
 

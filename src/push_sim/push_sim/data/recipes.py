@@ -10,7 +10,8 @@ import shapely
 from push_core import Footprint, Scene
 from push_core.geometry.contacts import Contacts
 from push_core.pose import Array, rotate
-from push_core.scene.schema import TABLE_CLEARANCE_M, Prism
+from push_core.scene.equipment import TABLE_CLEARANCE_M
+from push_core.scene.things import Prism
 from push_sim.bodies import feet_of
 from push_sim.physics import Physics
 

@@ -11,7 +11,7 @@ from push_arm.arm import Position
 from push_arm.models import arm_model
 from push_core import Footprint, Obstacle, Pose2D, Scene
 from push_core.pose import Array
-from push_core.scene.schema import LensCorrection, Stick
+from push_core.scene.equipment import LensCorrection, Stick
 from push_perception import Intrinsics
 from push_perception.camera import View, scene_camera
 from push_perception.lens import raw_pixels, true_slopes

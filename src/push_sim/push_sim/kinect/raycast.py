@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from push_core import Footprint
 from push_core.geometry.kernels import nearest
 from push_core.pose import Array, from_frame
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_perception.camera import View, project
 
 _TOUCH_M = 0.00003

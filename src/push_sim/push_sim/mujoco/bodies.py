@@ -8,7 +8,7 @@ import numpy as np
 
 from push_core import Pose2D, Scene
 from push_core.pose import Array
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.bodies import mass_centre
 from push_sim.physics import Physics
 

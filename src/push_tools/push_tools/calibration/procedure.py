@@ -16,7 +16,7 @@ from push_arm.motion.room import transit_height_m
 from push_core import ErrorCode, InputError, PushError, Scene
 from push_core.pose import Array
 from push_core.scene.editing import Changes, changed_scene
-from push_core.scene.schema import LensCorrection
+from push_core.scene.equipment import LensCorrection
 from push_perception.calibration.ball import MIN_RADIUS_PX, Ball, BallNotSeen, ball_candidates, ball_centre
 from push_perception.calibration.camera_fit import (
     CameraEstimate,

@@ -14,7 +14,7 @@ from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim
 from push_controller.planning.limits import Limits
 from push_controller.planning.sensing import check_confirmable
 from push_core import ErrorCode, InputError, Pose2D, PushError, Scene
-from push_core.scene.schema import Marker, Stick
+from push_core.scene.equipment import Marker, Stick
 from push_core.waiting import remedy_for_silence
 from push_perception.tracking.height_map import ExpectedTable, HeightMap
 from push_tools.check import realtime

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from push_core import Footprint, InputError
 from push_core.pose import Array
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 
 Up = Literal["z", "y", "x", "-z", "-y", "-x"]
 UPRIGHT_M = 0.001

@@ -15,7 +15,7 @@ from push_controller import Arranger, Event, Phase, Plan, PoseGoal, PushPlanner,
 from push_controller.arranging.progress import Arrangement
 from push_controller.planning.experience import Experience
 from push_core import ErrorCode, Obstacle, Pose2D, PushError
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_sim.cell import SimulatedCell
 from push_sim.live import LiveWorld
 from push_sim.physics import Physics

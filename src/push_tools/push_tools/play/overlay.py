@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from push_controller import Plan
 from push_core.pose import Array, compose, from_frame
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_tools.play import colours
 from push_tools.play.colours import rgb
 from push_tools.play.shapes import arrow, chain, loop, raised, slab

@@ -10,7 +10,7 @@ import viser
 
 from push_core import Pose2D, Scene
 from push_core.pose import Array, wrap
-from push_core.scene.schema import Prism
+from push_core.scene.things import Prism
 from push_recording.films import style
 from push_tools.play import colours
 from push_tools.play.colours import rgb
