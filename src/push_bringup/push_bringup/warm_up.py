@@ -9,8 +9,9 @@ from push_sim.world import World
 
 
 def main() -> None:
-    scene = Scene.example().replace(obstacles=[{"disc": 0.02, "height": 0.05, "pose": (-0.2, 0.2, 0.0)}])
-    planner = PushPlanner(scene, PoseGoal(Pose2D(0.15, 0.05, 0.5)), max_pushes=3)
+    in_the_way = {"disc": 0.02, "height": 0.05, "pose": (0.13, 0.02, 0.0)}  # So a route is planned too.
+    scene = Scene.example().replace(obstacles=[in_the_way])
+    planner = PushPlanner(scene, PoseGoal(Pose2D(0.28, 0.05, 0.5)), max_pushes=3)
     with World(scene) as world:
         cell = SimulatedCell(world, Kinect(scene))
         run_goal(planner, cell.observer, cell.executor)
