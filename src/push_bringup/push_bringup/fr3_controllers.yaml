@@ -10,7 +10,7 @@
 
 # Python nodes cannot keep up with the robot's 1 kHz.
 /**/joint_state_broadcaster:
-  ros__parameters: {update_rate: 50}
+  ros__parameters: {update_rate: 100}
 /**/franka_robot_state_broadcaster:
   ros__parameters: {update_rate: 50}
 

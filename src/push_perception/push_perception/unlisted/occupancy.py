@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from push_core import Estimate, Footprint, Obstacle, Scene
 from push_core.pose import Array, from_frame, into_frame
-from push_core.scene import schema
+from push_core.scene import equipment
 from push_perception.tracking.height_map import HeightMap
 from push_perception.unlisted.evidence import (
     FLOATING,
@@ -60,7 +60,7 @@ class Occupancy:
     """`obstacles` outline the occupied cells. A cell that is hidden stays as it was last seen."""
 
     def __init__(self, scene: Scene) -> None:
-        stick = scene.robot.stick if scene.robot else schema.Stick()
+        stick = scene.robot.stick if scene.robot else equipment.Stick()
         lowest_m = min(scene.focus(name, {}).tip_height_m for name in scene.prisms)
         self._hand_m = lowest_m + stick.length - _UNDER_HAND_M
         length_m, width_m = scene.table.size
