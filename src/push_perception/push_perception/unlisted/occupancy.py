@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from push_core import Estimate, Footprint, Obstacle, Scene
 from push_core.pose import Array, from_frame, into_frame
-from push_core.scene import equipment
+from push_core.scene import equipment, things
 from push_perception.tracking.height_map import HeightMap
 from push_perception.unlisted.evidence import (
     FLOATING,
@@ -51,7 +51,7 @@ class Whereabouts(NamedTuple):
     """
 
     name: str
-    prism: schema.Prism
+    prism: things.Prism
     last: Estimate | None
     reach_m: float
 
