@@ -131,8 +131,9 @@ def _shapes(text):
     return {re.sub(r"[\d.]+", "0", line.strip()) for line in text.splitlines()}
 
 
-def _reached(printed, position_tolerance, record=None, **_):
-    assert float(re.search(r"Reached in \d+ push\w*, (\S+) mm", printed)[1]) <= position_tolerance * 1000
+def _reached(printed, position_tolerance, record=None, goals=None, **_):
+    errors_mm = re.findall(r"\w+ is (\S+) mm" if goals else r"Reached in \d+ push\w*, (\S+) mm", printed)
+    assert max(map(float, errors_mm)) <= position_tolerance * 1000
     if record:
         (goal,) = read_recording(Path(record)).goals
         assert goal.result.error_code == ErrorCode.NONE
@@ -142,7 +143,7 @@ def _reached(printed, position_tolerance, record=None, **_):
 
 def _analyzed(printed, bags, out, **_):
     with Path(out, "pushes.csv").open(encoding="utf-8") as file:
-        pushes = len(list(csv.DictReader(file)))
+        pushes = len({(row["bag"], row["goal"], row["push"]) for row in csv.DictReader(file)})
     assert pushes == sum(goal.pushes for bag in bags for goal in read_recording(Path(bag)).goals)
     assert all(str(bag) in Path(out, "report.html").read_text(encoding="utf-8") for bag in bags)
 
