@@ -16,6 +16,12 @@
       <userTransports><transport_id>planar_push_udp</transport_id></userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
       <defaultUnicastLocatorList><locator><udpv4/></locator></defaultUnicastLocatorList>
+      <!-- A new command often finds a running node only at that node's next announcement, by default 3 s away. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
     </rtps>
   </participant>
 
