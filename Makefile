@@ -41,5 +41,6 @@ $(WORKSPACE): $(DEPENDENCIES) colcon.meta $(wildcard src/*/package.xml src/*/set
 
 $(KERNELS): $(WORKSPACE)
 	@echo "Compiling the numerical kernels"
+	@.venv/bin/python -m compileall -q src
 	@$(IN_WORKSPACE) python -m push_bringup.warm_up 2>log/warm-up.log || { cat log/warm-up.log; exit 1; }
 	@touch $@

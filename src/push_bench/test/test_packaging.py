@@ -55,4 +55,10 @@ def test_every_module_outside_the_ros_subpackages_imports_without_ros():
 def test_push_server_loads_neither_torch_nor_open3d():
     pytest.importorskip("push_msgs.action")
     loaded = python("import sys, push_controller.ros.node; print(*sys.modules)").split()
-    assert {"torch", "open3d", "pybullet"}.isdisjoint(loaded)
+    assert {"torch", "open3d", "pybullet", "scipy.stats"}.isdisjoint(loaded)
+
+
+def test_the_commands_that_only_ask_the_arm_load_neither_numba_nor_scipy():
+    pytest.importorskip("push_msgs.action")
+    modules = "push_core.ros.spinning, push_tools.commands.arm, push_tools.ros.arm"
+    assert {"numba", "scipy"}.isdisjoint(python(f"import sys, {modules}; print(*sys.modules)").split())

@@ -1,5 +1,8 @@
 """Models by name, from a file or from the user's code."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -36,12 +39,24 @@ def _shipped(name: str) -> Dynamics:
     return LimitSurface() if name == "limit-surface" else _from_file(_SHIPPED / f"{name}.safetensors")
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Searching torch for garbage again and again would be a fifth of the time that it takes to load."""
+    before = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
 def _from_file(path: Path) -> Dynamics:
     # Imported here so that a process that only talks to the service never loads torch.
-    from push_dynamics.adaptive.model import AdaptiveModel, Corrector
-    from push_dynamics.paper.model import PaperModel
-    from push_dynamics.paper.networks import PaperNetwork
-    from push_dynamics.storage import read_weights
+    with _seldom_collecting():
+        from push_dynamics.adaptive.model import AdaptiveModel, Corrector
+        from push_dynamics.paper.model import PaperModel
+        from push_dynamics.paper.networks import PaperNetwork
+        from push_dynamics.storage import read_weights
 
     card, tensors = read_weights(path)
     network = Corrector(card.version) if card.architecture == "adaptive" else PaperNetwork(card.architecture)

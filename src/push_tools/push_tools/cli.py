@@ -25,6 +25,8 @@ def main() -> None:
             raise
         notes.print(f"push: {error}", style="red")
         sys.exit(1)
+    finally:
+        gc.freeze()  # Searching the libraries for garbage would hold up the exit by as much as a second.
 
 
 def _reserve_stdout() -> None:

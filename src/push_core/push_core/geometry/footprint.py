@@ -8,7 +8,6 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from push_core.geometry import kernels
 from push_core.pose import Array, Point, Pose2D, compose, from_frame, rotate
 from push_core.push import stroke_lengths
 
@@ -158,6 +157,8 @@ class Footprint:
 
     def distances(self, points: ArrayLike) -> Array:
         """Signed distances from the outline to (..., 2) points; negative inside."""
+        from push_core.geometry import kernels  # Here, so that `import push_core` does not load Numba.
+
         points = np.asarray(points, dtype=float)
         distances = kernels.signed_distances(self.vertices, np.ascontiguousarray(points.reshape(-1, 2)))
         return distances.reshape(points.shape[:-1]) - self.radius_m
@@ -168,6 +169,8 @@ class Footprint:
 
     def free_travels(self, pushes: Array, pusher_radius_m: float) -> Array:
         """How much of each of (..., 4) pushes comes before first contact; all of it, if it misses."""
+        from push_core.geometry import kernels
+
         flat = np.ascontiguousarray(pushes.reshape(-1, 4), dtype=float)
         travels = kernels.free_travels(self.vertices, self.radius_m + pusher_radius_m, flat)
         return travels.reshape(pushes.shape[:-1])

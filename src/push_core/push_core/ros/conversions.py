@@ -9,7 +9,6 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, PoseStamped, PoseWithCovarianceStamped, Quaternion, Vector3
 from numpy.typing import ArrayLike
 from push_msgs import msg
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
 from push_core import Estimate, Footprint, Obstacle, Pose2D, Push
@@ -83,6 +82,8 @@ def _check_pose(p: Point | Vector3, q: Quaternion) -> None:
 
 def matrix_from(p: Point | Vector3, q: Quaternion) -> Array:
     """The (4, 4) matrix of a pose's or a transform's two parts, or `ValueError`."""
+    from scipy.spatial.transform import Rotation  # Here, so that a command such as `push home` starts sooner.
+
     _check_pose(p, q)
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), (p.x, p.y, p.z)

@@ -11,7 +11,6 @@ from pydantic import (
     Field,
     model_validator,
 )
-from scipy.spatial.transform import Rotation
 
 from push_core.pose import Array
 from push_core.scene.things import (
@@ -88,6 +87,8 @@ class Placement(Section):
     @property
     def matrix(self) -> Array:
         """The (4, 4) transform from this frame to the table frame."""
+        from scipy.spatial.transform import Rotation  # Here, so that `import push_core` does not load SciPy.
+
         matrix = np.eye(4)
         matrix[:3, :3] = Rotation.from_quat(self.orientation).as_matrix()
         matrix[:3, 3] = self.position

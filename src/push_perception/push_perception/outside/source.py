@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import replace
 
 import numpy as np
-from scipy.signal import correlate
 from scipy.special import ndtr, stdtrit
 
 from push_core import Estimate, Pose2D
@@ -169,7 +168,7 @@ def _independent_count(values: Array) -> float:
     The first is corrected for its bias in short series, and sets a floor: the sum for r_k = r_1^k.
     """
     centred, count = values - values.mean(), len(values)
-    correlations = correlate(centred, centred)[count:] / max(centred @ centred, 1e-30)
+    correlations = np.convolve(centred, centred[::-1])[count:] / max(centred @ centred, 1e-30)
     first = np.clip(correlations[0] + (1 + 4 * correlations[0]) / count, 0.0, 0.999)
     summed = correlations @ np.cumprod(correlations > 0)
     return float(count / (1 + 2 * max(summed, first / (1 - first))))

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import binomtest
 
 Errors = tuple[float, float]
 """A distance in metres and an angle in radians."""
@@ -35,13 +35,20 @@ class Rate(NamedTuple):
         listed = list(outcomes)
         if not listed:
             return cls(0, 0, math.nan, math.nan, math.nan)
-        low, high = binomtest(sum(listed), len(listed)).proportion_ci(method="wilson")
-        return cls(sum(listed), len(listed), sum(listed) / len(listed), float(low), float(high))
+        hits, total = sum(listed), len(listed)
+        return cls(hits, total, hits / total, _wilson_low(hits, total), 1 - _wilson_low(total - hits, total))
 
     def __str__(self) -> str:
         if not self.total:
             return "none"
         return f"{self.successes}/{self.total} ({self.low * 100:.0f}-{self.high:.0%})"
+
+
+def _wilson_low(hits: int, total: int) -> float:
+    """Written out, since importing scipy.stats would take half a second."""
+    z = NormalDist().inv_cdf(0.975)
+    root = math.sqrt(z**2 + 4 * hits * (total - hits) / total)
+    return float((2 * hits + z**2 - z * root) / (2 * (total + z**2))) if hits else 0.0
 
 
 def is_within(errors: Errors, threshold: Errors) -> bool:
