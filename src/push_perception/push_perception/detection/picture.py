@@ -1,6 +1,8 @@
 """A picture of a detection, to check it by eye."""
 
 import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from push_core import Footprint
@@ -8,6 +10,7 @@ from push_core.pose import Array, from_frame
 from push_perception.detection.objects import Detection
 
 _MAX_DOTS = 160_000
+_SHADES = 50
 _TAG = {"facecolor": "white", "alpha": 0.8, "lw": 0, "pad": 1}
 
 
@@ -22,12 +25,14 @@ def draw(detection: Detection) -> Figure:
         return local[:, :2] / np.where(local[:, 2:] > 0.01, local[:, 2:], np.nan)
 
     points = detection.points[:: len(detection.points) // _MAX_DOTS + 1]
-    points = points[points[:, 2].argsort()]
     tallest_m = max((found.prism.height for found in detection.objects), default=0.05)
-    style = {"s": 2, "lw": 0, "cmap": "viridis", "vmin": -0.15 * tallest_m, "vmax": 1.1 * tallest_m}
-    image, above = in_image(points), points[points[:, 2] > -0.02]
-    seen.scatter(*image.T, c=points[:, 2], **style)
-    figure.colorbar(plan.scatter(*above[:, :2].T, c=above[:, 2], **style), label="height (m)", shrink=0.8)
+    scale = ScalarMappable(Normalize(-0.15 * tallest_m, 1.1 * tallest_m, clip=True), "viridis")
+    image, shades = in_image(points), np.rint(np.asarray(scale.norm(points[:, 2])) * _SHADES) / _SHADES
+    for shade in np.unique(shades):  # Dots of one colour are drawn many times faster than a scatter.
+        style = {"color": scale.cmap(shade), "ms": 1.8, "mew": 0}
+        seen.plot(*image[shades == shade].T, "o", **style)
+        plan.plot(*points[(shades == shade) & (points[:, 2] > -0.02), :2].T, "o", **style)
+    figure.colorbar(scale, ax=plan, label="height (m)", shrink=0.8)
 
     outlines = [("", Footprint.box(width_m, length_m).outline, 0.0)]
     for number, found in enumerate(detection.objects):

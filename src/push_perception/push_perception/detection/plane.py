@@ -130,7 +130,7 @@ def _table_plane(points: Array, rng: np.random.Generator) -> tuple[Array, float]
 
 def _rectangle(table: Array, beyond: Array) -> tuple[float, Array, Array]:
     """The turn and the corners of a rectangle over most of `table`, with nothing of `beyond` in it."""
-    hull = shapely.get_coordinates(shapely.multipoints(table).convex_hull.simplify(0.003))
+    hull = shapely.get_coordinates(shapely.linestrings(table).convex_hull.simplify(0.003))
     sides = sorted(np.diff(hull, axis=0), key=lambda side: -math.hypot(*side))
     options = []
     for x, y in sides[:8]:
