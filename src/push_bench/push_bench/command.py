@@ -37,6 +37,7 @@ SUITES = {
     "multimodal": "outside.multimodal:multimodal",
     "speed": "planning.speed:compare",
     "scaling": "scaling.suite:tenfold",
+    "commands": "scaling.commands:cold_and_warm",
     "tuning": "planning.tuning:gains",
     "real-pushes": "planning.models:real_pushes",
     "tracking": "perception.tracking:accuracy",

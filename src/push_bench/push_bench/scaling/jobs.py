@@ -112,7 +112,7 @@ def _rows(count: int, rng: Generator) -> Array:
     return np.column_stack([np.zeros((count, 3)), pushes, shifts, rng.normal(0, 0.05, count)])
 
 
-def _push_table(count: int, folder: Path, rng: Generator) -> Path:
+def push_table(count: int, folder: Path, rng: Generator) -> Path:
     return _csv(folder, ",".join(["episode", *COLUMNS]), np.column_stack([np.ones(count), _rows(count, rng)]))
 
 
@@ -181,12 +181,12 @@ def plan_along_path(waypoints: int, folder: Path, rng: Generator) -> Work:
 
 
 def read_table(count: int, folder: Path, rng: Generator) -> Work:
-    file = _push_table(count, folder, rng)
+    file = push_table(count, folder, rng)
     return lambda: read_push_table(file, Scene.example())
 
 
 def evaluate_table(count: int, folder: Path, rng: Generator) -> Work:
-    file = _push_table(count, folder, rng)
+    file = push_table(count, folder, rng)
     return lambda: one_step_errors(load_model("default"), read_push_table(file, Scene.example()))
 
 
