@@ -71,3 +71,17 @@ def test_a_mistake_in_an_arms_file_is_named(tmp_path, old, new, words):
     (tmp_path / "arm.yaml").write_text((EXAMPLE / "arm.yaml").read_text().replace(old, new))
     with World(Scene.load(tmp_path / "cell.yaml")) as world, pytest.raises(InputError, match=words):
         simulated_arm(world)
+
+
+def test_a_urdf_is_read_in_the_encoding_that_it_declares_and_a_broken_one_is_named(tmp_path):
+    pytest.importorskip("push_msgs.action")
+    from push_arm.jointed.ros.parameters import RobotParameters
+
+    scene = Scene.load(EXAMPLE / "cell.yaml")
+    clean, path = RobotParameters.for_scene(scene), tmp_path / "arm.urdf"
+    copy, text = clean.model_copy(update={"urdf": str(path)}), Path(clean.urdf).read_text()
+    path.write_text(text.replace("?>", ' encoding="ISO-8859-1"?><!-- 90° -->'), encoding="latin-1")
+    assert copy.description(scene) == clean.description(scene)
+    path.write_text(text.replace("</link>", "", 1))
+    with pytest.raises(InputError, match=r"arm\.urdf is not valid XML: mismatched tag: line"):
+        copy.description(scene)

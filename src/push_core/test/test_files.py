@@ -289,3 +289,31 @@ def test_comments_may_hold_anything(saved, text):
 def test_columns_that_would_be_taken_for_others_are_refused(saved, text):
     with pytest.raises(InputError, match=r"another delimiter|yaw|is in mm"):
         read_path(saved(text))
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#N/A", "#NAME?"])
+def test_a_waypoint_that_a_spreadsheet_could_not_compute_is_no_comment(saved, error):
+    with pytest.raises(InputError, match=r"line 3: x is '#"):
+        read_path(saved(f"x,y\n0,0\n{error},#REF!\n0.1,0\n"))
+
+
+def test_a_row_of_totals_is_no_push(saved):
+    totals = "Total," + TABLE.splitlines()[1].partition(",")[2]
+    assert len(read_push_table(saved(f"{TABLE}{totals}\n"), Scene.example())) == 2
+
+
+def test_numbers_may_be_typed_in_full_width(saved):
+    assert read_path(saved("x,y\n\uff0d\uff10\uff0e\uff15,0\n")).tolist() == [[-0.5, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (SCENE + "camera:\n\terror: 0\n", "line 5 is indented with a tab"),
+        (SCENE.replace("object: ", "object:\xa0"), "line 2 has a no-break space"),
+        (f"```yaml\n{SCENE}```\n", "line 1 is a Markdown fence"),
+    ],
+)
+def test_what_pasting_leaves_in_yaml_is_named(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        Scene.load(saved(text))

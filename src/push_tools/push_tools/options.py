@@ -13,6 +13,11 @@ def length(typed: object) -> float:
     return _quantity(typed, "metres", "0.15, 150mm or 15cm")
 
 
+def unit(typed: object) -> float:
+    """A length, or the bare name of a unit such as `mm`."""
+    return length(f"1{typed}" if str(typed).strip().isalpha() else typed)
+
+
 def angle(typed: object) -> float:
     return _quantity(typed, "radians", "0.5 or 30deg")
 

@@ -44,6 +44,11 @@ def test_a_concave_face_of_many_corners_keeps_its_notch():
     assert [-0.01, 0.0] in found["object"]["polygon"]
 
 
+def test_a_bare_unit_and_lines_that_end_in_cr_change_nothing():
+    Path("cr.obj").write_bytes(BRACKET.read_bytes().replace(b"\n", b"\r"))
+    assert outline(Path("cr.obj"), unit="mm") == outline(BRACKET)
+
+
 def test_a_ring_far_from_its_origin_is_a_disc_about_its_centre():
     found = outline(trimesh.creation.annulus(20, 50, 25, sections=96).apply_translation([400, 0, 0]))
     assert found["object"]["disc"] == pytest.approx(0.05, abs=1e-4)

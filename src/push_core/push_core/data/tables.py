@@ -14,6 +14,7 @@ from push_core.push import stroke_lengths
 from push_core.scene.schema import Scene
 
 _OUTCOME = COLUMNS[-3:]
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 _LONGEST_STROKE_M = 1.0
 _LEAST_EVIDENCE = 3
 
@@ -22,12 +23,14 @@ def read_push_table(path: Path, scene: Scene) -> list[Episode]:
     """The episodes of a table of pushes on the scene's object, in order of first appearance.
 
     A row with no pose after its push, as `push analyze` writes when the object was lost, is passed over.
+    So is a spreadsheet's row of totals.
     """
     values: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for row in read_rows(path, ("episode", *COLUMNS)):
         if not row.cells["episode"]:
             raise InputError(f"{row.place}: episode is empty; give it in every row")
-        if any(row.cells[column] for column in _OUTCOME):
+        is_summary = row.cells["episode"].lower().rstrip(": ") in _SUMMARIES
+        if any(row.cells[column] for column in _OUTCOME) and not is_summary:
             values[row.cells["episode"]].extend(map(row.quantity, COLUMNS))
     if not values:
         raise InputError(

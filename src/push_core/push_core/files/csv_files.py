@@ -98,8 +98,11 @@ def _has_content(line: str) -> bool:
 
 
 def _is_comment(line: str) -> bool:
-    """Whether a line is a `#` comment or Excel's note of the delimiter. A row may begin with `#1`."""
-    return bool(re.match(r'[ "]*(#(?!\w.*\d[\s;,|"]+-?\d)|sep=)', line))
+    """Whether a line is a `#` comment or Excel's note of the delimiter.
+
+    A row may begin with `#1`, or with a spreadsheet's error such as `#REF!`.
+    """
+    return bool(re.match(r'[ "]*(#(?!\w.*\d[\s;,|"]+-?\d|(N/A|[A-Z/0]+[!?])"?[;,|\t])|sep=)', line))
 
 
 def _column_name(cell: str) -> str:

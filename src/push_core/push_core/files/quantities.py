@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-_PLAIN = str.maketrans({",": ".", "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-"})
+_PLAIN = str.maketrans(",\N{FULLWIDTH FULL STOP}\N{MINUS SIGN}\N{EN DASH}\N{FULLWIDTH HYPHEN-MINUS}", "..---")
 WRAPPING = "'\"\u2018\u2019\u201c\u201d\u200b\ufeff \u00a0"
 """Quotes and invisible characters that may surround a name or a number."""
 

@@ -1,5 +1,6 @@
 """YAML as plain data of bounded size."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,11 @@ from push_core.errors import InputError
 MAX_VALUES = 500_000
 """The most values in a document. An alias counts as all the values that it stands for."""
 MAX_DEPTH = 32
+_STRAYS = {
+    r"^ *\t": "is indented with a tab; use spaces",
+    r"^[^#]*\xa0": "has a no-break space, as text copied from a web page may; type a plain one",
+    r"^ *```": "is a Markdown fence; remove it",
+}
 
 
 def load_yaml(text: str | bytes, source: str) -> Any:
@@ -23,13 +29,24 @@ def load_yaml(text: str | bytes, source: str) -> Any:
         begun = f" ({error.context} at line {error.context_mark.line + 1})" if error.context_mark else ""
         is_tag = "constructor for the tag" in str(error.problem)
         remedy = "; remove the tag, or write plain lists and numbers with yaml.safe_dump" if is_tag else ""
-        raise InputError(f"{source}{line}: {error.problem}{begun}{remedy}") from None
+        raise InputError(f"{source}{line}: {error.problem}{begun}{remedy or _stray(text, error)}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(
             f"{source}: {error.reason} at byte {error.position}; save it as UTF-8 text"
         ) from None
     except (ValueError, LookupError, AttributeError) as error:  # PyYAML's, for a date such as 2025-13-01.
         raise InputError(f"{source}: a value is not the date or number that it looks like: {error}") from None
+
+
+def _stray(text: str | bytes, error: yaml.MarkedYAMLError) -> str:
+    """Names what pasting or an editor left at or just above a syntax error, which PyYAML does not."""
+    lines = (text if isinstance(text, str) else text.decode(errors="replace")).splitlines()
+    last = error.problem_mark.line if error.problem_mark else -1
+    for index, line in list(enumerate(lines[: last + 1]))[-2:]:
+        for pattern, advice in _STRAYS.items():
+            if re.match(pattern, line):
+                return f"; line {index + 1} {advice}"
+    return ""
 
 
 @dataclass

@@ -23,10 +23,10 @@ def detect(
     unit: Annotated[
         float | None,
         typer.Option(
-            parser=options.length,
+            parser=options.unit,
             min=1e-6,
             max=1,
-            help="One unit; by default 1mm for integers, 1m for floats.",
+            help="One unit, as mm or 0.001; by default mm for integers, m for floats.",
         ),
     ] = None,
     picture: Annotated[Path, typer.Option(help="Where to draw what was found.")] = Path("out/detect.png"),

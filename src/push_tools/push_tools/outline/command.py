@@ -24,7 +24,7 @@ _SLIM_TIP = {"radius": 0.005, "shape": "cylinder"}
 def outline(
     mesh: Annotated[Path, typer.Argument(help="An STL, OBJ or PLY file of the object.")],
     unit: Annotated[
-        float, typer.Option(parser=options.length, min=1e-6, max=1, help="The file's unit, as 0.001 or 1mm.")
+        float, typer.Option(parser=options.unit, min=1e-6, max=1, help="The file's unit, as mm or 0.001.")
     ] = 1.0,
     up: Annotated[Up, typer.Option(help="The mesh's axis that points up from the table.")] = "z",
     write_scene: Annotated[Path | None, typer.Option(help="Write a new scene file here.")] = None,

@@ -23,6 +23,8 @@ def read_triangles(path: Path) -> Array:
     if (kind := path.suffix.lower().removeprefix(".")) not in _KINDS:
         raise InputError(f"{path} should end in .stl, .obj or .ply; export the part as one of those")
     content = read_limited(path, MAX_MESH_BYTES)
+    if b"\0" not in content:  # It is text, and trimesh knows no lone CR.
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
         mesh = trimesh.load_mesh(io.BytesIO(content), file_type=kind, process=False, skip_materials=True)
         triangles = np.array(mesh.triangles, float)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Any, Self
+from xml.etree import ElementTree
 
 from ament_index_python import PackageNotFoundError, get_package_share_directory
 from pydantic import Field, model_validator
@@ -97,7 +98,11 @@ def with_paths(text: str) -> str:
 def _read(url: str, scene: Scene) -> str:
     path = Path(with_paths(url))
     if path.suffix != ".xacro":
-        return read_limited(path, _MAX_DESCRIPTION_BYTES).decode()
+        try:
+            root = ElementTree.fromstring(read_limited(path, _MAX_DESCRIPTION_BYTES))
+        except ElementTree.ParseError as error:
+            raise InputError(f"{path} is not valid XML: {error}") from None
+        return ElementTree.tostring(root, encoding="unicode")
     import xacro  # Plain XML needs no full ROS.
 
     try:
