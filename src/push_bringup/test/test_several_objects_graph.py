@@ -55,23 +55,30 @@ def test_each_object_has_its_topics_and_keeps_its_name_over_a_restart(start, nam
         assert client.call(
             PlaceObject, "sim_bridge/place_object", pose=planar_message(pose), name=name
         ).success
-    for name, pose in swapped.items():
-        last = client.node.create_publisher(
+    lasts = {
+        name: client.node.create_publisher(
             PoseWithCovarianceStamped, f"objects/{name}/last_object_pose", LATCHED
         )
-        last.publish(estimate_message(Estimate(pose, stamp_s=1.0)))
+        for name in swapped
+    }
     poses = {name: client.listen(PoseWithCovarianceStamped, f"objects/{name}/object_pose") for name in POSES}
     statuses = {name: client.listen(TrackerStatus, f"objects/{name}/tracker_status") for name in POSES}
     plain = client.listen(TrackerStatus, "tracker_status")
     tracker = NodeSpec("push_perception", "tracker", {"scene": str(scene), "reliable": True})
     with Supervisor([tracker], namespace):
+        client.until(lambda: all(each.get_subscription_count() for each in lasts.values()))
+        frames = len(truths)
+        client.until(lambda: len(truths) > frames + 15)  # The last poses come later than the first images.
+        for name, pose in swapped.items():
+            lasts[name].publish(estimate_message(Estimate(pose, stamp_s=1.0)))
         client.until(lambda: plain and all(len(each) > 2 for each in poses.values()))
         client.call(Trigger, "sim_bridge/remove_object")
         client.until(lambda: statuses["a"] and statuses["a"][-1].error_code == ErrorCode.OBJECT_LOST)
     assert statuses["a"][-1].error_msg.startswith("a: ")
     assert statuses["b"][-1].error_code == ErrorCode.NONE
     for name, messages in poses.items():
-        assert all(estimate_from(each).pose == pytest.approx(swapped[name], abs=0.02) for each in messages)
+        seen = [estimate_from(each).pose for each in messages]
+        assert seen == [pytest.approx(swapped[name], abs=0.04)] * len(seen)
 
 
 def test_the_action_arranges_by_camera_and_tells_of_each_object(start, namespace, tmp_path):

@@ -1,11 +1,12 @@
 """The topics by which `push_server` hears where one object is."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from push_msgs.msg import TrackerStatus
+from rclpy.publisher import Publisher
 from rclpy.qos import qos_profile_sensor_data
 
 from push_core import ErrorCode, Estimate, PushError, Scene
@@ -35,9 +36,7 @@ class PoseTopics:
         self.stream = PoseStream(node.now_s, self._scene.object.footprint.symmetry if self._is_tracked else 1)
         self._outside = OutsideSource(scene.marker.error if scene.marker and use_camera else None)
         topic = partial(of_object, scene, name)
-        self._last_poses = node.create_publisher(
-            PoseWithCovarianceStamped, topic("last_object_pose"), LATCHED
-        )
+        self._last_topic = topic("last_object_pose")
         node.create_subscription(
             PoseWithCovarianceStamped, topic("object_pose"), self._see, qos_profile_sensor_data
         )
@@ -48,6 +47,11 @@ class PoseTopics:
             return self._outside.look(quick)
         settled_s = self._node.now_s() + LATENCY_S
         return Fusion(self._scene, after_s, quick=quick, settled_s=settled_s, is_enough=self._is_enough)
+
+    @cached_property
+    def _last_poses(self) -> Publisher:
+        """Made with the first pose, since a tracker that finds this publisher waits to hear from it."""
+        return self._node.create_publisher(PoseWithCovarianceStamped, self._last_topic, LATCHED)
 
     def _see(self, message: PoseWithCovarianceStamped) -> None:
         try:

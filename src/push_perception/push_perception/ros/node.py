@@ -23,7 +23,8 @@ from push_perception.ros.sightings import SightingPublisher
 from push_perception.tracking.repeats import FrozenImageCheck
 
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-_AWAIT_LAST_POSES_S = 1.0
+_DISCOVERY_S = 1.0
+_DELIVERY_S = 10.0  # A latched message can come seconds after its publisher is found.
 
 
 class TrackerParameters(SceneParameters):
@@ -71,6 +72,14 @@ class TrackerNode(PushNode[TrackerParameters]):
         if time_from(last.header.stamp) < self._tracked_since_s:
             self._poses[name], self._tracker = pose_from(last.pose.pose), None
 
+    def _awaits_last_poses(self, waited_s: float) -> bool:
+        """Objects may have been turned, or have taken each other's places, since the scene was written."""
+        if self._tracked_since_s < math.inf or not self._earlier:
+            return False
+        if any(self.count_publishers(each.topic_name) for each in self._earlier.values()):
+            return waited_s < _DELIVERY_S
+        return waited_s < _DISCOVERY_S and len(self._scene.prisms) > 1
+
     def _keep_tip(self, tip: PointStamped) -> None:
         self._tips.add((tip.point.x, tip.point.y, tip.point.z), time_from(tip.header.stamp))
 
@@ -82,9 +91,8 @@ class TrackerNode(PushNode[TrackerParameters]):
     def _report(self, image: Image) -> None:
         started_s = time.perf_counter()
         self._first_image_s = min(self._first_image_s, started_s)
-        is_early = started_s - self._first_image_s < _AWAIT_LAST_POSES_S
-        if is_early and self._earlier and len(self._scene.prisms) > 1:
-            return  # Look-alikes may since have taken each other's poses in the scene.
+        if self._awaits_last_poses(started_s - self._first_image_s):
+            return
         try:
             tracker = self._tracker_for(image)
             if (estimates := self._track(tracker, image)) is None:
