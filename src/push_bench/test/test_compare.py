@@ -14,7 +14,7 @@ from push_bench.compare.contenders import contenders_of, scene_cases
 from push_bench.compare.statistics import rate_interval, summary_row
 from push_bringup.graphs.nodes import SCENES
 from push_controller import PoseGoal, PushPlanner
-from push_controller.planning.limits import check_start
+from push_controller.planning.limits import check_starts
 from push_core import Footprint, InputError, Pose2D, PushError, Scene
 from push_dynamics import History, OwnModel, Prediction, Query
 from push_tools.commands.app import app
@@ -86,7 +86,7 @@ def test_one_contender_is_set_against_the_default():
 def test_goals_are_drawn_clear_of_a_scenes_obstacles():
     scene = Scene.load(SCENES / "narrow_gap.yaml")
     for case in scene_cases(scene, 0, 10):
-        check_start(scene, case.start)
+        check_starts(scene, dict.fromkeys(scene.prisms, case.start))
         case.goal.check(scene)
         assert 0.05 <= math.dist(case.start[:2], case.goal.target[:2]) <= 0.2
 

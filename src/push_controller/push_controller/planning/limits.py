@@ -166,23 +166,14 @@ def check_destinations(scene: Scene, poses: Array, any_yaw: bool) -> None:
         raise PushError(ErrorCode.UNREACHABLE, f"at ({x:.4g}, {y:.4g}) the object would be {how}")
 
 
-def check_start(scene: Scene, pose: Pose2D) -> None:
-    """Raise `InputError` unless a simulated object can be put down at this pose."""
-    if not np.isfinite(pose).all() or WorkingRegion(scene).margins(np.array(pose))["table"] < 0:
-        raise InputError(f"the start {tuple(pose)} is not wholly on the table; give metres and radians")
-    if static_obstacles(scene).gaps_to_footprint(scene.object.footprint, np.array(pose), _FAR_M) <= 0:
-        raise InputError(
-            f"at the start {tuple(pose)} the object overlaps an obstacle; choose another --start"
-        )
-
-
 def check_starts(scene: Scene, poses: Mapping[str, Pose2D]) -> None:
-    """`check_start` for each object."""
+    """Raise `InputError` unless the simulated objects can be put down at these poses."""
     for name, pose in poses.items():
-        try:
-            check_start(scene.focus(name, poses), pose)
-        except InputError as error:
-            if len(poses) == 1:
-                raise
-            cause = str(error).removesuffix("; choose another --start")
-            raise InputError(f"objects.{name}.pose: {cause}") from None
+        one = scene.focus(name, poses)
+        entry, remedy = (f"objects.{name}.pose: ", "") if len(poses) > 1 else ("", "; choose another --start")
+        if not np.isfinite(pose).all() or WorkingRegion(one).margins(np.array(pose))["table"] < 0:
+            raise InputError(
+                f"{entry}the start {tuple(pose)} is not wholly on the table; give metres and radians"
+            )
+        if static_obstacles(one).gaps_to_footprint(one.object.footprint, np.array(pose), _FAR_M) <= 0:
+            raise InputError(f"{entry}at the start {tuple(pose)} the object overlaps an obstacle{remedy}")
