@@ -7,7 +7,11 @@ import pytest
 import shapely
 
 from push_controller import Arranger, PathGoal, PoseGoal, PushPlanner
+from push_controller.arranging.floor import Floor, Move, Thing
+from push_controller.arranging.inspection import inspect
+from push_controller.arranging.order import Obstruction, Order
 from push_core import ErrorCode, Pose2D, PushError, Scene
+from push_dynamics import load_model
 
 BOX, DISC = {"box": (0.08, 0.06), "height": 0.04}, {"disc": 0.035, "height": 0.03}
 
@@ -201,3 +205,28 @@ def test_a_free_yaw_spares_a_bystander(arrange):
     scene = scene_of(a={"box": (0.16, 0.04), "height": 0.03}, b=DISC)
     arranger = arranger_of(scene, {"a": PoseGoal((0, 0, 0), ignore_yaw=True)})
     assert arrange(arranger, {"a": (-0.08, 0.02, 0.1), "b": (0.1, 0, 0)})[1] == "a"
+
+
+@pytest.mark.parametrize(("y", "is_narrow"), [(0.03, True), (0.07, False)])
+def test_a_route_is_slow_where_it_squeezes_past_another_object(y, is_narrow):
+    scene = scene_of(size=(0.9, 0.24), a=DISC, b={"box": (0.2, 0.1), "height": 0.04})
+    move, other = Move("a", Pose2D(-0.3, -0.07, 0), Pose2D(0.3, -0.07, 0)), Thing("b", Pose2D(0, y, 0))
+    found = inspect(scene, load_model("limit-surface"), move, [other])
+    assert (found.blockers == (other,) and 0 < found.delay_s < math.inf) if is_narrow else found is None
+
+
+@pytest.mark.parametrize(("waiting", "names"), [("ab", "ba"), ("a", "a")])
+def test_a_slow_move_waits_for_an_object_that_will_go_anyway_but_uproots_none(waiting, names):
+    poses = {"a": Pose2D(-0.2, 0, 0), "b": Pose2D(0.2, 0.15, 0)}
+    sites = poses | {"a": Pose2D(0, 0, 0)} | ({"b": Pose2D(0.2, -0.15, 0)} if "b" in waiting else {})
+    floor, blocker = Floor(scene_of(a=DISC, b=DISC)), Thing("b", poses["b"])
+
+    def order(slow):
+        def inspector(move, others):
+            return Obstruction(move, (blocker,), "", (), 30.0) if slow and blocker in others else None
+
+        return "".join(
+            move.name for move in Order(floor, sites, [], inspector).moves(poses, frozenset(waiting))
+        )
+
+    assert (order(slow=False), order(slow=True)) == (waiting, names)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from push_arm import Unplannable
 from push_bench.arrangements import tasks
 from push_bench.arrangements.tasks import Task, draw_tasks
 from push_bench.report import Options, Report, Section
@@ -72,8 +73,11 @@ def _push_by_push(arranger: Arranger, world: Any, cell: SimulatedCell) -> Event:
     try:
         while push := arranger.next_push(poses := world.object_poses()):
             table = TableState.of(arranger.scene.focus(arranger.moving, poses), poses[arranger.moving])
-            cell.executor.execute(push, table)
-            pushes += 1
+            try:
+                cell.executor.execute(push, table)
+                pushes += 1
+            except Unplannable as refusal:
+                arranger.reject(push, str(refusal))
     except PushError as error:
         return Event(Phase.DONE, pushes, error_code=error.code, error_msg=error.message, seconds=world.time_s)
     return Event(Phase.DONE, pushes, seconds=world.time_s)

@@ -1,6 +1,7 @@
 """Trying a move on the route planner, before anything is pushed."""
 
 from collections.abc import Sequence
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -10,17 +11,22 @@ from push_controller.goals.goal import Aim
 from push_controller.planning.limits import Limits, check_destinations
 from push_controller.planning.route import Route
 from push_core import Pose2D, PushError, Scene
+from push_core.geometry.clearance import StaticObstacles
 from push_core.geometry.contacts import Contacts
 from push_core.pose import Array
 from push_dynamics import Dynamics, History, Query
 
 _COARSENESS = 2
+_PUSH_S = 1.5
+_PUSH_PER_ROOM = 1.5
+_NARROW_M = 0.04
+_DELAYS_S = 4.0, 30.0  # Less is not worth another order, and more could pay for moving what should stay.
 
 
 def inspect(
     scene: Scene, model: Dynamics, move: Move, others: Sequence[Thing], trusting: bool = True
 ) -> Obstruction | None:
-    """None if the move has a route. Otherwise the fewest of the others that together deny it one.
+    """None if the move has a roomy route. Otherwise the others that narrow it, or the fewest that bar it.
 
     A route on a coarse grid is ten times as quick to find, and is believed if `trusting`.
     """
@@ -47,7 +53,7 @@ def inspect(
     except PushError as error:
         return Obstruction(move, (), error.message)
     if not isinstance(cause := route_among(others), str):
-        return None
+        return _narrows(scene, move, others, cause) if trusting else None
     if isinstance(lane := route_among([]), str):
         return Obstruction(move, (), lane)
     blockers = list(others)
@@ -57,6 +63,22 @@ def inspect(
     return Obstruction(
         move, tuple(blockers), cause, tuple(Thing(move.name, Pose2D.of(pose)) for pose in lane)
     )
+
+
+def _narrows(scene: Scene, move: Move, others: Sequence[Thing], route: Array) -> Obstruction | None:
+    """The time that a route loses to short pushes, and the things at its narrowest place."""
+    footprint, rooms_m = scene.prisms[move.name].footprint, np.zeros((len(others), len(route)))
+    for row, (name, pose) in enumerate(others):
+        solid = StaticObstacles([(scene.prisms[name].footprint, pose)])
+        rooms_m[row] = solid.gaps_to_footprint(footprint, route, 1.0) - scene.clearance
+    room_m = rooms_m.min(axis=0, initial=_NARROW_M)[1:].clip(0.003)
+    steps_m = [footprint.shift_m(*map(Pose2D.of, pair)) for pair in pairwise(route)]
+    delays_s = _PUSH_S / _PUSH_PER_ROOM * np.multiply(steps_m, 1 / room_m - 1 / _NARROW_M)
+    if delays_s.sum() < _DELAYS_S[0]:
+        return None
+    blockers = tuple(compress(others, rooms_m[:, 1 + delays_s.argmax()] < _NARROW_M))
+    lane = tuple(Thing(move.name, Pose2D.of(pose)) for pose in route[:: len(route) // 8 + 1])
+    return Obstruction(move, blockers, "", lane, min(float(delays_s.sum()), _DELAYS_S[1]))
 
 
 def explain(

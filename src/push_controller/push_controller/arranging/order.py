@@ -1,8 +1,9 @@
-"""The order of the moves: a beam search on rough times, which learns from the moves that prove impossible."""
+"""The order of the moves: a beam search on rough times, which learns from moves that prove hard."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from push_controller.arranging.floor import Floor, Move, Thing
@@ -16,15 +17,19 @@ _UPROOTING_S = 60.0  # So that an object in its place is moved only if it must b
 
 
 class Obstruction(NamedTuple):
-    """A move that cannot be made while all the `blockers` stand. `lane` is the room that it needs."""
+    """A move that is held up while all the `blockers` stand. `lane` is the room that it needs.
+
+    With no finite `delay_s` it cannot be made at all.
+    """
 
     move: Move
     blockers: tuple[Thing, ...]
     cause: str
     lane: tuple[Thing, ...] = ()
+    delay_s: float = math.inf
 
 
-Inspector = Callable[[Move, Sequence[Thing]], Obstruction | None]
+Inspector = Callable[[Move, tuple[Thing, ...]], Obstruction | None]
 """Tries a move among the other things, more thoroughly than `Floor` can."""
 
 
@@ -35,8 +40,8 @@ class _State:
     moves: tuple[Move, ...] = ()
     seconds: float = 0.0
 
-    def others(self, name: str) -> list[Thing]:
-        return [thing for thing in self.things if thing.name != name]
+    def others(self, name: str) -> tuple[Thing, ...]:
+        return tuple(thing for thing in self.things if thing.name != name)
 
     def after(self, move: Move) -> tuple[Thing, ...]:
         return tuple(Thing(move.name, move.end) if each.name == move.name else each for each in self.things)
@@ -46,30 +51,41 @@ class Order:
     """Finds moves that bring each `waiting` object to its site, and leave every other with a site there.
 
     A move ends at the object's site, or at a spot aside if the object is in the way. `obstructions` grows
-    with what the inspector finds.
+    with the moves that the inspector finds impossible.
     """
 
     def __init__(
         self, floor: Floor, sites: Mapping[str, Pose2D], obstructions: list[Obstruction], inspect: Inspector
     ) -> None:
         self._floor, self._sites = floor, sites
-        self._obstructions, self._inspect = obstructions, inspect
+        self._impossible, self._slow, self._inspect = obstructions, list[Obstruction](), cache(inspect)
 
     def moves(self, poses: Mapping[str, Pose2D], waiting: frozenset[str]) -> tuple[Move, ...]:
         """The quickest sequence found whose every move passes the inspector, or `UNREACHABLE`."""
-        start = _State(tuple(map(Thing, poses, poses.values())), waiting)
+        start, best = _State(tuple(map(Thing, poses, poses.values())), waiting), tuple[Move, ...]()
         for _ in range(_ATTEMPTS_PER_OBJECT * len(poses)):
             if not (moves := self._search(start)):
                 break
-            state = start
+            state, slow = start, []
             for move in moves:
-                if obstruction := self._inspect(move, state.others(move.name)):
-                    self._obstructions.append(obstruction)
+                found = self._inspect(move, others := state.others(move.name))
+                if found and math.isinf(found.delay_s):
+                    self._impossible.append(found)
                     break
+                if found and found.delay_s > self._delay_s(move, others):
+                    slow.append(found)
                 state = _State(state.after(move), waiting)
             else:
-                return moves
-        raise PushError(ErrorCode.UNREACHABLE, self._cause(start))
+                best, self._slow = moves, self._slow + slow
+                if not slow or len(self._slow) > 2 * len(poses):
+                    break
+        if not best:
+            raise PushError(ErrorCode.UNREACHABLE, self._cause(start))
+        return best
+
+    @property
+    def _obstructions(self) -> list[Obstruction]:
+        return self._impossible + self._slow
 
     def _search(self, start: _State) -> tuple[Move, ...]:
         beam, best = [start], None
@@ -103,10 +119,9 @@ class Order:
             if name in in_the_way and (spot := self._spot(state, Thing(name, pose))):
                 ends.append(spot)
             for move in (Move(name, pose, end) for end in ends):
-                if not self._blockers(move, others):
-                    seconds = self._floor.seconds(move, others) + _UPROOTING_S * (
-                        move.end != site and not is_waiting
-                    )
+                if (seconds := self._delay_s(move, others)) < math.inf:
+                    seconds += self._floor.seconds(move, others)
+                    seconds += _UPROOTING_S * (move.end != site and not is_waiting)
                     seconds += (
                         math.dist(tip[:2], pose[:2]) / self._floor.scene.pusher.free_speed if tip else 0.0
                     )
@@ -119,22 +134,21 @@ class Order:
         for name, pose in state.things:
             if name in state.waiting:
                 move = Move(name, pose, self._sites[name])
-                seconds += self._floor.seconds(move, placed) + _UPROOTING_S * bool(
-                    self._blockers(move, placed)
-                )
-                seconds += _UNBLOCKING_S * bool(self._blockers(move, state.others(name)))
+                seconds += self._floor.seconds(move, placed) + min(self._delay_s(move, placed), _UPROOTING_S)
+                seconds += min(self._delay_s(move, state.others(name)), _UNBLOCKING_S)
         return seconds
 
-    def _blockers(self, move: Move, others: Sequence[Thing]) -> list[Thing | Obstruction]:
-        return [
-            *self._floor.covering(Thing(move.name, move.end), others),
-            *(
-                found
-                for found in self._obstructions
-                if self._is_like(found.move, move)
-                and len(self._among(found.blockers, others)) == len(found.blockers)
-            ),
-        ]
+    def _delay_s(self, move: Move, others: Sequence[Thing]) -> float:
+        """What the others are known to add to a move's rough time."""
+        if self._floor.covering(Thing(move.name, move.end), others):
+            return math.inf
+        delays_s = (
+            found.delay_s
+            for found in self._obstructions
+            if self._is_like(found.move, move)
+            and len(self._among(found.blockers, others)) == len(found.blockers)
+        )
+        return max(delays_s, default=0.0)
 
     def _is_like(self, one: Move, other: Move) -> bool:
         return one.name == other.name and all(
@@ -157,7 +171,7 @@ class Order:
 
     def _cause(self, start: _State) -> str:
         if hopeless := [each for each in self._obstructions if not each.blockers] or self._obstructions:
-            move, blockers, cause, _ = hopeless[0]
+            move, blockers, cause, *_ = hopeless[0]
             past = f" past {' and '.join(each.name for each in blockers)}" if blockers else ""
             return f"{move.name} cannot be brought{past} to ({move.end.x:.3f}, {move.end.y:.3f}): {cause}"
         for name in sorted(start.waiting):
