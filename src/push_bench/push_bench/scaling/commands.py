@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from push_tools.output import progress
 from push_tools.ros_setup import connected, prepare_ros
 
 Row = dict[str, Any]
+AnyGoal = PoseGoal | PathGoal | Arrangement
 
 _IDLE_S = 5.0
 _WAIT_S = 15.0
@@ -45,11 +47,11 @@ _WITHOUT_ROS = [
     "evaluate ../table.csv",
 ]
 _ON_A_GRAPH = ["check", "send 0 0 0"]  # The object is there already.
-_THERE, _BACK = (0.04, 0.0), (0.0, 0.0)
-_ACTIONS = {
-    "push_to_pose": lambda _, end: PoseGoal(Pose2D(*end, 0.0)),
-    "follow_path": lambda start, end: PathGoal(np.array([start, end])),
-    "arrange": lambda _, end: Arrangement({"object": PoseGoal(Pose2D(*end, 0.0))}),
+_THERE, _BACK = Pose2D(0.04, 0.0, 0.0), Pose2D(0.0, 0.0, 0.0)
+_ACTIONS: dict[str, Callable[[Pose2D, Pose2D], AnyGoal]] = {
+    "push_to_pose": lambda _, end: PoseGoal(end),
+    "follow_path": lambda start, end: PathGoal(np.array([start[:2], end[:2]])),
+    "arrange": lambda _, end: Arrangement({"object": PoseGoal(end)}),
 }
 
 
@@ -111,7 +113,7 @@ def _on_a_graph(folder: Path, seed: int) -> tuple[list[Row], list[Row], list[Row
         starts_s = {name: tree_cpu_s(each.pid) for name, each in graph.processes.items()}
         commands = [_command(words, folder, "--namespace", namespace) for words in _ON_A_GRAPH]
 
-        def first_push_s(goal: PoseGoal | PathGoal | Arrangement) -> float:
+        def first_push_s(goal: AnyGoal) -> float:
             sent_s, phases = time.monotonic(), dict[Phase, float]()
 
             def note(event: Event) -> None:
