@@ -107,16 +107,27 @@ def _first_answer(make: Callable[[], PushPlanner], start: Pose2D) -> tuple[float
 
 
 def routes(options: Options) -> Report:
-    """How the time to the first answer grows with the number of obstacles and of waypoints."""
+    """How the time to the first answer grows with the number of obstacles, vertices and waypoints."""
     rng, repeats = np.random.default_rng([options.seed, 10]), options.count or 7
     empty, start = Scene.example().replace(camera=None), Pose2D(-0.33, 0.0, 0.0)
     goal = PoseGoal(Pose2D(0.33, 0.0, 1.0))
 
-    def among_pegs(count: int) -> PushPlanner:
+    def lobed(radius_m: float, vertices: int) -> dict[str, Any]:
+        angles = np.arange(vertices) * math.tau / vertices
+        radii_m = radius_m * (0.85 + 0.15 * np.cos(3 * angles))
+        return {"polygon": (radii_m[:, None] * rotate([1.0, 0.0], angles)).tolist(), "height": 0.04}
+
+    def among_outlines(vertices: int) -> PushPlanner:
+        places = [(0.0, 0.02, 0.0), (-0.15, -0.2, 1.0), (0.15, 0.22, 2.0)]
+        things = [Obstacle(**lobed(0.04, vertices), pose=place) for place in places]
+        return PushPlanner(empty.replace(object=lobed(0.06, vertices), obstacles=things), goal)
+
+    def among_pegs(count: int, vertices: int = 0) -> PushPlanner:
         """Small obstacles, kept out of a lane along the table's middle so that a route exists."""
         places = rng.uniform([-0.44, 0.13, 0], [0.44, 0.29, 3], (count, 3)) * rng.choice([-1, 1], (count, 1))
-        pegs = [Obstacle(box=(0.03, 0.03), height=0.07, pose=place) for place in places]
-        return PushPlanner(empty.replace(obstacles=pegs), goal)
+        peg = lobed(0.02, vertices) if vertices else {"box": (0.03, 0.03), "height": 0.07}
+        scene = empty.replace(object=lobed(0.06, vertices)) if vertices else empty
+        return PushPlanner(scene.replace(obstacles=[Obstacle(**peg, pose=place) for place in places]), goal)
 
     def along_loop(count: int) -> PushPlanner:
         circle = rotate([-0.2, 0.0], np.linspace(0, math.tau, count))
@@ -125,6 +136,8 @@ def routes(options: Options) -> Report:
     walled = empty.replace(obstacles=[task_cases.wall((0.0, 0.03), (-0.3, 0.3))])
     problems: dict[str, Callable[[], PushPlanner]] = {
         **{f"{n} obstacles": partial(among_pegs, n) for n in (1, 5, 20, 50)},
+        **{f"four outlines of {n} vertices": partial(among_outlines, n) for n in (8, 120)},
+        "500 obstacles of 256 vertices": partial(among_pegs, 500, 256),
         "a wall across the table": lambda: PushPlanner(walled, goal),
         "a goal inside an obstacle": lambda: PushPlanner(walled, PoseGoal(Pose2D(0.0, 0.0, 0.0))),
         **{f"a path of {n} points": partial(along_loop, n) for n in (100, 1000, 10_000)},
