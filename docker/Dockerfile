@@ -1,4 +1,4 @@
-# ROS 2 Jazzy from its released packages, with this workspace built on it. See docs/docker.md.
+# ROS 2 Jazzy from its released packages, with this workspace built on it. See docs/install.md.
 FROM ros:jazzy-ros-base-noble AS jazzy
 SHELL ["/bin/bash", "-c"]
 WORKDIR /opt/planar-push

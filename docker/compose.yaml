@@ -1,4 +1,4 @@
-# See docs/docker.md.
+# See docs/install.md.
 name: planar-push
 
 x-common: &common

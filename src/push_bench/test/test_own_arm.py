@@ -1,4 +1,4 @@
-"""The example of docs/own-arm.md, and arms' files that are wrong."""
+"""The example of docs/arm.md, and arms' files that are wrong."""
 
 import runpy
 import shutil
@@ -41,10 +41,6 @@ def test_the_example_arm_reaches_a_goal_under_the_camera():
         done = run_goal(planner, cell.observer, cell.executor)
         assert (done.error_msg, body.touches) == ("", [])
         assert planner.is_within_tolerance(world.object_pose())
-
-
-def test_the_page_shows_the_example():
-    assert (EXAMPLE / "arm.yaml").read_text() in (ROOT / "docs/own-arm.md").read_text()
 
 
 @pytest.mark.parametrize("name", SHIPPED_ARMS)

@@ -28,7 +28,7 @@ class Drivetrain(_Facts):
 
 
 class ArmModel(_Facts):
-    """docs/own-arm.md explains each field. Where a node has a parameter of its name, it is the default."""
+    """docs/arm.md explains each field. Where a node has a parameter of its name, it is the default."""
 
     name: str
     urdf: str

@@ -1,4 +1,4 @@
-# Franka FR3, under franka_ros2. docs/own-arm.md explains each key.
+# Franka FR3, under franka_ros2. docs/arm.md explains each key.
 
 # What the maker's packages call its parts
 name: fr3

@@ -1,4 +1,4 @@
-# Franka Panda, as moveit_resources describes it. docs/own-arm.md explains each key.
+# Franka Panda, as moveit_resources describes it. docs/arm.md explains each key.
 
 name: panda
 urdf: package://moveit_resources_panda_description/urdf/panda.urdf

@@ -1,4 +1,4 @@
-# Universal Robots UR5e, under ur_robot_driver. docs/own-arm.md explains each key.
+# Universal Robots UR5e, under ur_robot_driver. docs/arm.md explains each key.
 
 name: ur5e
 urdf: package://ur_description/urdf/ur.urdf.xacro

@@ -73,14 +73,17 @@ def launch_files():
     return json.loads(subprocess.check_output([sys.executable, script], timeout=300))
 
 
+@cache
 def node_parameters():
     """Each with its default, if that is a plain number. Some nodes cannot be imported without a full ROS."""
-    for path in ROOT.glob("src/*/push_*/**/*.py"):
-        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+    found = []
+    for text in (path.read_text(encoding="utf-8") for path in ROOT.glob("src/*/push_*/**/*.py")):
+        for node in ast.parse(text).body if "Parameters(" in text else ():
             if isinstance(node, ast.ClassDef) and node.name.endswith("Parameters"):
                 for line in (line for line in node.body if isinstance(line, ast.AnnAssign)):
                     default = getattr(line.value.args[0], "value", None) if line.value.args else None
-                    yield line.target.id, default if isinstance(default, int | float) else None
+                    found.append((line.target.id, default if isinstance(default, int | float) else None))
+    return found
 
 
 def _push(name, *arguments):

@@ -14,11 +14,12 @@ import numpy as np
 import pytest
 import yaml
 
-from push_arm.models import model_named
+from push_arm.models import ArmModel, model_named
 from push_bench.command import SUITES
 from push_bringup.graphs.params_file import ParamsFile
 from push_core import ErrorCode, Pose2D, Push, Scene, TableState
 from push_core.data.tables import read_path, read_push_table
+from push_core.scene.equipment import Camera, Marker, Pusher, Robot, Stick
 from push_sim.cell import SimulatedCell
 from push_sim.kinect.camera import FRAME_PERIOD_S, Kinect
 from push_sim.physics import Physics
@@ -228,6 +229,12 @@ def test_every_message_service_and_action_is_documented():
     assert {f"push_msgs/{path.stem}" for path in files if path.stem not in parts} - SPANS == set()
 
 
+@pytest.mark.parametrize("section", [ArmModel, Camera, Marker, Pusher, Robot, Stick])
+def test_every_key_of_the_equipment_is_documented(section):
+    named = {word for span in SPANS for word in re.findall(r"\w+", span)}
+    assert section.model_fields.keys() - named == set()
+
+
 def test_every_launch_argument_is_documented():
     """The driver's launch file is run only by the node `franka`."""
     rows = " ".join(row["Argument"] for row in ROWS if "Argument" in row)
@@ -239,7 +246,7 @@ def test_every_launch_argument_is_documented():
 
 def test_every_node_parameter_is_documented_with_its_default():
     lines = [line for page in PAGES for line in page.path.read_text(encoding="utf-8").splitlines()]
-    parameters = list(node_parameters())
+    parameters = node_parameters()
     assert ("max_force_n", 20) in parameters
     for name, default in parameters:
         about = " ".join(line for line in lines if f"`{name}`" in line)
