@@ -37,7 +37,7 @@ ROSDEP_KEYS = {
 WITHOUT_A_KEY = {
     *("distributed", "franka_msgs", "franka_sim", "grimp", "hatchling", "lz4", "markdown_it", "mcap"),
     *("mdit_py_plugins", "pytorch_mppi", "safetensors", "tree_sitter", "tree_sitter_bash", "zstandard"),
-    "trimesh",
+    *("threadpoolctl", "trimesh"),
     *("imageio_ffmpeg", "playwright", "viser", "websockets"),
     *("gym_pusht", "gymnasium", "pyarrow"),
 }

@@ -62,3 +62,8 @@ def test_the_commands_that_only_ask_the_arm_load_neither_numba_nor_scipy():
     pytest.importorskip("push_msgs.action")
     modules = "push_core.ros.spinning, push_tools.commands.arm, push_tools.ros.arm"
     assert {"numba", "scipy"}.isdisjoint(python(f"import sys, {modules}; print(*sys.modules)").split())
+
+
+def test_the_default_model_loads_without_torch():
+    loaded = python("import sys, push_dynamics; push_dynamics.load_model('default'); print(*sys.modules)")
+    assert "torch" not in loaded.split()

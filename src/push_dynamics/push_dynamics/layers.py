@@ -3,9 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
+
+from push_dynamics.storage import Weights
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 class Standardise(nn.Module):
@@ -32,6 +37,15 @@ def perceptron(sizes: Sequence[int], activation: type[nn.Module]) -> nn.Sequenti
     """Dense layers between the sizes, with an activation after all but the last."""
     layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), activation())]
     return nn.Sequential(*layers[:-1])
+
+
+def weights_of(network: nn.Module) -> Weights:
+    return {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+
+
+def with_weights(network: Network, weights: Weights) -> Network:
+    network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+    return network
 
 
 @contextmanager

@@ -1,8 +1,5 @@
 """Models by name, from a file or from the user's code."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -39,31 +36,24 @@ def _shipped(name: str) -> Dynamics:
     return LimitSurface() if name == "limit-surface" else _from_file(_SHIPPED / f"{name}.safetensors")
 
 
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """Searching torch for garbage again and again would be a fifth of the time that it takes to load."""
-    before = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
-
-
 def _from_file(path: Path) -> Dynamics:
-    # Imported here so that a process that only talks to the service never loads torch.
-    with _seldom_collecting():
-        from push_dynamics.adaptive.model import AdaptiveModel, Corrector
+    # Imported here so that a process loads only the model that it uses. The paper's need torch.
+    from push_dynamics.storage import read_weights
+
+    card, weights = read_weights(path)
+    shapes = {name: values.shape for name, values in weights.items()}
+    if card.architecture == "adaptive":
+        from push_dynamics.adaptive.corrector import weight_shapes
+        from push_dynamics.adaptive.model import AdaptiveModel
+
+        if shapes == weight_shapes(card.version):
+            return AdaptiveModel(card, weights)
+    else:
+        from push_dynamics.layers import weights_of, with_weights
         from push_dynamics.paper.model import PaperModel
         from push_dynamics.paper.networks import PaperNetwork
-        from push_dynamics.storage import read_weights
 
-    card, tensors = read_weights(path)
-    network = Corrector(card.version) if card.architecture == "adaptive" else PaperNetwork(card.architecture)
-    try:
-        network.load_state_dict(tensors)
-    except RuntimeError:
-        raise InputError(
-            f"{path} does not hold the weights of the {card.architecture} architecture"
-        ) from None
-    return AdaptiveModel(card, network) if isinstance(network, Corrector) else PaperModel(card, network)
+        network = PaperNetwork(card.architecture)
+        if shapes == {name: values.shape for name, values in weights_of(network).items()}:
+            return PaperModel(card, with_weights(network, weights))
+    raise InputError(f"{path} does not hold the weights of the {card.architecture} architecture")

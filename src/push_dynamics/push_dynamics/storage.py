@@ -4,16 +4,18 @@ import hashlib
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 import safetensors
-import safetensors.torch
-import torch
+import safetensors.numpy
 from pydantic import BaseModel, Field
 
 from push_core import InputError
 from push_core.files.documents import parse_json, readable_up_to
+from push_core.pose import Array
 from push_dynamics.interface import MAX_HISTORY, ModelInfo, Ranges
 
 Architecture = Literal["adaptive", "gru", "no-history", "lstm"]
+Weights = dict[str, Array]
 WEIGHTS_VERSION = 2
 MAX_WEIGHTS_BYTES = 50_000_000
 _KEY = "planar-push"
@@ -30,30 +32,30 @@ class Card(BaseModel):
     tuned_offset_m: float = Field(default=0.0, allow_inf_nan=False)
     tuned_count: int = 0
 
-    def info(self, network: torch.nn.Module) -> ModelInfo:
-        digest = hashlib.sha256(safetensors.torch.save(network.state_dict())).hexdigest()
+    def info(self, weights: Weights) -> ModelInfo:
+        digest = hashlib.sha256(safetensors.numpy.save(weights)).hexdigest()
         return ModelInfo(
             architecture=self.architecture, identity=digest[:16], ranges=self.ranges, command=self.command
         )
 
 
-def save_weights(path: Path, card: Card, network: torch.nn.Module) -> None:
-    path.write_bytes(safetensors.torch.save(network.state_dict(), metadata={_KEY: card.model_dump_json()}))
+def save_weights(path: Path, card: Card, weights: Weights) -> None:
+    path.write_bytes(safetensors.numpy.save(weights, metadata={_KEY: card.model_dump_json()}))
 
 
-def read_weights(path: Path) -> tuple[Card, dict[str, torch.Tensor]]:
+def read_weights(path: Path) -> tuple[Card, Weights]:
     if path.stat().st_size > MAX_WEIGHTS_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_WEIGHTS_BYTES / 1e6:g} MB")
     try:
-        with safetensors.safe_open(path, framework="pt") as file:
-            described, tensors = (file.metadata() or {})[_KEY], safetensors.torch.load_file(path)
-    except (safetensors.SafetensorError, KeyError, OSError):
+        with safetensors.safe_open(path, framework="np") as file:
+            described, tensors = (file.metadata() or {})[_KEY], safetensors.numpy.load_file(path)
+    except (safetensors.SafetensorError, KeyError, OSError, TypeError):
         raise InputError(
             f"{path} is not a weights file from `push train` or `push tune`, or not all of one;"
             " PyTorch's own checkpoints can run code, and are never opened"
         ) from None
     card = parse_json(Card, described, str(path))
     for name, tensor in tensors.items():
-        if not tensor.double().isfinite().all():
+        if not np.isfinite(tensor).all():
             raise InputError(f"{path}: {name} holds numbers that are not finite; train the model again")
     return card, tensors

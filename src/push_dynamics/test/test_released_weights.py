@@ -9,9 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.torch
+import torch
 
 from push_core import Footprint, InputError
 from push_dynamics import History, Query, load_model
+from push_dynamics.adaptive.corrector import predict_errors
+from push_dynamics.adaptive.features import FEATURES
+from push_dynamics.adaptive.training import Corrector
+from push_dynamics.layers import with_weights
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -55,3 +60,16 @@ def test_released_weights_predict_what_they_did(release, identity, tuned_count, 
 def test_later_or_unsound_weights_are_refused(tmp_path, changes, message):
     with pytest.raises(InputError, match=rf"other\.safetensors: .*{message}"):
         load_model(weights_with(tmp_path / "other.safetensors", **changes))
+
+
+def test_the_corrector_predicts_alike_in_numpy_and_in_torch_and_as_its_layers_do():
+    weights = load_model("default").weights
+    network = with_weights(Corrector(), weights)
+    draws = np.random.default_rng(0).normal(size=(50, FEATURES)).astype(np.float32)
+    features, engaged = weights["standardise.mean"] + draws * weights["standardise.std"], np.ones((50, 1))
+    planned = predict_errors(np, weights, features, engaged)
+    with torch.no_grad():
+        trained = network(torch.from_numpy(features), torch.from_numpy(engaged))
+        layered = network.layers(torch.from_numpy(draws))
+    np.testing.assert_allclose(planned, np.array([part.numpy() for part in trained]), rtol=1e-3, atol=1e-5)
+    np.testing.assert_allclose(planned[0], 0.1 * layered[:, :3].numpy(), rtol=1e-3, atol=1e-5)

@@ -1,59 +1,21 @@
 """The default model: a limit surface fitted to the pushes so far, and a network that corrects it."""
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from threadpoolctl import ThreadpoolController
 
 from push_core.pose import Array, rotate
-from push_dynamics.adaptive.features import FEATURES, describe_pushes
-from push_dynamics.adaptive.identify import FITTED, Belief, Prior, identify
+from push_dynamics.adaptive.corrector import STD_PER_MEAN_ERROR, predict_errors
+from push_dynamics.adaptive.features import describe_pushes
+from push_dynamics.adaptive.identify import Belief, Prior, identify
 from push_dynamics.analytic import limit_surface
 from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction, Query, Ranges
-from push_dynamics.layers import Standardise, one_thread, perceptron
-from push_dynamics.storage import WEIGHTS_VERSION, Card
+from push_dynamics.storage import Card, Weights
 
-_WIDTH = 64
-_CORRECTION_PER_TRAVEL = 0.1
-_LEAST_TRAVEL = 0.05
-_STD_PER_MEAN_ERROR = 1.25
 # The misses of the first pushes all fall on lopsided objects, so the spread is calibrated for those.
 # Once an object is known, misses fall on all alike, and a share of that spread keeps them as rare.
 _UNKNOWN_PUSHES, _KNOWN_PUSHES, _KNOWN_SHARE = 3, 7, 0.6
-_FEATURE_LIMIT = 5.0
 _SIMILAR_SIZES = np.array([0.4, 1.8])  # Of the smallest and of the largest trained object.
-_FEATURES_OF_VERSION_1 = 37
-
-
-class Corrector(nn.Module):
-    """A network that predicts the limit surface's error along three axes. It also holds the prior.
-
-    `lopsided` is the prior's share of lopsided objects, and `std_per_tail` turns the predicted tail of the
-    error into a calibrated spread. Weights of version 1 have neither, and no tail but the mean error.
-    """
-
-    prior: Tensor
-    lopsided: Tensor
-    std_per_tail: Tensor
-
-    def __init__(self, version: int = WEIGHTS_VERSION) -> None:
-        super().__init__()
-        self.has_tails = has_tails = version > 1
-        self._inputs = FEATURES if has_tails else _FEATURES_OF_VERSION_1
-        self.register_buffer("prior", torch.zeros(2, FITTED, dtype=torch.float64))
-        self.register_buffer("lopsided", torch.tensor(0.0), persistent=has_tails)
-        self.register_buffer("std_per_tail", torch.tensor(_STD_PER_MEAN_ERROR), persistent=has_tails)
-        self.standardise = Standardise(self._inputs)
-        self.layers = perceptron([self._inputs, _WIDTH, _WIDTH, _WIDTH, 9 if has_tails else 6], nn.SiLU)
-
-    def forward(self, features: Tensor, engaged: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The median error, the mean distance from it and that distance's tail, each (M, 3).
-
-        `engaged` is (M, 1).
-        """
-        inputs = self.standardise(features[:, : self._inputs])
-        out = self.layers(inputs.clamp(-_FEATURE_LIMIT, _FEATURE_LIMIT))
-        spreads = _CORRECTION_PER_TRAVEL * (engaged + _LEAST_TRAVEL) * out[:, 3:].clamp(-7, 4).exp()
-        return _CORRECTION_PER_TRAVEL * engaged * out[:, :3], spreads[:, :3], spreads[:, -3:]
+_THREADS = ThreadpoolController()
 
 
 def _served(card: Card) -> Ranges:
@@ -69,12 +31,12 @@ def _served(card: Card) -> Ranges:
 class AdaptiveModel:
     """Quasi-static pushing has no scale, so an object of an untrained size is taken for a similar one."""
 
-    def __init__(self, card: Card, network: Corrector) -> None:
-        self._info = card.info(network).model_copy(update={"ranges": _served(card)})
+    def __init__(self, card: Card, weights: Weights) -> None:
+        self._info = card.info(weights).model_copy(update={"ranges": _served(card)})
         self.card = card
-        self.network = network
-        mean, std = network.prior.numpy()
-        self.prior = Prior(mean, std, float(network.lopsided), card.tuned_offset_m, card.tuned_count)
+        self.weights = weights
+        (mean, std), lopsided = weights["prior"], float(weights.get("lopsided", 0.0))
+        self.prior = Prior(mean, std, lopsided, card.tuned_offset_m, card.tuned_count)
         self._last_belief: tuple[object, Belief] | None = None
 
     def describe(self) -> ModelInfo:
@@ -93,19 +55,18 @@ class AdaptiveModel:
         features, axes = describe_pushes(
             footprint, radius_m, belief, np.zeros(len(real), int), pushes, slides, zoom
         )
-        with one_thread(), torch.inference_mode():
-            engaged = torch.from_numpy(slides.engaged[:, None].astype(np.float32))
-            outputs = self.network(torch.from_numpy(features), engaged)
-        errors, mean_errors, tails = (part.numpy() for part in outputs)
+        engaged = slides.engaged[:, None].astype(np.float32)
+        with _THREADS.limit(limits=1):  # More gain nothing here, and lose much when the other cores are busy.
+            errors, mean_errors, tails = predict_errors(np, self.weights, features, engaged)
         correction = np.einsum("mi,mij->mj", errors, axes)
         motions = slides.motions + correction
         paths = slides.along + correction[:, None] * query.shares[:, None]
 
-        typical_variances = (_STD_PER_MEAN_ERROR * mean_errors) ** 2
-        std_per_tail = float(self.network.std_per_tail)
-        if self.network.has_tails:
+        typical_variances = (STD_PER_MEAN_ERROR * mean_errors) ** 2
+        std_per_tail = STD_PER_MEAN_ERROR
+        if "std_per_tail" in self.weights:
             share = np.interp(belief.count[0], (_UNKNOWN_PUSHES, _KNOWN_PUSHES), (1.0, _KNOWN_SHARE))
-            std_per_tail *= float(share)
+            std_per_tail = float(share * self.weights["std_per_tail"])
         variances = np.maximum((std_per_tail * tails) ** 2, typical_variances)
         axes[..., :2] *= footprint.gyration_radius_m
         centroid_stds = np.sqrt(np.einsum("mi,mi->m", variances, axes[..., 0] ** 2 + axes[..., 1] ** 2))

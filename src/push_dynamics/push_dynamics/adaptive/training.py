@@ -7,16 +7,18 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from push_core.data.episodes import Episode
 from push_core.pose import Array
+from push_dynamics.adaptive.corrector import STD_PER_MEAN_ERROR, layer_sizes, predict_errors
 from push_dynamics.adaptive.features import describe_pushes
 from push_dynamics.adaptive.identify import FITTED, Prior, identify
-from push_dynamics.adaptive.model import Corrector
 from push_dynamics.analytic import limit_surface
 from push_dynamics.fitting import Settings, Splits, fit
 from push_dynamics.interface import MAX_HISTORY, History
+from push_dynamics.layers import Standardise, perceptron
+from push_dynamics.storage import WEIGHTS_VERSION
 
 _VAGUE_PRIOR = Prior(np.array([0.0, 0.0, 0.0, -1.0, 0.0, 0.0]), np.array([0.3, 0.3, 0.6, 0.8, 0.1, 0.1]), 0.5)
 _PRIOR_EPISODES = 400
@@ -28,6 +30,26 @@ _HISTORY_LENGTHS = (0, 1, 1, 2, 2, 3, 4, 7, 14)  # Most goals take only a few pu
 _TARGETS_PER_HISTORY = 8
 _VARIANTS = 3
 _DISTURBED_SHARE = 0.02
+
+
+class Corrector(nn.Module):
+    """The corrector's weights, as torch trains them."""
+
+    prior: Tensor
+    lopsided: Tensor
+    std_per_tail: Tensor
+
+    def __init__(self, version: int = WEIGHTS_VERSION) -> None:
+        super().__init__()
+        self.has_tails = has_tails = version > 1
+        self.register_buffer("prior", torch.zeros(2, FITTED, dtype=torch.float64))
+        self.register_buffer("lopsided", torch.tensor(0.0), persistent=has_tails)
+        self.register_buffer("std_per_tail", torch.tensor(STD_PER_MEAN_ERROR), persistent=has_tails)
+        self.standardise = Standardise(layer_sizes(version)[0])
+        self.layers = perceptron(layer_sizes(version), nn.SiLU)
+
+    def forward(self, features: Tensor, engaged: Tensor) -> tuple[Tensor, ...]:
+        return predict_errors(torch, self.state_dict(keep_vars=True), features, engaged)
 
 
 def train_adaptive(splits: Splits, settings: Settings) -> Corrector:

@@ -1,6 +1,5 @@
 """Adapting the default model to one object on one table."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,11 +13,12 @@ from push_core.data.episodes import Episode
 from push_core.pose import Array
 from push_dynamics.adaptive.identify import FITTED, Prior, identify
 from push_dynamics.adaptive.model import AdaptiveModel
-from push_dynamics.adaptive.training import USUAL_CENTRE, error_loss, samples_of, stacked
+from push_dynamics.adaptive.training import USUAL_CENTRE, Corrector, error_loss, samples_of, stacked
 from push_dynamics.analytic.limit_surface import CENTRE, OFFSET, STRETCH
 from push_dynamics.evaluation import one_step_errors
 from push_dynamics.fitting import Settings, fit
 from push_dynamics.interface import Dynamics, History
+from push_dynamics.layers import weights_of, with_weights
 
 GOAL_PUSHES = 4
 """About how many pushes a goal takes. Each goal starts with no history, so that is how a model is used."""
@@ -75,7 +75,10 @@ def tune(base: Dynamics, episode: Episode, seed: int) -> AdaptiveModel:
     """
     if not isinstance(base, AdaptiveModel):
         raise InputError("only models of the adaptive architecture, such as the default, can be tuned")
-    prior, network = _fitted_prior(episode, base.prior), copy.deepcopy(base.network)
+    prior, network = (
+        _fitted_prior(episode, base.prior),
+        with_weights(Corrector(base.card.version), base.weights),
+    )
     network.prior.copy_(torch.from_numpy(np.array([prior.mean, prior.std])))
     network.lopsided.fill_(prior.lopsided)
     if len(episode.rows) >= _LEAST_PUSHES_FOR_NETWORK:
@@ -99,7 +102,7 @@ def tune(base: Dynamics, episode: Episode, seed: int) -> AdaptiveModel:
         "tuned_offset_m": prior.offset_m,
         "tuned_count": prior.count,
     }
-    return AdaptiveModel(base.card.model_copy(update=changes), network)
+    return AdaptiveModel(base.card.model_copy(update=changes), weights_of(network))
 
 
 def _fitted_prior(episode: Episode, base: Prior) -> Prior:

@@ -9,7 +9,7 @@ from push_core import Footprint
 from push_core.pose import Array, rotate
 from push_core.push import stroke_lengths
 from push_dynamics.interface import ModelInfo, Prediction, Query
-from push_dynamics.layers import one_thread
+from push_dynamics.layers import one_thread, weights_of
 from push_dynamics.paper.networks import STEP_SIZE, PaperNetwork
 from push_dynamics.storage import Card
 
@@ -41,7 +41,7 @@ class PaperModel:
     """Rolls out autoregressively. It predicts no uncertainty, so `stds` scale its validation error."""
 
     def __init__(self, card: Card, network: PaperNetwork) -> None:
-        self._info = card.info(network)
+        self._info = card.info(weights_of(network))
         self._window = card.window
         self._network = network
 

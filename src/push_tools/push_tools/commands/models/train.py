@@ -33,6 +33,7 @@ def train(
     from push_dynamics.adaptive.training import train_adaptive
     from push_dynamics.evaluation import one_step_errors
     from push_dynamics.fitting import Settings, Splits, ranges_of
+    from push_dynamics.layers import weights_of
     from push_dynamics.paper.training import train_paper
     from push_dynamics.storage import Card, save_weights
 
@@ -51,9 +52,9 @@ def train(
     out.parent.mkdir(parents=True, exist_ok=True)
     card = Card(architecture=architecture, ranges=ranges_of(splits.train), command=command, window=window)
     if architecture == "adaptive":
-        save_weights(out, card, train_adaptive(splits, settings))
+        save_weights(out, card, weights_of(train_adaptive(splits, settings)))
     else:
-        save_weights(out, card, train_paper(splits, architecture, window, settings))
+        save_weights(out, card, weights_of(train_paper(splits, architecture, window, settings)))
 
     position_m, yaw_rad = (
         errors.mean() for errors in one_step_errors(load_model(out), progress(splits.test, "Test"))

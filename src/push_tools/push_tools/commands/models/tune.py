@@ -40,7 +40,7 @@ def tune(
     tuning = tune_and_score(base, [pushes], seed)
     if tuning.is_better:
         out.parent.mkdir(parents=True, exist_ok=True)
-        save_weights(out, tuning.model.card, tuning.model.network)
+        save_weights(out, tuning.model.card, tuning.model.weights)
     scores = {"before": tuning.before, "after": tuning.after}
     if as_json:
         errors = {name: {"position_error": m, "yaw_error": rad} for name, (m, rad) in scores.items()}
