@@ -24,27 +24,41 @@ _LEAST_USUAL = 0.85
 _DRIFT_SIGMAS = 3.0
 _BLOCKS = 6
 _LEVER_M = 0.1  # A bias in position goes with the turn that it means at this distance.
+_RESTLESS_POSES = 12  # So many different poses in one look are more than a rounded value's flicker.
+_HELD_S = 0.5
 _MOST_WANDER = 4 * _FINE  # Beyond this, it is the object that is taken to move.
 
 
 class OutsideSource:
     """What has been seen of a source. `scatter` is the covariance of one of its poses, as a look measured it.
 
-    `noise_density` is the covariance of a look's mean times the look's seconds.
+    `noise_density` is the covariance of a look's mean times the look's seconds. A source `is_restless` if the
+    last such look showed so much noise that no two measurements can be equal.
     `bias_m` is the standard deviation of the error that no look can show. If it is not given, a source that
     is not exact and states no covariance is taken to have that of a marker.
     """
 
     def __init__(self, bias_m: float | None = None) -> None:
-        self.is_exact = False
+        self.is_exact = self.is_restless = False
         self.scatter: Array = np.zeros((3, 3))
         self.noise_density: Array = np.zeros((3, 3))
         self._bias_m = bias_m
         self._is_stated = True
         self._drift = DriftMeter()
+        self._held: Estimate | None = None
 
     def watch(self, estimate: Estimate) -> Estimate:
-        """Take every pose, also between looks. One that states no covariance gets the measured one."""
+        """Take every pose, also between looks. One that states no covariance gets the measured one.
+
+        Raises `ValueError` for a pose that a restless source has only stamped anew.
+        """
+        if not (self._held and self._held.pose == estimate.pose):
+            self._held = estimate
+        if self.is_restless and estimate.stamp_s - self._held.stamp_s > _HELD_S:
+            raise ValueError(
+                "the source repeats one pose under new stamps; restart it, or have it publish nothing while "
+                "it does not see the object"
+            )
         self._drift.add(estimate)
         self._is_stated = bool(estimate.covariance.any())
         return (
@@ -105,6 +119,7 @@ class OutsidePoses:
         if covariance is None or not (ages_s[0] >= _LONGEST_S or (covariance.diagonal() < _FINE**2).all()):
             return None
         source.is_exact, source.scatter = False, np.cov(offsets.T)
+        source.is_restless = len(np.unique(offsets, axis=0)) >= _RESTLESS_POSES
         source.noise_density = covariance * ages_s[0]
         return _mean(estimate, offsets, covariance + source.bias(estimate))
 
