@@ -103,6 +103,19 @@ def test_an_unsafe_push_moves_nothing(push, obstacles, reason):
     assert arm.made == []
 
 
+@pytest.mark.parametrize("gap_m", [-0.002, 0.0, 0.001, -0.008])
+def test_a_tip_that_was_stopped_against_another_object_backs_away_unless_it_seems_to_be_inside(gap_m):
+    arm, other = RecordingArm(), Obstacle(box=(0.06, 0.06), height=0.05, pose=(0.2, 0.0425 + gap_m, 0))
+    if gap_m < -0.005:
+        with pytest.raises(Unplannable):
+            execute(arm, obstacles=[other])
+        assert arm.made == []
+    else:
+        assert execute(arm, obstacles=[other]).push.end == pytest.approx(PUSH.end)
+        assert arm.made[0].end == pytest.approx((0.2, -0.01, 0.025))
+        assert arm.made[0].speeds_m_s.max() <= SCENE.pusher.speed
+
+
 class YieldingArm(RecordingArm):
     """Its tip meets the box at x = -0.0725, moves it only at a lag of `lag_m`, and is forced `aside_m`."""
 

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pytest
 
-from push_arm import Stage, Track, Unplannable
+from push_arm import ArmExecutor, Stage, Track, Unplannable
 from push_arm.jointed.drive import Drive, Move
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.models import model_named
-from push_core import ErrorCode, Obstacle, Push, PushError
+from push_core import ErrorCode, Obstacle, Pose2D, Push, PushError, TableState
 from push_core.pose import pose_errors
 from push_core.waiting import Deadline
 from push_sim.arm.view import ArmKinect
@@ -87,6 +87,19 @@ def test_after_a_cancelled_push_the_tip_lets_go_and_contact_is_forbidden_again(c
 
     cell.push(Push((pose.x + 0.085, 0.0), (pose.x + 0.08, 0.0)))
     assert pose_errors(cell.world.object_pose(), pose)[0] < 0.0005
+
+
+def test_after_a_cancelled_push_another_object_can_be_pushed(cell):
+    in_stroke(cell, cell.arm.stop, after_s=0.5)
+    failure(cell.push, PUSH)
+    for _ in range(60):
+        cell.franka.step()
+    touched = (table := cell.table()).placed_object
+    table = TableState(table.object, Pose2D(-0.05, 0.16, 0.0), (touched,))
+    push = Push((-0.135, 0.16), (-0.11, 0.16))
+    ArmExecutor(cell.world.scene, cell.arm, float).execute(push, table, stay=True)
+    assert pose_errors(cell.world.object_pose(), Pose2D(*touched.pose))[0] < 0.0005
+    assert cell.franka.touches == []
 
 
 def test_the_way_round_and_the_push_are_one_trajectory_whose_links_are_judged_throughout(cell):

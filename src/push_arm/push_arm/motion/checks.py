@@ -13,7 +13,7 @@ from push_core.pose import Array, from_frame
 from push_core.push import pushes_into_frame
 
 _MIN_START_GAP_M = 0.002
-_MOST_OVERLAP_M = 0.005  # Of a tip that rests against the object, as the sensor sees the two.
+MOST_OVERLAP_M = 0.005  # Of a tip that rests against the object, as the sensor sees the two.
 _ROUNDING_M = 0.0005
 
 
@@ -24,7 +24,7 @@ def check_push(scene: Scene, push: Push, object_pose: Pose2D, is_at_tip: bool = 
     if (np.abs([push.start, push.end]) > np.array(scene.table.size) / 2 + scene.pusher.max_push).any():
         raise Unplannable("the push lies off the table")
     footprint, local = scene.object.footprint, pushes_into_frame(object_pose, push.array)
-    least_gap_m = -_MOST_OVERLAP_M if is_at_tip else _MIN_START_GAP_M
+    least_gap_m = -MOST_OVERLAP_M if is_at_tip else _MIN_START_GAP_M
     if footprint.distances(local[:2]) < scene.contact_radius_m + least_gap_m:
         raise Unplannable("the tip would come down on the object")
     engaged_m = footprint.contact_travels(local, scene.contact_radius_m)

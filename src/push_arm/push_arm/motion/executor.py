@@ -9,17 +9,27 @@ from typing import Any, Protocol
 import numpy as np
 
 from push_arm.arm import Arm, TipLimits, Unplannable
-from push_arm.motion.checks import check_arrival, check_push, check_track, check_yield, push_direction
+from push_arm.motion.checks import (
+    MOST_OVERLAP_M,
+    check_arrival,
+    check_push,
+    check_track,
+    check_yield,
+    push_direction,
+)
+from push_arm.motion.room import Block, Blocks
 from push_arm.motion.standoff import Standoff
 from push_arm.motion.stroke import Order, Steer, Stroke
 from push_arm.motion.track import Position, Stage, Track
-from push_arm.motion.ways import Ways, is_level
-from push_core import ErrorCode, Push, PushError, Scene, TableState
+from push_arm.motion.ways import TOUCHING_M, Ways, is_level
+from push_core import ErrorCode, Pose2D, Push, PushError, Scene, TableState
+from push_core.scene.things import Prism
 
 _ARRIVED_M, _NEAR_M = 0.00035, 0.00075
 """How short the last push may end, and how short one that others will follow."""
 _AT_TIP_M = 0.001
 _LET_GO_M = 0.0015
+_BACK_AWAY_M = 0.01
 _LEAST_STEP_M = 0.0015
 """A heavy object does not move until the lag has built up, which smaller steps would take too long to do."""
 
@@ -71,7 +81,8 @@ class Executor(Protocol):
 
         With `stay` the tip is left against the object, unless the arm would hide it there. A push that
         starts at the tip needs no way, so one of no length just lets go. An arm that can be steered
-        goes on with the pushes that `steer` gives.
+        goes on with the pushes that `steer` gives. A tip that rests against an obstacle backs away from it
+        first, even if the push is then refused.
         """
 
     def tip(self) -> Position | None:
@@ -132,6 +143,9 @@ class ArmExecutor:
             _Motion(scene, table, arm, monitor, self._clock),
             Standoff(scene, table, push, stay),
         )
+
+        if not is_at_tip:
+            tip = motion.let_go_of_others()
 
         # A push that goes on may be under load already, and the last one must be exact.
         lead_m = self._usual_lag_m if stay and not is_at_tip else 0.0
@@ -207,6 +221,24 @@ class _Motion:
 
     def line(self, start: Position, end: Position) -> Track:
         return Track.line(start, end, self.scene.pusher.speed, self.scene.pusher.acceleration, Stage.PUSH)
+
+    def let_go_of_others(self) -> Position:
+        """Back away from an obstacle that the tip rests against, and give where the tip then is.
+
+        A stop in mid-push leaves it so against one of several objects, which is an obstacle to the next push.
+        """
+        tip, table, pusher = self.arm.tip(), self.table, self.scene.pusher
+        for other in table.obstacles:
+            gap_m = Blocks([block := Block.of(other)], pusher).gaps(np.array([tip]))[0]
+            if tip[2] < other.height and -MOST_OVERLAP_M < gap_m < TOUCHING_M:
+                end = tip + _BACK_AWAY_M * block.outward(np.array(tip))
+                track = Track.line(tip, end, pusher.speed, pusher.acceleration, Stage.RELEASE)
+                rest = (table.placed_object, *(each for each in table.obstacles if each is not other))
+                touching = TableState(Prism.of(other.footprint, other.height), Pose2D(*other.pose), rest)
+                with suppress(Unplannable):
+                    self.run(*replace(self, table=touching).plan([track])[0])
+                return self.arm.tip()
+        return tip
 
     def plan(self, tracks: list[Track]) -> list[tuple[Track, Any]]:
         for track in tracks:
