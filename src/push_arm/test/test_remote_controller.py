@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from push_arm.jointed.stalls import OwnStalls
 from push_arm.jointed.trajectory import Trajectory
 from push_core.waiting import wait_until
 
@@ -56,7 +57,7 @@ def link(namespace):
     states, client = theirs.create_publisher(JointState, "joints", 10), ActionClient(ours, Home, "follow")
     link.state = state
     link.controller = RemoteController(
-        ours, client, lambda trajectory: Home.Goal(), ["a"], "joints", DEADLINE_S
+        ours, client, lambda trajectory: Home.Goal(), ["a"], "joints", OwnStalls(DEADLINE_S)
     )
     closing, threads = threading.Event(), []
 

@@ -10,6 +10,7 @@ from std_srvs.srv import SetBool
 from push_arm.franka.ros.node import DRIVER_STATUS, ENGAGE
 from push_arm.franka.session import DriverError, Problems
 from push_arm.jointed.ros.watchdog import NEWEST
+from push_arm.jointed.stalls import OwnStalls
 from push_core.ros.diagnostics import ERROR, OK, Health
 from push_core.ros.services import ask
 from push_core.waiting import Silence, remedy_for_silence, wait_until
@@ -22,11 +23,11 @@ _SEARCH_S = 20.0
 class DriverLink:
     """`on_loss` hears the cause whenever the controller has lost the arm, be it moving or not."""
 
-    def __init__(self, node: Node, silence_s: float, on_loss: Callable[[str], None]) -> None:
+    def __init__(self, node: Node, stalls: OwnStalls, on_loss: Callable[[str], None]) -> None:
         self._on_loss = on_loss
         self._was_held = self._has_engaged = False
         self._node = node
-        self._silence_s = silence_s
+        self._stalls = stalls
         self._problems, self._silence = Problems(), Silence()
         self._closing = False
         self._release: Future | None = None
@@ -34,9 +35,10 @@ class DriverLink:
         node.create_subscription(DriverStatus, DRIVER_STATUS, self._keep, NEWEST)
 
     def problems(self) -> Problems:
-        if self._silence.age_s > self._silence_s:
+        if self._silence.age_s > self._stalls.limit_s:
             remedy = remedy_for_silence("start real.launch.py")
-            return Problems(f"the node `franka` is silent, so no force limit is watched; {remedy}")
+            complaint = f"the node `franka` is silent, so no force limit is watched; {remedy}"
+            return Problems(self._stalls.blame(self._silence, complaint))
         return self._problems
 
     def health(self) -> dict[str, Health]:

@@ -16,6 +16,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from push_arm.jointed.ros.conversions import angles_from, trajectory_message
 from push_arm.jointed.ros.watchdog import ARM_HEARTBEAT, NEWEST, SHORTEST_PERIOD_S, WATCHDOG_HEARTBEAT
+from push_arm.jointed.stalls import OwnStalls
 from push_arm.jointed.trajectory import Trajectory
 from push_arm.topics import COMMANDED_TRAJECTORY, TARE_FORCE
 from push_core.pose import Array
@@ -65,7 +66,7 @@ class RemoteMotion:
 
 
 class RemoteController:
-    """`client` is of `FollowJointTrajectory`, and `goal` its `Goal`. Any silence may last `silence_s`.
+    """`client` is of `FollowJointTrajectory`, and `goal` its `Goal`. `stalls` limits each silence.
 
     `objection` gives the robot's own reason not to move, if it has one.
     """
@@ -77,7 +78,7 @@ class RemoteController:
         goal: Any,
         names: Sequence[str],
         topic: str,
-        silence_s: float,
+        stalls: OwnStalls,
         objection: Callable[[], str] = str,
     ) -> None:
         self._objection = objection
@@ -85,7 +86,7 @@ class RemoteController:
         self._client = client
         self._goal = goal
         self._names = names
-        self._silence_s = silence_s
+        self._stalls = stalls
         self._angles = np.full(len(names), math.nan)
         self._stamp = None
         self._measured = threading.Condition()
@@ -99,13 +100,14 @@ class RemoteController:
     def problem(self) -> str | None:
         if objection := self._objection():
             return objection
-        if self._joint_silence.age_s > self._silence_s:
-            return f"no angles of {self._names[0]} and the rest come on {self._states.topic_name}"
+        if self._joint_silence.age_s > self._stalls.limit_s:
+            complaint = f"no angles of {self._names[0]} and the rest come on {self._states.topic_name}"
+            return self._stalls.blame(self._joint_silence, complaint)
         if not self._client.server_is_ready():
             return "nothing serves the action that the parameter `controller` names"
-        if self._watchdog_silence.age_s > self._silence_s:
+        if self._watchdog_silence.age_s > self._stalls.limit_s:
             remedy = remedy_for_silence("see that it runs and finds the controller")
-            return f"the watchdog is silent; {remedy}"
+            return self._stalls.blame(self._watchdog_silence, f"the watchdog is silent; {remedy}")
         return None
 
     def joints(self) -> Array:
@@ -113,7 +115,7 @@ class RemoteController:
 
     def await_joints(self) -> bool:
         with self._measured:
-            return self._measured.wait(self._silence_s)
+            return self._measured.wait(self._stalls.limit_s)
 
     def send(self, trajectory: Trajectory) -> RemoteMotion:
         message = trajectory_message(self._names, trajectory)

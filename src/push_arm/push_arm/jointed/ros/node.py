@@ -25,6 +25,7 @@ from push_arm.jointed.ros.force_watch import ForceWatch
 from push_arm.jointed.ros.parameters import ArmParameters
 from push_arm.jointed.ros.positioning import PositioningServers
 from push_arm.jointed.ros.sight import TrackerSight
+from push_arm.jointed.stalls import OwnStalls
 from push_arm.ros.server import ExecutePushServer
 from push_arm.topics import TIP
 from push_core import ErrorCode, InputError, PushError, Scene
@@ -51,11 +52,11 @@ class ArmNode(PushNode[ArmParameters]):
         if len(settings.home) != len(chain.names):
             raise InputError(f"home has {len(settings.home)} angles; give one for each of {chain.names}")
         client = ActionClient(self, action, settings.controller)
-        silence_s = settings.silence_timeout_s
-        self._driver = DriverLink(self, silence_s, self._note_loss) if settings.use_driver else None
-        self._force = ForceWatch(self, settings) if settings.wrench else None
+        self._stalls = stalls = OwnStalls(settings.silence_timeout_s)
+        self._driver = DriverLink(self, stalls, self._note_loss) if settings.use_driver else None
+        self._force = ForceWatch(self, settings, stalls) if settings.wrench else None
         self._controller = RemoteController(
-            self, client, action.Goal, chain.names, settings.joint_states, silence_s, self._objection
+            self, client, action.Goal, chain.names, settings.joint_states, stalls, self._objection
         )
         limits = TipLimits(**{each.name: getattr(settings, each.name) for each in fields(TipLimits)})
         self._drive = Drive(chain, self._controller, settings.controller_timeout_s, limits)
@@ -86,6 +87,7 @@ class ArmNode(PushNode[ArmParameters]):
         return self._driver.wind_down(is_at_rest) if self._driver else is_at_rest
 
     def _publish_tip(self) -> None:
+        self._stalls.note_running()
         if not self._controller.problem():
             self._tips.publish(
                 PointStamped(header=header_message(self.now_s()), point=point_message(self._arm.tip()))
