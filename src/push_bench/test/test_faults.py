@@ -10,20 +10,21 @@ import pytest
 from push_bench.faults import soak, suite
 from push_bench.faults.case import Breach, Kind, Onset, run_fault
 from push_bench.faults.kinds import KINDS
+from push_bench.faults.poses import Setup
+from push_bench.faults.servo import ServoCell
 from push_bringup.graphs.simulated import PATIENT_SERVER, SimulatedGraph
 from push_controller import Event, Phase, PoseGoal
 from push_controller.execution.event_fields import event_fields
 from push_recording.bags.messages import EVENTS, TOPICS, build, decode, encode
 from push_recording.bags.storage import Bag
 from push_recording.bags.writer import BagWriter
+from push_sim.world import World
 
 # A busy machine must not look like a fault, so the sample holds none that only a time-out reveals.
 SAMPLE = {
-    "three frames in four lost": Onset.BEFORE,
-    "frames 1 s late": Onset.LOOK,
-    "clock set back": Onset.BEFORE,
-    "model returns NaN": Onset.BEFORE,
-    "push_server restarted": Onset.APPROACH,
+    "camera: clock set back": Onset.BEFORE,
+    "camera: model returns NaN": Onset.BEFORE,
+    "camera: push_server restarted": Onset.APPROACH,
 }
 
 
@@ -33,29 +34,36 @@ def graph(namespace, tmp_path):
     from push_bench.faults.ros.graph import running_graph
 
     # The bounds on stopping are in simulated time, of which little passes while a busy machine reacts.
-    with running_graph(
-        tmp_path / "log", SimulatedGraph(speed=0.05, overrides={"push_server": PATIENT_SERVER})
-    ) as graph:
+    table = SimulatedGraph(speed=0.05, overrides={"push_server": PATIENT_SERVER})
+    with running_graph(tmp_path / "log", Setup.CAMERA.scene, table) as graph:
         yield graph
 
 
-def test_a_sample_of_faults_passes_and_a_graph_that_misbehaves_does_not(graph):
-    kinds = [replace(kind, moments=(SAMPLE[kind.name],)) for kind in KINDS if kind.name in SAMPLE]
-    outcomes = [run_fault(graph, kind, number) for number, kind in enumerate(kinds)]
-    assert {each.kind: each.breaches for each in outcomes} == {name: {} for name in SAMPLE}
-    assert "not finite" in {each.kind: each.message for each in outcomes}["model returns NaN"]
+def test_a_sample_of_faults_on_a_graph_passes(graph):
+    kinds = [replace(kind, moments=(SAMPLE[kind.name],), turn_rad=0) for kind in KINDS if kind.name in SAMPLE]
+    outcomes = {kind.name: run_fault(graph, kind, number) for number, kind in enumerate(kinds)}
+    assert {name: each.breaches for name, each in outcomes.items()} == {name: {} for name in SAMPLE}
+    assert "not finite" in outcomes["camera: model returns NaN"].message
+
+
+def test_every_fault_in_a_steered_stroke_passes_and_a_cell_that_misbehaves_does_not(tmp_path):
+    bench = suite.Bench(tmp_path / "log", SimulatedGraph())
+    outcomes = [bench.run(number) for number, kind in enumerate(KINDS) if kind.setup is Setup.POLICY]
+    assert {each.kind: each.breaches for each in outcomes if each.breaches} == {}
 
     @contextmanager
     def misbehave(case):
-        case.target = case.target._replace(x=case.target.x + 0.01)
+        case.targets["object"] = target = case.targets["object"]._replace(x=case.targets["object"].x + 0.01)
         yield
-        graph.await_end(graph.send(PoseGoal(case.target)))
+        case.cell.await_end(case.cell.send({"object": PoseGoal(target)}))
 
-    outcome = run_fault(graph, Kind("sabotage", misbehave, (Onset.BEFORE,), ("NO_PROGRESS",)), 0)
+    with World(Setup.POLICY.scene) as world:
+        sabotage = Kind("sabotage", misbehave, (Onset.BEFORE,), ("NO_PROGRESS",))
+        outcome = run_fault(ServoCell(world, 0), sabotage, 0)
     assert outcome.breaches.keys() == {Breach.WRONG_CODE, Breach.FALSE_SUCCESS, Breach.MOTION}
     totals, by_kind, breaches = suite.report_of([*outcomes, outcome]).sections
-    assert (totals.rows[0]["faults"], totals.rows[0]["false success"]) == (len(SAMPLE) + 1, 1)
-    assert (len(by_kind.rows), len(breaches.rows)) == (len(SAMPLE), 3)
+    assert (totals.rows[0]["faults"], totals.rows[0]["false success"]) == (len(outcomes) + 1, 1)
+    assert (len(by_kind.rows), len(breaches.rows)) == (len(outcomes), 3)
 
 
 def test_the_soaks_report_names_each_failure_and_samples_the_memory():

@@ -1,37 +1,85 @@
-"""Seeded places and targets, well inside the example's working region."""
+"""The tables of the fault suite, and seeded places and targets well inside their working regions."""
 
 import math
+from collections.abc import Callable, Mapping
+from enum import StrEnum
 
 import numpy as np
 
 from push_arm.arm import Position
-from push_core import Pose2D, Scene
-from push_core.pose import into_frame
+from push_core import Obstacle, Pose2D, Scene
+from push_core.pose import into_frame, wrap
 
-NEAR_M = (0.02, 0.05)
+NEAR_M, ANYWHERE_M = (0.02, 0.05), (0.0, math.inf)
 FAR_M = (0.12, 0.14)
 """Farther than one push goes."""
-_AREA_M = np.array([0.2, 0.11])
-_MAX_YAW_RAD = 0.6  # A tracker that is restarted takes the smallest yaw that looks the same.
-_TURN_RAD = 0.25
-_TIP_GAP_M = 0.015
+NEAR_OR_FAR_M = (NEAR_M[0], FAR_M[1])
+SLIGHTLY_RAD = 0.25
+MARKER_TOPIC = "marker_pose"
+_AHEAD_M = 0.25
+_AREA_M, _LANE_M = (0.2, 0.11), (0.03, 0.11)
+_DRAWS = 1000
+_GAP_M = 0.015
 
 
-def pose_near(start: Pose2D, distances_m: tuple[float, float], rng: np.random.Generator) -> Pose2D:
-    """A pose that far from `start`, or from the nearest place in the area, and slightly turned."""
-    centre = np.clip(start[:2], -_AREA_M, _AREA_M)
-    yaw = np.clip(start.yaw + rng.uniform(-_TURN_RAD, _TURN_RAD), -_MAX_YAW_RAD, _MAX_YAW_RAD)
-    while True:
-        heading = rng.uniform(0, math.tau)
-        place = centre + rng.uniform(*distances_m) * np.array([math.cos(heading), math.sin(heading)])
-        if (np.abs(place) <= _AREA_M).all():
-            return Pose2D.of([*place, yaw])
+class Setup(StrEnum):
+    """What a fault strikes."""
+
+    CAMERA = "camera"
+    MARKER = "marker"
+    SEVERAL = "several objects"
+    POLICY = "PushPolicy"
+
+    @property
+    def scene(self) -> Scene:
+        """Of several objects two look alike, and the first is the one that the simulator can remove."""
+        scene = Scene.example()
+        if self is Setup.MARKER:
+            on_top = (0.0, 0.0, scene.object.height)
+            return scene.replace(camera=None, marker={"topic": MARKER_TOPIC, "position": on_top})
+        if self is Setup.SEVERAL:
+            box, lid = {"box": (0.12, 0.1), "height": 0.07}, {"disc": 0.05, "height": 0.05, "pose": (0, 0, 0)}
+            boxes = {"left": box | {"pose": (-0.24, 0, 0)}, "right": box | {"pose": (0.24, 0, 0)}}
+            return scene.replace(objects={"lid": lid, **boxes})
+        return scene
 
 
-def free_pose_near(scene: Scene, start: Pose2D, tip: Position, rng: np.random.Generator) -> Pose2D:
-    """Where a hand could put the object down without touching the tip."""
-    while True:
-        pose = pose_near(start, (NEAR_M[0], FAR_M[1]), rng)
-        gap_m = scene.object.footprint.distances(into_frame(pose, np.array(tip[:2]))) - scene.pusher.radius
-        if gap_m > _TIP_GAP_M:
-            return pose
+def pose_near(
+    scene: Scene,
+    name: str,
+    start: Pose2D,
+    distances_m: tuple[float, float],
+    turn_rad: float,
+    rng: np.random.Generator,
+    fits: Callable[[Pose2D], bool] = lambda pose: True,
+) -> Pose2D:
+    """A pose that `fits`, as nearly that far from `start` as can be. Each of several objects has a lane."""
+    middle_m, half_m = (scene.stated_poses[name].x, _LANE_M) if scene.objects else (0.0, _AREA_M)
+    places = rng.uniform(-1, 1, (_DRAWS, 2)) * half_m + (middle_m, 0.0)
+    yaw, away_m = wrap(start.yaw + rng.uniform(-turn_rad, turn_rad)), np.hypot(*(places - start[:2]).T)
+    misfits_m = np.abs(away_m - np.clip(away_m, *distances_m))
+    poses = (Pose2D.of([*place, yaw]) for place in places[misfits_m.argsort(kind="stable")])
+    if (pose := next(filter(fits, poses), None)) is None:
+        raise TimeoutError(f"no room has come free for {name}")
+    return pose
+
+
+def ahead_of(start: Pose2D) -> Pose2D:
+    """Across the table's middle and square to a side of the box, so that long pushes join each other."""
+    heading = float(wrap(4 * start.yaw)) / 4 + math.pi * (start.x > 0)
+    return Pose2D(start.x + _AHEAD_M * math.cos(heading), start.y + _AHEAD_M * math.sin(heading), start.yaw)
+
+
+def has_room_ahead(start: Pose2D) -> bool:
+    return bool((np.abs(ahead_of(start)[:2]) <= _AREA_M).all())
+
+
+def is_free(scene: Scene, name: str, poses: Mapping[str, Pose2D], tip: Position, pose: Pose2D) -> bool:
+    """Whether a hand could put an object down there, clear of the tip and of the others."""
+    alone = scene.focus(name, poses)
+    tip_gap_m = alone.object.footprint.distances(into_frame(pose, np.array(tip[:2]))) - scene.pusher.radius
+    return tip_gap_m > _GAP_M and all(gap_m(alone, pose, each) > _GAP_M for each in alone.obstacles)
+
+
+def gap_m(scene: Scene, pose: Pose2D, thing: Obstacle) -> float:
+    return scene.object.footprint.placed(pose).distance(thing.footprint.placed(thing.pose))

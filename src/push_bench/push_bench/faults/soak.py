@@ -1,5 +1,6 @@
 """`push bench soak`: goal after goal on the graph of `push up`, with each node's memory."""
 
+import math
 import os
 import resource
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from push_bench.faults.case import miss_of
-from push_bench.faults.poses import FAR_M, NEAR_M, pose_near
+from push_bench.faults.poses import NEAR_OR_FAR_M, pose_near
 from push_bench.report import Options, Report, Section
 from push_bringup.graphs.simulated import SimulatedGraph
 from push_bringup.supervisor import Supervisor
@@ -20,7 +21,7 @@ from push_core.ros.domains import private_graph
 from push_tools import ros_setup
 from push_tools.output import notes, progress
 
-_GOALS = 1000
+_GOALS = 2000
 _WAIT_S = 15.0
 _TENTHS = 10
 
@@ -55,13 +56,13 @@ def soak(options: Options) -> Report:
         try:
             client.await_graph()
             for _ in progress(range(count), "goals"):
-                target = pose_near(truth.pose, (NEAR_M[0], FAR_M[1]), rng)
-                done = client.send(PoseGoal(target), None, lambda _: None, _WAIT_S)
+                goal = PoseGoal(pose_near(scene, "object", truth.pose, NEAR_OR_FAR_M, math.pi, rng))
+                done = client.send(goal, None, lambda _: None, _WAIT_S)
                 if client.was_interrupted:
                     break
                 if not done.reached:
                     failure = f"{done.error_code.name}: {done.error_msg}"
-                elif failure := miss_of(truth.pose_now, scene, target):
+                elif failure := miss_of(truth.pose_now, scene, goal):
                     failure = f"a false success: {failure}"
                 memory_mb = {name: _resident_mb(process.pid) for name, process in graph.processes.items()}
                 served.append(Served(done.pushes, failure, memory_mb))

@@ -1,74 +1,108 @@
-"""What a relay between the camera and the tracker can do to the images, which are in CDR."""
+"""What can be done to a sensor's frames on their way, be they images or poses."""
 
 import itertools
-import struct
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from push_recording.bags.messages import stamp_of
+import numpy as np
+from numpy.typing import ArrayLike
 
-_STAMP, _STAMP_AT = struct.Struct("<iI"), 4
-
-Tamper = Callable[[bytes], Sequence[bytes]]
-"""The images to pass on when one comes."""
-Tampering = Callable[[Sequence[bytes]], Tamper]
-"""Begins to tamper, given the latest images that were passed on."""
+_KEPT_FRAMES = 30
 
 
-def restamped(image: bytes, stamp_s: float) -> bytes:
-    stamp = _STAMP.pack(*divmod(round(stamp_s * 1e9), 10**9))
-    return image[:_STAMP_AT] + stamp + image[_STAMP_AT + _STAMP.size :]
+class Frame(NamedTuple):
+    """`data` is an image as its message's bytes, or a pose as an array of x, y, z and yaw."""
+
+    stamp_s: float
+    data: Any
+    frame_id: str = "table"
 
 
-def untouched(image: bytes) -> Sequence[bytes]:
-    return [image]
+Tamper = Callable[[Frame], Sequence[Frame]]
+"""The frames to pass on when one comes."""
+Tampering = Callable[[Sequence[Frame]], Tamper]
+"""Begins to tamper, given the latest frames that were passed on."""
 
 
-def lose_all(_: Sequence[bytes]) -> Tamper:
-    return lambda image: []
+class Feed:
+    def __init__(self) -> None:
+        self._past: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
+        self._tamper: Tamper | None = None
+
+    @contextmanager
+    def tampering(self, tampering: Tampering) -> Iterator[None]:
+        self._tamper = tampering(self._past.copy())
+        try:
+            yield
+        finally:
+            self._tamper = None
+
+    def pass_on(self, frame: Frame) -> Sequence[Frame]:
+        self._past.append(frame)
+        return tamper(frame) if (tamper := self._tamper) else [frame]
 
 
-def lose_three_in_four(_: Sequence[bytes]) -> Tamper:
+def lose_all(_: Sequence[Frame]) -> Tamper:
+    return lambda frame: []
+
+
+def lose_three_in_four(_: Sequence[Frame]) -> Tamper:
     copies = itertools.cycle([0, 0, 0, 1])
-    return lambda image: [image] * next(copies)
+    return lambda frame: [frame] * next(copies)
 
 
-def delay(delay_s: float, _: Sequence[bytes]) -> Tamper:
-    held: deque[bytes] = deque()
+def delay(delay_s: float, _: Sequence[Frame]) -> Tamper:
+    held: deque[Frame] = deque()
 
-    def tamper(image: bytes) -> Sequence[bytes]:
-        held.append(image)
-        due = sum(stamp_of(each) <= stamp_of(image) - delay_s for each in held)
+    def tamper(frame: Frame) -> Sequence[Frame]:
+        held.append(frame)
+        due = sum(each.stamp_s <= frame.stamp_s - delay_s for each in held)
         return [held.popleft() for _ in range(due)]
 
     return tamper
 
 
-def double(_: Sequence[bytes]) -> Tamper:
-    return lambda image: [image, image]
+def double(_: Sequence[Frame]) -> Tamper:
+    return lambda frame: [frame, frame]
 
 
-def repeat_one(past: Sequence[bytes]) -> Tamper:
-    return lambda image: [past[-1]]
+def repeat_one(past: Sequence[Frame]) -> Tamper:
+    return lambda frame: [past[-1]]
 
 
-def restamp_one(past: Sequence[bytes]) -> Tamper:
-    return lambda image: [restamped(past[-1], stamp_of(image))]
+def restamp_one(past: Sequence[Frame]) -> Tamper:
+    return lambda frame: [frame._replace(data=past[-1].data)]
 
 
-def replay(past: Sequence[bytes]) -> Tamper:
+def replay(past: Sequence[Frame]) -> Tamper:
     loop = itertools.cycle(past)
-    return lambda image: [next(loop)]
+    return lambda frame: [next(loop)]
 
 
-def mix_in_old(past: Sequence[bytes]) -> Tamper:
+def mix_in_old(past: Sequence[Frame]) -> Tamper:
     loop, is_old = itertools.cycle(past), itertools.cycle([True, False, False])
-    return lambda image: [next(loop) if next(is_old) else image]
+    return lambda frame: [next(loop) if next(is_old) else frame]
 
 
-def restart_clock(past: Sequence[bytes]) -> Tamper:
-    return advance_clock(-stamp_of(past[0]), past)
+def restart_clock(past: Sequence[Frame]) -> Tamper:
+    return advance_clock(-past[0].stamp_s, past)
 
 
-def advance_clock(by_s: float, _: Sequence[bytes]) -> Tamper:
-    return lambda image: [restamped(image, stamp_of(image) + by_s)]
+def advance_clock(by_s: float, _: Sequence[Frame]) -> Tamper:
+    return lambda frame: [frame._replace(stamp_s=frame.stamp_s + by_s)]
+
+
+def rename_frame(_: Sequence[Frame]) -> Tamper:
+    return lambda frame: [frame._replace(frame_id="elsewhere")]
+
+
+def scale_pose(factors: ArrayLike, _: Sequence[Frame]) -> Tamper:
+    return lambda frame: [frame._replace(data=frame.data * factors)]
+
+
+def offset_poses(offsets: ArrayLike, _: Sequence[Frame]) -> Tamper:
+    """Add the next of (N, 4) offsets to each pose, and begin again after the last."""
+    loop = itertools.cycle(np.asarray(offsets))
+    return lambda frame: [frame._replace(data=frame.data + next(loop))]

@@ -1,44 +1,56 @@
-"""What the fault benchmark puts into a graph: a relay for the images, and a model that is broken."""
+"""What the fault benchmark puts into a graph: a relay for images, a marker's source and a broken model."""
 
 import math
-from collections import deque
-from collections.abc import Iterator
+import struct
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from push_msgs.srv import DescribeModel, Rollout
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from push_bench.faults.tampering import Tamper, Tampering, untouched
+from push_bench.faults.poses import MARKER_TOPIC
+from push_bench.faults.tampering import Feed, Frame
+from push_core import Pose2D
 from push_core.ros.actions import defer
+from push_core.ros.conversions import header_message, pose_message
 from push_dynamics import Prediction, load_model
 from push_dynamics.ros.conversions import prediction_message, query_from
-from push_recording.bags.messages import FRAMES
+from push_recording.bags.messages import FRAMES, stamp_of
 
 RELAYED = "relayed/image_raw"
-_KEPT_IMAGES = 30
+_STAMP, _STAMP_AT = struct.Struct("<iI"), 4
+_MARKER_NOISE = (0.0003, 0.0003, 0.0003, 0.0015)
 
 
-class Relay:
-    def __init__(self, node: Node) -> None:
-        self._past: deque[bytes] = deque(maxlen=_KEPT_IMAGES)
-        self._tamper: Tamper = untouched
-        self._images = node.create_publisher(Image, RELAYED, 2)
-        node.create_subscription(Image, FRAMES, self._pass_on, 2, raw=True)
+def relay_images(node: Node, feed: Feed) -> None:
+    images = node.create_publisher(Image, RELAYED, 2)
 
-    @contextmanager
-    def tampering(self, tampering: Tampering) -> Iterator[None]:
-        self._tamper = tampering(self._past.copy())
-        try:
-            yield
-        finally:
-            self._tamper = untouched
+    def pass_on(image: bytes) -> None:
+        for stamp_s, data, _ in feed.pass_on(Frame(stamp_of(image), image)):
+            if stamp_s != stamp_of(data):
+                stamp = _STAMP.pack(*divmod(round(stamp_s * 1e9), 10**9))
+                images.publish(data[:_STAMP_AT] + stamp + data[_STAMP_AT + _STAMP.size :])
+            else:
+                images.publish(data)
 
-    def _pass_on(self, image: bytes) -> None:
-        self._past.append(image)
-        for each in self._tamper(image):
-            self._images.publish(each)
+    node.create_subscription(Image, FRAMES, pass_on, 2, raw=True)
+
+
+def marker_source(node: Node, feed: Feed, height_m: float) -> Callable[[Pose2D, float], None]:
+    """Gives what publishes a true pose and its stamp as a marker's, with noise that it does not state."""
+    poses, rng = node.create_publisher(PoseStamped, MARKER_TOPIC, 10), np.random.default_rng(0)
+
+    def measure(true: Pose2D, stamp_s: float) -> None:
+        for frame in feed.pass_on(Frame(stamp_s, rng.normal(np.insert(true, 2, height_m), _MARKER_NOISE))):
+            x, y, z, yaw = frame.data.tolist()
+            pose = pose_message(Pose2D(x, y, yaw))
+            pose.position.z = z
+            poses.publish(PoseStamped(header=header_message(frame.stamp_s, frame.frame_id), pose=pose))
+
+    return measure
 
 
 @contextmanager
