@@ -184,7 +184,7 @@ def _set_table(case: FaultCase[Cell], kind: Kind, boxes: list[str]) -> None:
         is_free = partial(poses.is_free, cell.scene, name, cell.poses, cell.tip)
 
         def fits(pose: Pose2D) -> bool:
-            return (not is_straight or poses.has_room_ahead(pose)) and is_free(pose)  # noqa: B023
+            return (not is_straight or poses.has_room_ahead(pose, cell.tip)) and is_free(pose)  # noqa: B023
 
         start = poses.pose_near(cell.scene, name, Pose2D(0, 0, 0), ANYWHERE_M, kind.turn_rad, case.rng, fits)
         while abs(turn_rad := float(wrap(start.yaw - cell.poses[name].yaw))) > _HAND_TURN_RAD:

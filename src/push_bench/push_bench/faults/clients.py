@@ -3,6 +3,7 @@
 import math
 import signal
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from push_bench.faults.case import Breach, FaultCase
 from push_bench.faults.cell import Cell, SentGoal
 from push_bench.faults.injections import GraphCase
 from push_bench.faults.poses import FAR_M, SLIGHTLY_RAD, gap_m
+from push_bringup.graphs.nodes import EXIT_S
 from push_controller import PoseGoal
 from push_core import ErrorCode, Obstacle, Pose2D
 from push_core.processes import Child
@@ -108,13 +110,16 @@ def repeated_goal(case: GraphCase) -> Iterator[None]:
 @contextmanager
 def second_graph(case: GraphCase) -> Iterator[None]:
     push = [sys.executable, "-c", "from push_tools.cli import main; main()"]
-    with case.cell.processes.log.open("a") as log:
+    with tempfile.TemporaryFile("w+") as log:
         second = Child([*push, "up", "--namespace", case.cell.namespace], log=log)
-    try:
-        yield
-        case.cell.until(second.has_exited, "the second graph's refusal")
-    finally:
-        second.stop(_REPEAT_S)
+        try:
+            yield
+            case.cell.until(second.has_exited, "the second graph's refusal")
+        finally:
+            second.stop(EXIT_S)
+        log.seek(0)
+        if "already running" not in (said := log.read()):
+            case.note(Breach.OTHER, f"the second graph said: {said}")
 
 
 @contextmanager

@@ -153,7 +153,9 @@ def camera_moved(case: GraphCase) -> Iterator[None]:
     ][case.rng.integers(2)]
     graph.processes.stop("tracker")
     graph.start("tracker", graph.scene.replace(camera=dict(camera) | change))
-    graph.await_sight()
+    graph.await_frames(1)
+    last = graph.statuses[case.name]
+    graph.until(lambda: graph.statuses[case.name] is not last, "the tracker's first word")
     yield
     graph.processes.stop("tracker")
     graph.start("tracker")

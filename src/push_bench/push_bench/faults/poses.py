@@ -19,7 +19,7 @@ MARKER_TOPIC = "marker_pose"
 _AHEAD_M = 0.25
 _AREA_M, _LANE_M = (0.2, 0.11), (0.03, 0.11)
 _DRAWS = 1000
-_GAP_M = 0.015
+_GAP_M, _CAN_ROOM_M = 0.015, 0.06
 
 
 class Setup(StrEnum):
@@ -70,8 +70,10 @@ def ahead_of(start: Pose2D) -> Pose2D:
     return Pose2D(start.x + _AHEAD_M * math.cos(heading), start.y + _AHEAD_M * math.sin(heading), start.yaw)
 
 
-def has_room_ahead(start: Pose2D) -> bool:
-    return bool((np.abs(ahead_of(start)[:2]) <= _AREA_M).all())
+def has_room_ahead(start: Pose2D, tip: Position) -> bool:
+    """Whether that place is in the area, and a can could stand halfway to it."""
+    end = np.array(ahead_of(start)[:2])
+    return bool((np.abs(end) <= _AREA_M).all()) and math.dist((end + start[:2]) / 2, tip[:2]) > _CAN_ROOM_M
 
 
 def is_free(scene: Scene, name: str, poses: Mapping[str, Pose2D], tip: Position, pose: Pose2D) -> bool:

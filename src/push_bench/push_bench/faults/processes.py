@@ -25,13 +25,13 @@ class Processes:
         self._context.set_forkserver_preload(["push_bench.faults.ros.preloaded"])
         self.clock_offset = self._context.RawValue("d", 0.0)
         self._namespace = namespace
-        self.log = log
+        self._log = log
         self._running: dict[str, BaseProcess] = {}
         os.environ.update(node_environment())
 
     def start(self, node: NodeSpec, remappings: Sequence[str] = ()) -> None:
         words = node.ros_arguments(self._namespace) + [word for each in remappings for word in ("-r", each)]
-        setting = (node, words, dict(os.environ), self.log, self.clock_offset)
+        setting = (node, words, dict(os.environ), self._log, self.clock_offset)
         self._running[node.name] = process = self._context.Process(target=_run, args=setting)
         process.start()
 

@@ -67,7 +67,7 @@ class RecorderReport:
 
 
 class FaultGraph(Cell):
-    """`truth` follows the first object. `newest_goal` is the last that the server has accepted."""
+    """`truth` follows the first object. `statuses` and `newest_goal` are the latest that were heard."""
 
     def __init__(self, node: Node, processes: Processes, table: SimulatedGraph, folder: Path) -> None:
         self.scene, self.feed, self.speed = table.load_scene(), Feed(), table.speed
@@ -85,6 +85,7 @@ class FaultGraph(Cell):
             for topic in ("obstacles", "sim_bridge/clutter")
         }
         self._seen_s = dict.fromkeys(self.scene.prisms, 0.0)
+        self.statuses = {name: TrackerStatus() for name in self.scene.prisms}
         self._truths = {name: self._follow(name) for name in self.scene.prisms}
         self.truth = truth = next(iter(self._truths.values()))
         statuses = f"{self._action}/_action/status"
@@ -133,7 +134,8 @@ class FaultGraph(Cell):
         if not wait_until(
             lambda: all(asked_s < each < time.time() for each in self._seen_s.values()), HANG_S
         ):
-            raise TimeoutError(f"not every object was seen within {HANG_S:g} s; {self._last_problem()}")
+            problems = "; ".join(filter(None, (each.error_msg for each in self.statuses.values())))
+            raise TimeoutError(f"not every object was seen within {HANG_S:g} s: {problems}")
 
     def place(self, name: str, pose: Pose2D) -> None:
         self.call("sim_bridge/place_object", pose=planar_message(pose), name=name)
@@ -228,17 +230,11 @@ class FaultGraph(Cell):
         node.create_subscription(
             PoseWithCovarianceStamped, topic("object_pose"), see, qos_profile_sensor_data
         )
+        note = partial(self.statuses.__setitem__, name)
+        node.create_subscription(TrackerStatus, topic("tracker_status"), note, qos_profile_sensor_data)
         truth = TruthListener(node, offset_s=lambda: offset.value, poses=topic(TRUE_POSES))
         truth.pose = self.scene.stated_poses.get(name, truth.pose)
         return truth
-
-    def _last_problem(self) -> str:
-        statuses: list[TrackerStatus] = []
-        for name in self.scene.prisms:
-            topic = of_object(self.scene, name, "tracker_status")
-            self._node.create_subscription(TrackerStatus, topic, statuses.append, qos_profile_sensor_data)
-        time.sleep(_ASK_AGAIN_S)
-        return "; ".join({each.error_msg for each in statuses.copy()} - {""}) or "the tracker gives no reason"
 
     def _hear_goals(self, goals: GoalStatusArray) -> None:
         known = [self.newest_goal, *(each.goal_info for each in goals.status_list)]
