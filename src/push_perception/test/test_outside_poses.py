@@ -93,7 +93,7 @@ def watched(offsets, source=None):
     return np.sqrt(source.bias(seen).diagonal())
 
 
-def test_a_noisy_source_that_freezes_is_refused_and_one_that_rounds_its_poses_may_rest():
+def test_a_noisy_source_that_freezes_is_refused_and_one_that_rounds_or_creeps_may_rest():
     noise = np.random.default_rng(0).normal(0, 0.0003, (300, 3))
     fuse(noise, source=(noisy := OutsideSource()))
     watched(np.repeat(noise, 6, axis=0), noisy)
@@ -101,9 +101,10 @@ def test_a_noisy_source_that_freezes_is_refused_and_one_that_rounds_its_poses_ma
         watched([noise[0]] * 20, noisy)
     watched(noise, noisy)
 
-    flicker, rounding = 0.0001 * (noise > 0), OutsideSource()
-    assert fuse(flicker, source=rounding).covariance.any()
-    watched([flicker[0]] * 300, rounding)
+    for offsets in (0.0001 * (noise > 0), np.outer(np.arange(300) / 30, [0.0001, 0, 0])):
+        quiet = OutsideSource()
+        assert fuse(offsets, source=quiet).covariance.any()
+        watched([offsets[0]] * 300, quiet)
 
 
 def test_a_drift_that_is_slower_than_a_look_is_measured_while_the_object_rests():

@@ -71,17 +71,17 @@ class FaultOutcome:
     breaches: dict[Breach, str] = field(default_factory=dict)
 
 
-AnyCell = TypeVar("AnyCell", bound=Cell)
+Cell_co = TypeVar("Cell_co", bound=Cell, covariant=True)
 
 
 @dataclass
-class FaultCase(Generic[AnyCell]):
+class FaultCase(Generic[Cell_co]):
     """What an injection may use, and where it notes what only it can judge.
 
     `name` is the object that the goal is mainly about. An injection that takes time may put off `fault_s`.
     """
 
-    cell: AnyCell
+    cell: Cell_co
     rng: np.random.Generator
     outcome: FaultOutcome
     name: str

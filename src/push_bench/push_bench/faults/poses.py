@@ -80,7 +80,7 @@ def is_free(scene: Scene, name: str, poses: Mapping[str, Pose2D], tip: Position,
     """Whether a hand could put an object down there, clear of the tip and of the others."""
     alone = scene.focus(name, poses)
     tip_gap_m = alone.object.footprint.distances(into_frame(pose, np.array(tip[:2]))) - scene.pusher.radius
-    return tip_gap_m > _GAP_M and all(gap_m(alone, pose, each) > _GAP_M for each in alone.obstacles)
+    return bool(tip_gap_m > _GAP_M) and all(gap_m(alone, pose, each) > _GAP_M for each in alone.obstacles)
 
 
 def gap_m(scene: Scene, pose: Pose2D, thing: Obstacle) -> float:

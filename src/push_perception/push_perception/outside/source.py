@@ -24,7 +24,7 @@ _LEAST_USUAL = 0.85
 _DRIFT_SIGMAS = 3.0
 _BLOCKS = 6
 _LEVER_M = 0.1  # A bias in position goes with the turn that it means at this distance.
-_RESTLESS_POSES = 12  # So many different poses in one look are more than a rounded value's flicker.
+_RESTLESS_POSES = 12
 _HELD_S = 0.5
 _MOST_WANDER = 4 * _FINE  # Beyond this, it is the object that is taken to move.
 
@@ -119,7 +119,7 @@ class OutsidePoses:
         if covariance is None or not (ages_s[0] >= _LONGEST_S or (covariance.diagonal() < _FINE**2).all()):
             return None
         source.is_exact, source.scatter = False, np.cov(offsets.T)
-        source.is_restless = len(np.unique(offsets, axis=0)) >= _RESTLESS_POSES
+        source.is_restless = _is_restless(offsets)
         source.noise_density = covariance * ages_s[0]
         return _mean(estimate, offsets, covariance + source.bias(estimate))
 
@@ -151,6 +151,14 @@ def _are_usual(offsets: Array) -> Array:
     """Which of (N, 3) poses are no outliers, such as a flipped tag or a late pose from before a push."""
     distances = np.abs(offsets - np.median(offsets, axis=0))
     return (distances < _OUTLIER_MEDIANS * np.median(distances, axis=0) + _FINE).all(axis=1)
+
+
+def _is_restless(offsets: Array) -> bool:
+    """Whether (N, 3) poses scatter, and do not merely creep or flicker between rounded values."""
+    scatters = (offsets.std(axis=0) > _EXACT) & [
+        _independent_count(axis) >= _LEAST_INDEPENDENT for axis in offsets.T
+    ]
+    return bool(scatters.any()) and len(np.unique(offsets, axis=0)) >= _RESTLESS_POSES
 
 
 def _mean(last: Estimate, offsets: Array, covariance: Array) -> Estimate:
