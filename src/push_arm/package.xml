@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>push_arm</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>The motion of one push, its safety checks, and MoveIt</description>
   <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="push_arm",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_arm*"]),
     package_data={"push_arm": ["py.typed", "models/*.yaml"]},
     data_files=[

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>push_bench</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Seeded benchmarks, peers and fault injection; adds push bench and push compare</description>
   <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
   <license>Apache-2.0</license>

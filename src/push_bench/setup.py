@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="push_bench",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_bench*"]),
     package_data={"push_bench": ["py.typed"]},
     data_files=[

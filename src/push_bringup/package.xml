@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>push_bringup</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Launch files, the table of nodes, the RViz config and example scenes</description>
   <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
   <license>Apache-2.0</license>

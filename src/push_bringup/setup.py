@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="push_bringup",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_bringup*"]),
     package_data={"push_bringup": ["py.typed", "push.rviz", "fr3_controllers.yaml", "scenes/*"]},
     data_files=[

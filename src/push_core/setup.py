@@ -33,7 +33,7 @@ class CheckedEggInfo(egg_info):
 
 setup(
     name="push_core",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_core*"]),
     package_data={"push_core": ["py.typed", "scene/example.yaml", "ros/fastdds.xml"]},
     data_files=[

@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="push_dynamics",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_dynamics*"]),
     package_data={"push_dynamics": ["py.typed", "weights/*.safetensors"]},
     data_files=[

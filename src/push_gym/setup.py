@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="push_gym",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_gym*"]),
     package_data={"push_gym": ["py.typed"]},
     data_files=[

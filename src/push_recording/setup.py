@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="push_recording",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_recording*"]),
     package_data={"push_recording": ["py.typed", "analysis/page/*", "bags/msg/*.msg"]},
     data_files=[

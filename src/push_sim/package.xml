@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>push_sim</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>The PyBullet world, a simulated Kinect and data collection</description>
   <maintainer email="maintainers@planar-push.invalid">planar-push maintainers</maintainer>
   <license>Apache-2.0</license>

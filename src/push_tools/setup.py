@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="push_tools",
-    version="0.2.0",
+    version="0.3.0",
     packages=find_packages(include=["push_tools*"]),
     package_data={"push_tools": ["py.typed", "play/panel.html"]},
     data_files=[
