@@ -40,7 +40,7 @@ class PoseStream:
         self.stamp_clock = stamp_clock
         self.clock = clock
         self.estimates: deque[Estimate] = deque(maxlen=_KEPT_FRAMES)
-        self.seen_s = self.heard_s = self.clock.now_s()
+        self.seen_s = self.worked_s = self.heard_s = self.clock.now_s()
         self.problem: PushError | None = None
         self.is_repeating = False
         self.unlisted: tuple[Obstacle, ...] = ()
@@ -67,12 +67,14 @@ class PoseStream:
             self.keeps_front = not self._is_twin(yaw, self._front_yaw)
             self._yaw, self._front_yaw = yaw, yaw if self.keeps_front else self._front_yaw
             self.estimates.append(estimate)
-            self.seen_s = self.heard_s = self.clock.now_s()
+            self.seen_s = self.worked_s = self.heard_s = self.clock.now_s()
             self.problem = None
 
     def report(self, problem: PushError) -> None:
         """Note a frame that gave no pose."""
         self.problem, self.heard_s = problem, self.clock.now_s()
+        if problem.code is not ErrorCode.CAMERA_FAULT:
+            self.worked_s = self.heard_s
 
     def _is_twin(self, yaw: float, before: float | None) -> bool:
         return before is not None and bool(abs(wrap(yaw - before)) > math.pi / self._symmetry + _ROUNDING_RAD)
@@ -80,7 +82,7 @@ class PoseStream:
 
 @dataclass(frozen=True)
 class Timeouts:
-    """How long the object may be unseen, the tracker silent, and one look take."""
+    """How long the object may be unseen, the tracker silent or at fault, and one look take."""
 
     unseen_s: float = 1.0
     silent_s: float = 1.5
@@ -118,9 +120,14 @@ class StreamObserver:
         if now_s - self._checked_s > STALL_S:  # Poses may be waiting, unread.
             self._started_s = now_s
         self._checked_s = now_s
-        if (problem := stream.problem) and now_s - max(stream.seen_s, self._started_s) > timeouts.unseen_s:
+        unseen_s, faulty_s, silent_s = (
+            now_s - max(since_s, self._started_s)
+            for since_s in (stream.seen_s, stream.worked_s, stream.heard_s)
+        )
+        is_blind = faulty_s > timeouts.silent_s >= silent_s
+        if (problem := stream.problem) and (unseen_s > timeouts.unseen_s or is_blind):
             raise PushError(problem.code, problem.message)
-        if now_s - max(stream.heard_s, self._started_s) > timeouts.silent_s:
+        if silent_s > timeouts.silent_s:
             cause = (
                 "the frames' stamps repeat or have gone back; check the camera's driver and its clock"
                 if stream.is_repeating

@@ -106,3 +106,15 @@ def test_a_restarted_trackers_first_guess_does_not_become_the_front():
         stream.add(Estimate(Pose2D(0, 0, yaw), stamp_s=stamp_s))
         kept.append(stream.keeps_front)
     assert (kept, stream.swaps) == ([True, True, False, False, True], 2)
+
+
+@pytest.mark.parametrize(("code", "seconds"), [(ErrorCode.CAMERA_FAULT, 1.5), (ErrorCode.OBJECT_LOST, 8.0)])
+def test_a_hidden_object_is_waited_for_longer_than_a_camera_at_fault(code, seconds):
+    stream = PoseStream(lambda: NOW_S, clock=ticking())
+
+    def report():
+        stream.report(PushError(code, "no pose"))
+
+    with pytest.raises(PushError, match="no pose"):
+        StreamObserver(stream, lambda *_: AtRest(), Timeouts(8.0, 1.5, 60), report).observe(None)
+    assert stream.clock.now_s() == pytest.approx(seconds, abs=0.05)
