@@ -9,9 +9,10 @@ from push_bench.cases import Case
 from push_bench.perception.safety import Episode, run_episode
 from push_bench.planning.near_limits import FAMILIES, limit_case, watched
 from push_controller import PoseGoal
+from push_controller.execution.swerves import SwerveWatch
 from push_core import Obstacle, Pose2D, Scene
 from push_core.data.dataset import Manifest
-from push_dynamics import History, Query, load_model
+from push_dynamics import History, Prediction, Query, load_model
 from push_sim.data.collection import collect_episode
 from push_sim.physics import Physics
 from push_sim.world import World
@@ -64,3 +65,24 @@ def test_the_stated_spread_is_true_of_fresh_random_pushes():
             typical.append(errors[2] / prediction.typical_stds[0, 0, 2])
     assert np.mean(np.array(sigmas) > 3) < 0.01
     assert 0.35 < np.median(typical) < 0.9
+
+
+def test_a_push_that_goes_farther_than_a_confident_model_says_is_cut_short(monkeypatch):
+    model = load_model("limit-surface")
+
+    def half_as_far(query, rollout=model.rollout):
+        true = rollout(query)
+        return Prediction(true.motions / 2, true.stds / 100, true.along / 2)
+
+    monkeypatch.setattr(model, "rollout", half_as_far)
+    scene = Scene.example().replace(object={"disc": 0.05, "height": 0.03}, camera=None)
+    case = Case(scene, Physics(), Pose2D(0, 0.18, 0), PoseGoal(Pose2D(0, 0.23, 0), 0.01), 0, "disc")
+    assert watched(World, "limit-surface", case)[1] > 0.002
+    monkeypatch.setattr(SwerveWatch, "__call__", lambda *_: None)
+    assert watched(World, "limit-surface", case)[1] < 0
+
+
+@pytest.mark.parametrize("number", [188, 244])
+def test_a_bar_with_no_room_to_turn_beside_the_edge_is_taken_away_from_it(number):
+    outcome, margin_m, _ = watched(World, None, limit_case(0, "lopsided", number))
+    assert (outcome.succeeded, margin_m > 0) == (True, True), outcome.message

@@ -10,11 +10,12 @@ from math import nan
 from typing import Any, Protocol, runtime_checkable
 
 from push_arm import Execution, Executor, Unplannable
-from push_arm.motion.executor import Withdrawn, unmonitored
+from push_arm.motion.executor import Withdrawn
 from push_arm.motion.stroke import Order
 from push_arm.motion.ways import is_level
 from push_controller.arranging.progress import MoveGoal, ObjectState
 from push_controller.execution.guard import has_moved, with_unlisted
+from push_controller.execution.swerves import Swerved, SwerveWatch
 from push_controller.planning.plan import Plan, Stretch
 from push_controller.planning.planner import PushPlanner
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, TableState
@@ -176,8 +177,7 @@ class _Loop:
                     raise Withdrawn("the object moved while the push waited")
             self.announce(phase=Phase.PUSHING)
             self._is_staying = is_fluent and planner.expects_more
-            table, steer = TableState.of(planner.scene, seen.pose), self._steer if is_fluent else None
-            execution = self._executor.execute(plan.push, table, unmonitored, self._is_staying, steer)
+            execution = self._execute(plan, TableState.of(planner.scene, seen.pose), is_fluent)
             self.state = replace(
                 self.state, pushes=self.state.pushes + 1, execution=execution, stretches=planner.stretches
             )
@@ -190,13 +190,28 @@ class _Loop:
             self._is_staying = is_fluent
             self.state = replace(self.state, plan=None, reason=Reason.REFUSED)
 
-    def _steer(self) -> Order | None:
+    def _execute(self, plan: Plan, table: TableState, is_fluent: bool) -> Execution:
+        """A push that swerves counts as made up to where the tip stopped, if that is known."""
+        planner = self._planner
+        watch = SwerveWatch(planner.scene, planner.limits, self._live.sight if self._live else lambda: None)
+        watch.expect(plan)
+        steer = partial(self._steer, watch) if is_fluent else None
+        try:
+            return self._executor.execute(plan.push, table, watch, self._is_staying, steer)
+        except Swerved as stop:
+            if not ((tip := self._executor.tip()) and is_level(planner.scene, tip)):
+                raise
+            self._is_staying = True
+            return Execution(Push(plan.push.start, tip[:2]), stop.stamp_s)
+
+    def _steer(self, watch: SwerveWatch) -> Order | None:
         planner, started_s = self._planner, time.perf_counter()
         if not (
             self._live and (seen := self._live.sight()) and planner.push_on(seen) and (plan := planner.plan)
         ):
             return None
         self._is_staying = planner.expects_more
+        watch.expect(plan)
         self.announce(plan=plan, planning_s=time.perf_counter() - started_s)
         return Order(plan.push, TableState.of(planner.scene, plan.pose), self._is_staying)
 

@@ -9,15 +9,21 @@ import numpy as np
 
 from push_arm.motion.room import Block, low_keep_outs, stick_top_m
 from push_arm.region import WorkingRegion
-from push_controller.goals.goal import CONFIDENCE_SIGMAS, outline_margin_m
+from push_controller.goals.goal import CONFIDENCE_SIGMAS, Aim, outline_margin_m
 from push_controller.planning.rollout import Rollout
 from push_core import ErrorCode, Estimate, InputError, Pose2D, Push, PushError, Scene
 from push_core.geometry.clearance import StaticObstacles
 from push_core.pose import Array, from_frame
 
 OBSTACLE = "an obstacle"
+EDGE = "the edge of the table"
+_EDGE_SPARE_M = 0.006
 _LEEWAY_M = 0.002
-_MOST_STRAYING_PER_TRAVEL = 1.5
+_STRAYING_PER_TRAVEL = (
+    1.5,
+    3.5,
+)  # Usual, and most: a lopsided object pivots near the tip, and its far end swings.
+_RISKED_M = 0.005  # Of that swing; were none risked, no push could be sure to lead away from a limit.
 _MOST_SHIFT_PER_TRAVEL = 1.3  # Of the circle round the object.
 _LATER_SHARE = 0.5  # Later pushes are planned again once the object is better known, and their spread less.
 _YAWS_TRIED = 36
@@ -34,9 +40,13 @@ def static_obstacles(scene: Scene, up_to_m: float = 0.0) -> StaticObstacles:
 
 
 class Standing(NamedTuple):
-    """The uncertainty of the outline before a push, its room to each limit, and the room of its circle."""
+    """The uncertainty of the outline before a push, its room to each limit, and the room of its circle.
+
+    The table's edge has no clearance, so `spare_m` is kept from it, which is less if the aim lies near it.
+    """
 
     sensing_m: float
+    spare_m: float
     room_m: dict[str, Array]
     of_any_yaw_m: dict[str, Array]
 
@@ -71,7 +81,8 @@ class Limits:
         turning_m = CONFIDENCE_SIGMAS * rollout.prediction.stds[..., 2] * lever_m
         straying_m = np.minimum(np.sqrt(sliding_m**2 + turning_m**2), sliding_m + self._swing_m)
         # The spread of a very short push is mostly the sensor's noise, which moves nothing.
-        return np.minimum(straying_m, _MOST_STRAYING_PER_TRAVEL * rollout.engaged_m)
+        usual_m, most_m = (each * rollout.engaged_m for each in _STRAYING_PER_TRAVEL)
+        return np.minimum(straying_m, np.maximum(usual_m, most_m - min(_RISKED_M, self._scene.clearance / 2)))
 
     def room(self, poses: Array, enough_m: float = _FAR_M, depths: bool = False) -> dict[str, Array]:
         """How far the object at (..., 3) poses is from breaking each limit; exact up to `enough_m`.
@@ -99,11 +110,21 @@ class Limits:
         radius_m = footprint.outer_radius_m + 2 * scene.pusher.radius + scene.clearance
         return bool(self._tip_obstacles.gaps_to_strokes(way, radius_m, _FAR_M) > _OPEN_M)
 
-    def standing(self, start: Estimate, doubt_m: float = 0.0) -> Standing:
+    def may_hold_up(self, pose: Pose2D, aim: Aim) -> bool:
+        """Whether slow progress may be a limit's doing, as when there is no room to turn beside an edge."""
+        distance_m, angle_rad = aim.errors(pose)
+        is_far = distance_m + self._scene.object.footprint.lever_m * angle_rad > _OPEN_M / 2
+        return self.has_obstacles or (
+            is_far and min(map(float, self.room(np.array(pose)).values())) < _OPEN_M
+        )
+
+    def standing(self, start: Estimate, aim: Aim, doubt_m: float = 0.0) -> Standing:
         footprint = self._scene.object.footprint
         centroid = from_frame(start.pose, footprint.centroid)
+        target = aim.target if aim.has_yaw else aim.target._replace(yaw=start.pose.yaw)
         return Standing(
             outline_margin_m(footprint, start) + doubt_m,
+            float(np.clip(self._region.margins(np.array(target))["table"] / 2, 0.0, _EDGE_SPARE_M)),
             self.room(np.array(start.pose), depths=True),
             self._of_any_yaw.room(np.append(centroid, 0.0), enough_m=1.0),
         )
@@ -111,7 +132,7 @@ class Limits:
     def shortfalls(self, rollout: Rollout, rejected: Sequence[Push], standing: Standing) -> dict[str, Array]:
         """The metres by which each of (K, H) pushes breaks each limit; zero where it keeps it."""
         footprint, covariance = self._scene.object.footprint, rollout.start.covariance
-        (sensing_m, now, of_any_yaw), along = standing, rollout.sweep.shape[2]
+        (sensing_m, spare_m, now, of_any_yaw), along = standing, rollout.sweep.shape[2]
         straying_m = self.straying_m(rollout)[..., None] * (np.arange(1, along + 1) / along)
         straying_m[:, 1:] *= _LATER_SHARE
 
@@ -124,10 +145,11 @@ class Limits:
             # close in. It may make those that are not expected to, and at worst use a little of the gap.
             now_m = float(now[name])
             leeway_m = min(_LEEWAY_M, (now_m + self._scene.clearance) / 3) if name == OBSTACLE else _LEEWAY_M
-            needed_m = np.maximum(min(sensing_m, now_m), min(sensing_m, now_m - leeway_m) + straying_m)
+            kept_m = sensing_m + spare_m * (name == EDGE)
+            needed_m = np.maximum(min(kept_m, now_m), min(kept_m, now_m - leeway_m) + straying_m)
             shortfalls[name] = (needed_m - room_m).max(axis=-1)
             # However little is known, the object cannot outrun the tip to a limit that is far enough away.
-            is_out_of_reach = sensing_m + reach_m < of_any_yaw[name]
+            is_out_of_reach = kept_m + reach_m < of_any_yaw[name]
             shortfalls[name][is_out_of_reach, 0] = 0.0
         if self.has_obstacles:
             shortfalls["an obstacle where the tip must go"] = -self.tip_room(rollout.pushes)

@@ -92,7 +92,7 @@ class PushPlanner:
         self._max_pushes = max_pushes
         self._max_push_m = min(scene.pusher.max_push, ranges.push_m[1])
         self._contacts = Contacts(scene.object.footprint, scene.contact_radius_m)
-        self._limits = Limits(scene)
+        self.limits = Limits(scene)
         self._aim: Aim | None = None
         self._tip: Point | None = None
         self._goal_is_checked = True
@@ -196,8 +196,8 @@ class PushPlanner:
         is_cornered = self._route and not self._is_wary and self._stalls.is_cornered(self.pushes)
         if is_cornered:  # The route counts on a turn that is not to be had.
             self._is_wary, self._route = True, None
-        self._route = self._route_for(problem)
-        if is_cornered:
+        had_route, self._route = bool(self._route), self._route_for(problem)
+        if self._route and not had_route:  # Progress is measured along it from now on.
             self._stalls.start_afresh()
         problem = replace(problem, route=self._route)
         self._stalls.is_gaining(self.pushes, aim, seen.pose, self._route)
@@ -227,9 +227,9 @@ class PushPlanner:
             return None
         start = replace(seen, pose=Pose2D.of(unseen[-1].poses[0, 0]))
         aim, footprint = self.aim_at(start.pose), self.scene.object.footprint
-        doubt_m = sum(float(self._limits.straying_m(each).sum()) for each in unseen)
+        doubt_m = sum(float(self.limits.straying_m(each).sum()) for each in unseen)
         allowed_m = self._max_push_m - sum(float(each.strokes_m.sum()) for each in unseen)
-        room_m = min(map(float, self._limits.room(np.array(start.pose), doubt_m + VAGUE_M).values()))
+        room_m = min(map(float, self.limits.room(np.array(start.pose), doubt_m + VAGUE_M).values()))
         distance_m, angle_rad = aim.errors(start.pose)
         if (
             min(allowed_m, distance_m + footprint.lever_m * angle_rad) < _LEAST_STEERED_M
@@ -262,7 +262,7 @@ class PushPlanner:
     def set_obstacles(self, obstacles: Sequence[Obstacle]) -> None:
         """Replace the scene's obstacles from the next push on, or raise `PushError` if they bar the goal."""
         self.scene = self.scene.replace(obstacles=obstacles)
-        self._limits, self._route, self._rejected = Limits(self.scene), None, []
+        self.limits, self._route, self._rejected = Limits(self.scene), None, []
         self._stalls.start_afresh()
         self._goal_is_checked = False
         self._check_goal()
@@ -274,7 +274,7 @@ class PushPlanner:
         return Problem(
             scene=self.scene,
             contacts=contacts,
-            limits=self._limits,
+            limits=self.limits,
             model=self.model,
             max_push_m=self._max_push_m,
             history=self.history,
@@ -304,9 +304,10 @@ class PushPlanner:
     def _route_for(self, problem: Problem) -> Route | None:
         """The last route, unless the target has changed or the object has strayed. An open way needs none."""
         aim, pose, route = problem.aim, problem.start.pose, self._route
-        if not (self._settings.routes and self._limits.has_obstacles and aim.waypoint is None):
+        if not (self._settings.routes and aim.waypoint is None):
             return None
-        if not (route or self._stalls.is_creeping(self.pushes)) and self._limits.is_open(pose, aim.target):
+        is_held_up = self._stalls.is_creeping(self.pushes) and self.limits.may_hold_up(pose, aim)
+        if not (route or is_held_up) and self.limits.is_open(pose, aim.target):
             return None
 
         def motions_of(pushes: Array) -> Array:
@@ -314,9 +315,11 @@ class PushPlanner:
 
         if route is None or route.target != aim.target or np.isinf(route.pushes(np.array(pose))):
             route = Route(
-                self.scene, self._limits, self._contacts, motions_of, pose, aim, is_wary=self._is_wary
+                self.scene, self.limits, self._contacts, motions_of, pose, aim, is_wary=self._is_wary
             )
             if np.isinf(route.pushes(np.array(pose))):
+                if not self.limits.has_obstacles:  # The grid is too coarse for so tight a region.
+                    return None
                 raise PushError(ErrorCode.UNREACHABLE, f"there is no route: {route.obstruction(pose)}")
         return route
 

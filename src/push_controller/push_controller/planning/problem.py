@@ -62,7 +62,7 @@ class Problem:
 
     @cached_property
     def _standing(self) -> Standing:
-        return self.limits.standing(self.start, self.doubt_m)
+        return self.limits.standing(self.start, self.aim, self.doubt_m)
 
     def predict(self, pushes: Array, along: int | None = None) -> Rollout:
         """Roll out (K, H, 4) pushes, given in the object's frame, in one call to the model."""

@@ -12,7 +12,8 @@ from push_dynamics.interface import MAX_HISTORY, History, ModelInfo, Prediction,
 from push_dynamics.storage import Card, Weights
 
 # The misses of the first pushes all fall on lopsided objects, so the spread is calibrated for those.
-# Once an object is known, misses fall on all alike, and a share of that spread keeps them as rare.
+# Once an object is known not to be lopsided, a share of that spread keeps its misses as rare.
+_LOPSIDED_CENTRES, _LOPSIDED_SHARE = (0.2, 0.45), 0.85  # The centres are in radii of gyration.
 _UNKNOWN_PUSHES, _KNOWN_PUSHES, _KNOWN_SHARE = 3, 7, 0.6
 _SIMILAR_SIZES = np.array([0.4, 1.8])  # Of the smallest and of the largest trained object.
 _THREADS = ThreadpoolController()
@@ -66,6 +67,8 @@ class AdaptiveModel:
         std_per_tail = STD_PER_MEAN_ERROR
         if "std_per_tail" in self.weights:
             share = np.interp(belief.count[0], (_UNKNOWN_PUSHES, _KNOWN_PUSHES), (1.0, _KNOWN_SHARE))
+            off_centre = np.linalg.norm(belief.parameters[0, limit_surface.CENTRE])
+            share = max(share, np.interp(off_centre, _LOPSIDED_CENTRES, (_KNOWN_SHARE, _LOPSIDED_SHARE)))
             std_per_tail = float(share * self.weights["std_per_tail"])
         variances = np.maximum((std_per_tail * tails) ** 2, typical_variances)
         axes[..., :2] *= footprint.gyration_radius_m
