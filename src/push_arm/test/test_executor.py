@@ -1,5 +1,5 @@
 import math
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import pytest
@@ -192,3 +192,14 @@ def test_an_arm_that_is_to_stay_steps_aside_only_if_the_camera_cannot_see_past_i
     executor = ArmExecutor(scene, arm := RecordingArm(), lambda: 0.0, is_in_view=lambda: is_seen)
     executor.execute(Push((0.0, -0.075), (0.0, -0.04)), TableState(scene.object, ORIGIN), stay=stay)
     assert len(arm.made) == moves
+
+
+@pytest.mark.parametrize("spare_m", [0.004, 0.008])
+def test_a_tip_that_backs_away_in_a_slot_keeps_clear_of_its_other_side(spare_m):
+    near, far = 0.0125, -0.0125 - spare_m
+    outline = [(-0.03, near), (0.03, near), (0.03, far), (-0.03, far)]
+    outline += [(-0.03, -0.04), (0.05, -0.04), (0.05, 0.04), (-0.03, 0.04)]
+    arm = RecordingArm()
+    with suppress(Unplannable):
+        execute(arm, obstacles=[Obstacle(polygon=outline, height=0.05, pose=(0.2, 0, 0))])
+    assert arm.made[0].end[1] == pytest.approx(-spare_m / 2, abs=0.0006)

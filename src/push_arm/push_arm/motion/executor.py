@@ -229,9 +229,13 @@ class _Motion:
         """
         tip, table, pusher = self.arm.tip(), self.table, self.scene.pusher
         for other in table.obstacles:
-            gap_m = Blocks([block := Block.of(other)], pusher).gaps(np.array([tip]))[0]
-            if tip[2] < other.height and -MOST_OVERLAP_M < gap_m < TOUCHING_M:
-                end = tip + _BACK_AWAY_M * block.outward(np.array(tip))
+            blocks = Blocks([block := Block.of(other)], pusher)
+            if is_level(self.scene, tip) and -MOST_OVERLAP_M < blocks.gaps(np.array([tip]))[0] < TOUCHING_M:
+                way = np.linspace(tip, tip + _BACK_AWAY_M * block.outward(np.array(tip)), 21)
+                gains = np.append(np.diff(blocks.gaps(way)) > 0, False)
+                if not gains[0]:
+                    break
+                end = way[gains.argmin()]  # In a slot, the other side soon comes nearer.
                 track = Track.line(tip, end, pusher.speed, pusher.acceleration, Stage.RELEASE)
                 rest = (table.placed_object, *(each for each in table.obstacles if each is not other))
                 touching = TableState(Prism.of(other.footprint, other.height), Pose2D(*other.pose), rest)
