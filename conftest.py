@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 from push_core.ros.domains import private_graph
+
+# A shell's background job ignores Ctrl-C, and so would the processes that tests stop with it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

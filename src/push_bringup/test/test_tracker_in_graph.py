@@ -11,10 +11,9 @@ PoseWithCovarianceStamped = pytest.importorskip("geometry_msgs.msg").PoseWithCov
 
 
 @pytest.fixture
-def client(start):
-    return start(
-        only=["sim_bridge", "push_server", "dynamics_server"], use_camera=True, sim={"frame_rate_hz": 15}
-    )
+def client(start, request):
+    nodes, server = ["sim_bridge", "push_server", "dynamics_server"], getattr(request, "param", {})
+    return start(only=nodes, use_camera=True, sim={"frame_rate_hz": 15}, server=server)
 
 
 def test_a_restarted_tracker_keeps_the_front_of_a_half_turned_box(client, namespace):
@@ -32,6 +31,7 @@ def test_a_restarted_tracker_keeps_the_front_of_a_half_turned_box(client, namesp
         client.assert_reached(client.result(client.goal(0.03, 0.0, 3.0)), (0.03, 0.0, 3.0))
 
 
+@pytest.mark.parametrize("client", [{"unseen_timeout_s": 3}], indirect=True)
 def test_a_camera_that_has_slid_ends_the_goal(client, namespace, tmp_path):
     from push_msgs.msg import TrackerStatus
 
