@@ -24,6 +24,7 @@ from push_controller.planning.sensing import (
     VAGUE_M,
     check_confirmable,
     checked_estimate,
+    is_confirmable,
     is_decided,
     is_far,
     safe_contacts,
@@ -39,6 +40,7 @@ MAX_PUSHES = 100
 _PUSHES_PER_M = 150
 _MAX_REJECTIONS = 30
 _ATTEMPTS = 3
+_VAGUE_LOOKS = 2  # The tip may hide a part of the object, and stands elsewhere after another push.
 
 _LEAST_STEERED_M = 0.012  # Nearer to the goal, a look at rest is worth its time.
 _FAR_MARGINS = 15
@@ -79,7 +81,7 @@ class PushPlanner:
             )
         self.scene = scene
         self.goal = goal
-        self.pushes = 0
+        self.pushes = self._vague_looks = 0
         self.plan: Plan | None = None
         self._learner = Learner(scene, self.model, experience)
         self._route: Route | None = None
@@ -181,7 +183,9 @@ class PushPlanner:
         if self.pushes == 0:
             check_confirmable(aim, seen.covariance)
         elif aim.is_within_tolerance(seen.pose):  # Only the uncertainty stands in the way.
-            check_confirmable(aim, seen.covariance, ErrorCode.CAMERA_FAULT)
+            self._vague_looks += not is_confirmable(aim, seen.covariance)
+            if self._vague_looks > _VAGUE_LOOKS:
+                check_confirmable(aim, seen.covariance, ErrorCode.CAMERA_FAULT)
         problem = self._problem(seen, aim, tip)
         self._max_pushes = self._max_pushes or MAX_PUSHES + math.ceil(aim.beyond_m * _PUSHES_PER_M)
         if self.pushes >= self._max_pushes:

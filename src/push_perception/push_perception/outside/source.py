@@ -56,8 +56,8 @@ class OutsideSource:
             self._held = estimate
         if self.is_restless and estimate.stamp_s - self._held.stamp_s > _HELD_S:
             raise ValueError(
-                "the source repeats one pose under new stamps; restart it, or have it publish nothing while "
-                "it does not see the object"
+                "the source repeats one pose under new stamps; restart it and push_server, or have it "
+                "publish nothing while it does not see the object"
             )
         self._drift.add(estimate)
         self._is_stated = bool(estimate.covariance.any())
