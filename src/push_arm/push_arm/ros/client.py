@@ -101,6 +101,7 @@ class RemoteExecutor:
                 raise _fault(f"{reason}, and the arm has not confirmed a stop; check it") from None
             if call.result and call.result.error_code == ErrorCode.ARM_FAULT:
                 raise _fault(call.result.error_msg) from None
+            self._note_tip(call.result)
             is_request = isinstance(error, PushError) and error.code is not ErrorCode.ARM_FAULT
             if not (call.succeeded and (is_request or isinstance(error, Withdrawn))):
                 raise
@@ -137,6 +138,9 @@ class RemoteExecutor:
         if not call.succeeded or result.error_code != ErrorCode.NONE:
             raise _fault(result.error_msg or "the arm's node gave up the push without a reason")
         ended_s = max(conversions.time_from(result.ended), self._node.now_s() - _RESULT_AGE_S)
-        if result.tip.z:
-            self._tip = result.tip.x, result.tip.y, result.tip.z
+        self._note_tip(result)
         return Execution(conversions.push_from(result.measured), ended_s, result.travel, result.clear_for)
+
+    def _note_tip(self, result: ExecutePush.Result | None) -> None:
+        if result and result.tip.z > 0:
+            self._tip = result.tip.x, result.tip.y, result.tip.z

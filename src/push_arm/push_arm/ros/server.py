@@ -117,7 +117,7 @@ class ExecutePushServer:
             code = ErrorCode.UNREACHABLE
             return ExecutePush.Result(error_code=int(code), error_msg=str(reason), unplannable=True)
         except PushError as error:
-            return ExecutePush.Result(**job.failure(error))
+            return ExecutePush.Result(**job.failure(error), tip=conversions.point_message(self._arm.tip()))
         return ExecutePush.Result(
             measured=conversions.push_message(execution.push),
             ended=conversions.time_message(execution.ended_s),

@@ -138,7 +138,7 @@ class _Loop:
         self._planner, self._observer, self._executor = planner, observer, executor
         self._live = observer if isinstance(observer, LiveObserver) else None
         self._on_event, self._confirm = on_event, confirm
-        self._is_staying = False
+        self._is_staying = self._was_cut = False
 
     def announce(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
@@ -147,7 +147,8 @@ class _Loop:
     def look(self) -> Estimate:
         self.announce(phase=Phase.OBSERVING)
         self.state = replace(self.state, reason=Reason.NONE)
-        seen = self._observe(self.state.execution)
+        seen = self._observe(None if self._was_cut else self.state.execution)  # The tip went on to brake.
+        self._was_cut = False
         position_error, yaw_error = self._planner.errors(seen.pose)
         self.announce(phase=Phase.PLANNING, estimate=seen, position_error=position_error, yaw_error=yaw_error)
         return seen
@@ -178,8 +179,12 @@ class _Loop:
             self.announce(phase=Phase.PUSHING)
             self._is_staying = is_fluent and planner.expects_more
             execution = self._execute(plan, TableState.of(planner.scene, seen.pose), is_fluent)
+            stretches = planner.stretches
+            if self._was_cut and stretches:
+                made = Push(stretches[-1].push.start, execution.push.end)
+                stretches = (*stretches[:-1], stretches[-1]._replace(push=made, is_straight=False))
             self.state = replace(
-                self.state, pushes=self.state.pushes + 1, execution=execution, stretches=planner.stretches
+                self.state, pushes=self.state.pushes + 1, execution=execution, stretches=stretches
             )
         except Withdrawn:
             planner.withdraw()
@@ -201,7 +206,7 @@ class _Loop:
         except Swerved as stop:
             if not ((tip := self._executor.tip()) and is_level(planner.scene, tip)):
                 raise
-            self._is_staying = True
+            self._is_staying = self._was_cut = True
             return Execution(Push(plan.push.start, tip[:2]), stop.stamp_s)
 
     def _steer(self, watch: SwerveWatch) -> Order | None:

@@ -13,7 +13,7 @@ from push_controller.goals.goal import outline_margin_m
 from push_controller.planning.limits import EDGE, OBSTACLE, Limits
 from push_controller.planning.plan import Plan
 from push_core import Estimate, Pose2D, PushError, Scene
-from push_core.pose import Array
+from push_core.pose import Array, wrap
 
 _OFF_PLAN_M = 0.002
 _SPEED_OVER_S = 0.06
@@ -40,14 +40,17 @@ class SwerveWatch:
     def __init__(self, scene: Scene, limits: Limits, sight: Callable[[], Estimate | None]) -> None:
         self._scene, self._limits, self._sight = scene, limits, sight
         self._planned_m: Array = np.array(math.inf)
+        self._called_s = math.inf
         self._seen = deque[tuple[float, Array]]()
 
     def expect(self, plan: Plan) -> None:
-        for pose in (plan.pose, plan.predicted):
+        end = plan.predicted._replace(yaw=plan.pose.yaw + float(wrap(plan.predicted.yaw - plan.pose.yaw)))
+        for pose in map(Pose2D.of, np.linspace(plan.pose, end, 5)):  # A turn may have least room midway.
             self._planned_m = np.minimum(self._planned_m, self._rooms_m(pose))
 
     def __call__(self, stage: Stage, stamp_s: float) -> None:
         seen, history, pusher = None, self._seen, self._scene.pusher
+        period_s, self._called_s = max(stamp_s - self._called_s, 0.0), stamp_s
         with suppress(PushError):  # Whether the object is lost is for the next look to say.
             seen = self._sight() if stage is Stage.PUSH else None
         if not seen or (history and seen.stamp_s <= history[-1][0]):
@@ -57,7 +60,9 @@ class SwerveWatch:
             history.popleft()
         if not (lost_m := history[0][1] - rooms_m).any():
             return
-        ahead_s = np.clip(stamp_s - seen.stamp_s, 0.0, _MOST_AGE_S) + pusher.speed / pusher.acceleration
+        ahead_s = (
+            np.clip(stamp_s - seen.stamp_s + period_s, 0.0, _MOST_AGE_S) + pusher.speed / pusher.acceleration
+        )
         left_m = rooms_m - lost_m * ahead_s / (seen.stamp_s - history[0][0])
         if (is_closing := (lost_m > 0) & (left_m < _OFF_PLAN_M)).any():
             slack_m = _OFF_PLAN_M + outline_margin_m(self._scene.object.footprint, seen)
