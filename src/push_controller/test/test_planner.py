@@ -199,8 +199,10 @@ def test_the_tip_comes_down_farther_off_the_less_sure_the_pose_is():
 def test_a_camera_that_can_no_longer_confirm_the_goal_is_a_fault():
     planner = PushPlanner(SCENE, GOAL)
     planner.next_push(ORIGIN)
+    vague = np.diag([0.002, 0.002, 0]) ** 2
+    assert all(planner.next_push(GOAL.target, vague) for _ in range(2))  # The tip may have been in the way.
     with ends_with(ErrorCode.CAMERA_FAULT, "finer than the sensor can confirm"):
-        planner.next_push(GOAL.target, np.diag([0.002, 0.002, 0]) ** 2)
+        planner.next_push(GOAL.target, vague)
 
 
 def test_a_cost_that_raises_ends_the_goal_with_its_name():
