@@ -24,8 +24,8 @@ class Prompter:
             self._asking.clear()
             return
         errors = errors_text(event.position_error, event.yaw_error)
+        self._asking.set()  # First, or a quick answer would be taken for one that was typed ahead.
         notes.print(f"Push {event.pushes + 1} is shown in RViz, with {errors} to go. Make it? [y/N]")
-        self._asking.set()
         if self._listener.ident is None:
             self._listener.start()
 

@@ -43,6 +43,7 @@ def test_a_push_waits_for_a_yes_or_for_push_confirm_and_a_no_cancels(namespace, 
             finally:
                 sender.kill()
         assert (result["error_code"], result["pushes"]) == (ErrorCode.CANCELED, 2)
+        assert "nobody confirmed" not in result["error_msg"]
         idle = subprocess.run(confirm, capture_output=True, text=True, timeout=DEADLINE_S)
         assert (idle.returncode, "no push is waiting" in idle.stderr) == (1, True)
     (goal,) = read_recording(tmp_path / "bag").goals
