@@ -19,10 +19,8 @@ OBSTACLE = "an obstacle"
 EDGE = "the edge of the table"
 _EDGE_SPARE_M = 0.006
 _LEEWAY_M = 0.002
-_STRAYING_PER_TRAVEL = (
-    1.5,
-    3.5,
-)  # Usual, and most: a lopsided object pivots near the tip, and its far end swings.
+# Usual, and most: a lopsided object pivots near the tip, and its far end swings.
+_STRAYING_PER_TRAVEL = 1.5, 3.5
 _RISKED_M = 0.005  # Of that swing; were none risked, no push could be sure to lead away from a limit.
 _MOST_SHIFT_PER_TRAVEL = 1.3  # Of the circle round the object.
 _LATER_SHARE = 0.5  # Later pushes are planned again once the object is better known, and their spread less.
