@@ -300,6 +300,9 @@ def test_a_waypoint_that_a_spreadsheet_could_not_compute_is_no_comment(saved, er
 def test_a_row_of_totals_is_no_push(saved):
     totals = "Total," + TABLE.splitlines()[1].partition(",")[2]
     assert len(read_push_table(saved(f"{TABLE}{totals}\n"), Scene.example())) == 2
+    for after in (totals, TABLE.splitlines()[1]):
+        with pytest.raises(InputError, match="'Total' above may be an episode or a sum"):
+            read_push_table(saved(f"{TABLE}{totals}\n{after}\n"), Scene.example())
 
 
 def test_numbers_may_be_typed_in_full_width(saved):

@@ -23,15 +23,22 @@ def read_push_table(path: Path, scene: Scene) -> list[Episode]:
     """The episodes of a table of pushes on the scene's object, in order of first appearance.
 
     A row with no pose after its push, as `push analyze` writes when the object was lost, is passed over.
-    So is a spreadsheet's row of totals.
+    So are a spreadsheet's totals, in its last rows.
     """
     values: dict[str, array[float]] = defaultdict(lambda: array("d"))
+    summaries: list[str] = []
     for row in read_rows(path, ("episode", *COLUMNS)):
-        if not row.cells["episode"]:
+        if not (name := row.cells["episode"]):
             raise InputError(f"{row.place}: episode is empty; give it in every row")
-        is_summary = row.cells["episode"].lower().rstrip(": ") in _SUMMARIES
-        if any(row.cells[column] for column in _OUTCOME) and not is_summary:
-            values[row.cells["episode"]].extend(map(row.quantity, COLUMNS))
+        is_summary = name.lower().rstrip(": ") in _SUMMARIES
+        if summaries and (name in summaries or not is_summary):
+            raise InputError(
+                f"{row.place}: {summaries[-1]!r} above may be an episode or a sum; rename it, or delete it"
+            )
+        if is_summary:
+            summaries.append(name)
+        elif any(row.cells[column] for column in _OUTCOME):
+            values[name].extend(map(row.quantity, COLUMNS))
     if not values:
         raise InputError(
             f"{path}: {', '.join(_OUTCOME)} are empty in every row; give the pose after each push"
