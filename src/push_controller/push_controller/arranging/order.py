@@ -58,7 +58,7 @@ class Order:
         self, floor: Floor, sites: Mapping[str, Pose2D], obstructions: list[Obstruction], inspect: Inspector
     ) -> None:
         self._floor, self._sites = floor, sites
-        self._impossible, self._slow, self._inspect = obstructions, list[Obstruction](), cache(inspect)
+        self._impossible, self._obstructions, self._inspect = obstructions, list(obstructions), cache(inspect)
 
     def moves(self, poses: Mapping[str, Pose2D], waiting: frozenset[str]) -> tuple[Move, ...]:
         """The quickest sequence found whose every move passes the inspector, or `UNREACHABLE`."""
@@ -71,21 +71,18 @@ class Order:
                 found = self._inspect(move, others := state.others(move.name))
                 if found and math.isinf(found.delay_s):
                     self._impossible.append(found)
+                    self._obstructions.append(found)
                     break
                 if found and found.delay_s > self._delay_s(move, others):
                     slow.append(found)
                 state = _State(state.after(move), waiting)
             else:
-                best, self._slow = moves, self._slow + slow
-                if not slow or len(self._slow) > 2 * len(poses):
+                best, self._obstructions = moves, self._obstructions + slow
+                if not slow or len(self._obstructions) - len(self._impossible) > 2 * len(poses):
                     break
         if not best:
             raise PushError(ErrorCode.UNREACHABLE, self._cause(start))
         return best
-
-    @property
-    def _obstructions(self) -> list[Obstruction]:
-        return self._impossible + self._slow
 
     def _search(self, start: _State) -> tuple[Move, ...]:
         beam, best = [start], None

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from types import ModuleType
 
 import numpy as np
 import shapely
@@ -14,6 +15,14 @@ from push_core.push import stroke_lengths
 SYMMETRY_TOLERANCE_M = 0.003
 """Depth cannot tell apart outlines that differ by less than this."""
 _MAX_SYMMETRY = 12
+
+
+@cache
+def _kernels() -> ModuleType:
+    """Loaded at first use, so that `import push_core` does not load Numba."""
+    from push_core.geometry import kernels
+
+    return kernels
 
 
 @dataclass(frozen=True)
@@ -157,10 +166,8 @@ class Footprint:
 
     def distances(self, points: ArrayLike) -> Array:
         """Signed distances from the outline to (..., 2) points; negative inside."""
-        from push_core.geometry import kernels  # Here, so that `import push_core` does not load Numba.
-
         points = np.asarray(points, dtype=float)
-        distances = kernels.signed_distances(self.vertices, np.ascontiguousarray(points.reshape(-1, 2)))
+        distances = _kernels().signed_distances(self.vertices, np.ascontiguousarray(points.reshape(-1, 2)))
         return distances.reshape(points.shape[:-1]) - self.radius_m
 
     def contact_travels(self, pushes: Array, pusher_radius_m: float) -> Array:
@@ -169,10 +176,8 @@ class Footprint:
 
     def free_travels(self, pushes: Array, pusher_radius_m: float) -> Array:
         """How much of each of (..., 4) pushes comes before first contact; all of it, if it misses."""
-        from push_core.geometry import kernels
-
         flat = np.ascontiguousarray(pushes.reshape(-1, 4), dtype=float)
-        travels = kernels.free_travels(self.vertices, self.radius_m + pusher_radius_m, flat)
+        travels = _kernels().free_travels(self.vertices, self.radius_m + pusher_radius_m, flat)
         return travels.reshape(pushes.shape[:-1])
 
     def convex_parts(self, inset_m: float = 0.0) -> list[Array]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -32,23 +31,19 @@ class Rate(NamedTuple):
 
     @classmethod
     def of(cls, outcomes: Iterable[bool]) -> "Rate":
+        from scipy.stats import binomtest  # Here, as it takes half a second to load.
+
         listed = list(outcomes)
         if not listed:
             return cls(0, 0, math.nan, math.nan, math.nan)
         hits, total = sum(listed), len(listed)
-        return cls(hits, total, hits / total, _wilson_low(hits, total), 1 - _wilson_low(total - hits, total))
+        low, high = binomtest(hits, total).proportion_ci(method="wilson")
+        return cls(hits, total, hits / total, float(low), float(high))
 
     def __str__(self) -> str:
         if not self.total:
             return "none"
         return f"{self.successes}/{self.total} ({self.low * 100:.0f}-{self.high:.0%})"
-
-
-def _wilson_low(hits: int, total: int) -> float:
-    """Written out, since importing scipy.stats would take half a second."""
-    z = NormalDist().inv_cdf(0.975)
-    root = math.sqrt(z**2 + 4 * hits * (total - hits) / total)
-    return float((2 * hits + z**2 - z * root) / (2 * (total + z**2))) if hits else 0.0
 
 
 def is_within(errors: Errors, threshold: Errors) -> bool:
