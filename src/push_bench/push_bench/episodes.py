@@ -94,7 +94,7 @@ def run_in(
     except PushError as error:
         return Outcome(case, error.code, error.message, [(math.inf, math.inf)])
     truth = Truth(world, case, planner)
-    done = run_goal(planner, cell.observer, cell.executor, truth.note)
+    done = run_goal(planner, cell.observer, cell.executor, truth.note, clear_view=cell.clear_view)
     return truth.outcome(done.error_code, done.error_msg)
 
 

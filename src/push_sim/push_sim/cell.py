@@ -51,7 +51,9 @@ class SimulatedCell:
         self.executor = ArmExecutor(scene, arm, lambda: world.time_s)
         self._parked = arm.tip()
 
-    def clear_view(self) -> None:
-        """Take the tip back to where it started, as `run_arrangement` asks when the arm hides an object."""
+    def clear_view(self) -> bool:
+        """Take the tip back to where it started, as the loop asks when the arm may hide an object."""
+        before = self.executor.tip()
         with suppress(Withdrawn):
             self.executor.step_aside(self._parked, unmonitored)
+        return self.executor.tip() != before

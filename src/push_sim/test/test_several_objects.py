@@ -128,6 +128,18 @@ def test_a_thing_among_the_objects_is_unlisted_even_while_one_stays_away():
     assert [each.pose[:2] for each in watch.tracker.unlisted] == [pytest.approx((0.1, 0.0), abs=0.005)]
 
 
+def test_an_object_that_is_lost_beside_the_tip_is_no_obstacle_until_the_tip_has_left():
+    watch, rest = Watch(), {name: pose for name, pose in POSES.items() if name != "lid"}
+    watch.show(POSES)
+    beside, elsewhere = (0.25, -0.05, 0.1), (-0.2, 0.15, 0.1)
+    watch.tracker.update_all(watch.kinect.render(POSES, beside) * 0.001, watch.time_s + 0.1, beside)
+    watch.kinect.set_clutter([Obstacle(box=(0.04, 0.025), height=0.02, pose=POSES["lid"])])
+    for start_s, tip, things in (1, beside, 0), (3, elsewhere, 1):
+        for time_s in watch.time_s + start_s + np.arange(8) / 4:
+            watch.tracker.update_all(watch.kinect.render(rest, tip) * 0.001, time_s, tip)
+        assert (list(watch.tracker.problems), len(watch.tracker.unlisted)) == (["lid"], things)
+
+
 def test_looks_at_several_objects_share_their_frames():
     with World(scene_with({}), start=POSES) as world:
         cell = SimulatedCell(world, Kinect(world.scene))

@@ -9,7 +9,7 @@ import pytest
 
 from push_controller import Arranger, Phase, PoseGoal, run_arrangement
 from push_controller.execution.loop import Reason
-from push_core import Estimate, InputError, Pose2D, Scene
+from push_core import ErrorCode, Estimate, InputError, Pose2D, PushError, Scene
 from push_sim.cell import SimulatedCell
 from push_sim.world import World
 from push_tools.commands.run import run
@@ -57,9 +57,33 @@ def test_the_view_is_cleared_once_if_the_arm_hides_too_much_to_confirm_a_goal(he
             return Estimate(pose, np.diag([0.0012**2, 0.0012**2, 0]) * is_hidden)
 
         observers = {**cell.observers, "box": SimpleNamespace(observe=observe)}
-        done = run_arrangement(arranger, observers, cell.executor, clear_view=lambda: cleared.append(1))
+        done = run_arrangement(arranger, observers, cell.executor, clear_view=lambda: not cleared.append(1))
     assert (done.reached, len(cleared)) == (helps, 1)
     assert helps or "finer than the sensor can confirm" in done.error_msg
+
+
+@pytest.mark.parametrize(
+    ("from_push", "can_park", "helps", "clearings"),
+    [(1, True, True, 1), (1, True, False, 1), (1, False, False, 1), (0, True, False, 0)],
+)
+def test_the_view_is_cleared_if_the_arm_hides_the_object_within_a_move(from_push, can_park, helps, clearings):
+    scene, cleared, events = Scene.parse(SCENE), [], []
+    with World(scene) as world:
+        cell, arranger = SimulatedCell(world), Arranger(scene, {"box": PoseGoal((-0.1, 0.12, 0.5))})
+
+        def observe(after_s):
+            if events and events[-1].pushes >= from_push and not (helps and cleared):
+                raise PushError(ErrorCode.OBJECT_LOST, "the object is not in view")
+            return cell.observers["box"].observe(after_s)
+
+        def park():
+            cleared.append(1)
+            return can_park and cell.clear_view()
+
+        observers = {**cell.observers, "box": SimpleNamespace(observe=observe)}
+        done = run_arrangement(arranger, observers, cell.executor, events.append, clear_view=park)
+        assert (math.dist(world.object_pose("box")[:2], (-0.1, 0.12)) <= 0.003) == helps
+    assert (done.error_code, len(cleared)) == (ErrorCode.NONE if helps else ErrorCode.OBJECT_LOST, clearings)
 
 
 def test_push_run_arranges_as_a_file_says(tmp_path, capsys):

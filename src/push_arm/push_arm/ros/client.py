@@ -11,6 +11,7 @@ from push_arm import Execution, Stage, Unplannable
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
 from push_arm.motion.stroke import Steer
 from push_arm.motion.track import Position
+from push_arm.ros.parking import RemoteParking
 from push_core import ErrorCode, Push, PushError, TableState
 from push_core.ros import conversions
 from push_core.ros.actions import Call
@@ -50,10 +51,17 @@ class RemoteExecutor:
         self._action = ActionClient(node, ExecutePush, ACTION)
         self._leases = node.create_publisher(Lease, LEASES, 10)
         self._heartbeats = Heartbeats(node, ACTION)
+        self._parking = RemoteParking(node, answer_s, push_s)
         self._tip = _SOMEWHERE_ABOVE
 
     def tip(self) -> Position:
         return self._tip
+
+    def clear_view(self, interrupt: Interrupt) -> bool:
+        """Park the arm, if it can be parked."""
+        if has_moved := self._parking.park(interrupt):
+            self._tip = _SOMEWHERE_ABOVE
+        return has_moved
 
     def execute(
         self,

@@ -18,10 +18,10 @@ class RemoteParking:
         self._node, self._answer_s, self._motion_s = node, answer_s, motion_s
         self._action = ActionClient(node, Home, "home")
 
-    def park(self, interrupt: Interrupt) -> None:
-        """Does nothing where no arm serves `home`. Whatever is raised, the arm has been stopped first."""
+    def park(self, interrupt: Interrupt) -> bool:
+        """False if no arm serves `home`, or it has no way there. It is stopped before any error."""
         if not self._action.server_is_ready():
-            return
+            return False
         interrupt()
         call = Call(self._node, self._action, Home.Goal())
         try:
@@ -33,5 +33,6 @@ class RemoteParking:
                 raise PushError(
                     ErrorCode.ARM_FAULT, "the arm has not confirmed a stop on its way home; check it"
                 )
-        if call.result and call.result.error_code in (ErrorCode.ARM_FAULT, ErrorCode.UNREACHABLE):
-            raise PushError(ErrorCode(call.result.error_code), call.result.error_msg)
+        if call.result and call.result.error_code == ErrorCode.ARM_FAULT:
+            raise PushError(ErrorCode.ARM_FAULT, call.result.error_msg)
+        return bool(call.result and call.result.error_code != ErrorCode.UNREACHABLE)

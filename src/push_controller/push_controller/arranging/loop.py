@@ -17,7 +17,16 @@ from push_controller.arranging.arranger import Arranger
 from push_controller.arranging.layout import naming
 from push_controller.arranging.progress import MoveGoal
 from push_controller.execution.guard import with_unlisted
-from push_controller.execution.loop import Confirm, Event, LiveObserver, Observer, Phase, run_goal
+from push_controller.execution.loop import (
+    ClearView,
+    Confirm,
+    Event,
+    LiveObserver,
+    Observer,
+    Phase,
+    makes_way,
+    run_goal,
+)
 from push_controller.goals.pose_goal import PoseGoal
 from push_controller.planning.planner import PushPlanner
 from push_controller.planning.sensing import is_confirmable
@@ -34,13 +43,13 @@ def run_arrangement(
     confirm: Confirm | None = None,
     obstacles: Callable[[], Sequence[Obstacle]] | None = None,
     clock: Callable[[], float] = time.monotonic,
-    clear_view: Callable[[], None] | None = None,
+    clear_view: ClearView | None = None,
 ) -> Event:
     """Move objects until one look finds them all in place, or the task fails. Returns the `DONE` event.
 
     `on_event` hears the events of each move, and then that last one. A move that fails may be tried another
-    way. `executor` may be one for each object. `clear_view` takes the arm out of the picture if an object
-    cannot be seen after a move, or too little of it to confirm its goal.
+    way. `executor` may be one for each object. `clear_view` is also called if any object cannot be seen
+    after a move, or too little of it to confirm its goal.
 
     The rest is as for `run_goal`.
     """
@@ -61,7 +70,9 @@ def run_arrangement(
         while planner := arranger.next_move(seen):
             assert isinstance(planner.goal, PoseGoal)
             tell = partial(announce, MoveGoal(planner.goal, planner.scene, uuid4()))
-            done = run_goal(planner, observers[arranger.moving], watch, tell, confirm, watch.obstacles, clock)
+            done = run_goal(
+                planner, observers[arranger.moving], watch, tell, confirm, watch.obstacles, clock, clear_view
+            )
             may_clear = phases[0] is Phase.PLANNING and (done.pushes > 0 or not has_cleared)
             has_cleared = bool(clear_view and may_clear and _was_too_vague(planner, done))
             arranger.end_move(
@@ -93,9 +104,7 @@ class _Watch:
     executors: Mapping[str, Executor]
     listed: Callable[[], Sequence[Obstacle]] | None
 
-    def look_at_all(
-        self, last_look: Estimate | None, clear_view: Callable[[], None] | None
-    ) -> dict[str, Estimate]:
+    def look_at_all(self, last_look: Estimate | None, clear_view: ClearView | None) -> dict[str, Estimate]:
         """Every object at rest, in frames from the start of a look after which the arm has not moved."""
         seen: dict[str, Estimate] = {}
         try:
@@ -105,9 +114,8 @@ class _Watch:
                     seen[name] = self.observers[name].observe(stamps_s[0] - 1e-6 if stamps_s else None)
                 last_look = last_look or seen[name]
         except PushError as error:
-            if error.code is not ErrorCode.OBJECT_LOST or clear_view is None:
+            if not makes_way(error, clear_view):
                 raise
-            clear_view()
             return self.look_at_all(None, None)
         if self.listed:
             self.arranger.set_obstacles(self.listed())

@@ -39,6 +39,8 @@ class LiveObserver(Protocol):
 
 Confirm = Callable[[Callable[[], None]], None]
 """Shows a planned push by calling its argument, and returns once a person allows it; or `PushError`."""
+ClearView = Callable[[], bool]
+"""Takes the arm out of the camera's view, and says whether it could."""
 
 
 class Phase(StrEnum):
@@ -103,16 +105,18 @@ def run_goal(
     confirm: Confirm | None = None,
     obstacles: Callable[[], Sequence[Obstacle]] | None = None,
     clock: Callable[[], float] = time.monotonic,
+    clear_view: ClearView | None = None,
 ) -> Event:
     """Push until the goal is reached or fails, and return the `DONE` event.
 
     A `PushError` from any argument ends the goal with its code. That is also how a goal is cancelled.
     With `confirm` each push waits for it, and is planned afresh if the object has moved meanwhile.
     `obstacles` gives those of the moment before each plan; by default they are the planner's own. Whatever
-    else the camera sees on the table is added to them.
+    else the camera sees on the table is added to them. If a look after a push misses the object,
+    `clear_view` is called, and the look is tried once more.
     """
     began_s, listed = clock(), planner.scene.obstacles
-    loop = _Loop(planner, observer, executor, on_event, confirm)
+    loop = _Loop(planner, observer, executor, on_event, confirm, clear_view)
     try:
         while plan := loop.plan(loop.look(), obstacles() if obstacles else listed):
             loop.push(plan)
@@ -121,6 +125,11 @@ def run_goal(
         loop.state = replace(loop.state, error_code=error.code, error_msg=message)
     loop.announce(phase=Phase.DONE, seconds=clock() - began_s)
     return loop.state
+
+
+def makes_way(error: PushError, clear_view: ClearView | None) -> bool:
+    """Whether a look that has failed is worth another, since the arm may have hidden the object."""
+    return bool(error.code is ErrorCode.OBJECT_LOST and clear_view and clear_view())
 
 
 class _Loop:
@@ -133,12 +142,13 @@ class _Loop:
         executor: Executor,
         on_event: Callable[[Event], None],
         confirm: Confirm | None,
+        clear_view: ClearView | None,
     ) -> None:
         self.state = Event(Phase.OBSERVING)
         self._planner, self._observer, self._executor = planner, observer, executor
         self._live = observer if isinstance(observer, LiveObserver) else None
-        self._on_event, self._confirm = on_event, confirm
-        self._is_staying = self._was_cut = False
+        self._on_event, self._confirm, self._clear_view = on_event, confirm, clear_view
+        self._is_staying = self._was_cut = self._has_begun = False
 
     def announce(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
@@ -147,8 +157,13 @@ class _Loop:
     def look(self) -> Estimate:
         self.announce(phase=Phase.OBSERVING)
         self.state = replace(self.state, reason=Reason.NONE)
-        seen = self._observe(None if self._was_cut else self.state.execution)  # The tip went on to brake.
-        self._was_cut = False
+        try:
+            seen = self._observe(None if self._was_cut else self.state.execution)  # The tip went on to brake.
+        except PushError as error:
+            if not (self._has_begun and makes_way(error, self._clear_view)):
+                raise
+            seen = self._observer.observe(None)
+        self._was_cut, self._has_begun = False, True
         position_error, yaw_error = self._planner.errors(seen.pose)
         self.announce(phase=Phase.PLANNING, estimate=seen, position_error=position_error, yaw_error=yaw_error)
         return seen

@@ -66,7 +66,7 @@ class GoalRunner:
     """All of `push_server` but its messages. `new_observers` makes a goal's observers from its interrupt.
 
     `on_arm_fault` must stop every goal that has arrived, and is called before another can have the arm.
-    `clear_view` is as for `run_arrangement`, and is not used while motions need a confirmation.
+    `clear_view` is as for `run_goal`, and is not used while motions need a confirmation.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class GoalRunner:
         succession: Succession,
         on_arm_fault: Callable[[str], None],
         confirmation: Confirmation | None = None,
-        clear_view: Callable[[Interrupt], None] | None = None,
+        clear_view: Callable[[Interrupt], bool] | None = None,
     ) -> None:
         self._live = live
         self._new_observers = new_observers
@@ -151,11 +151,13 @@ class GoalRunner:
             }
             confirm = partial(self._confirmation.wait, interrupt=check) if self._confirmation else None
             planner, obstacles = request.new_planner(scene), self._live.obstacles
+            clear_view = partial(self._clear_view, check) if self._clear_view else None
             if isinstance(planner, Arranger):
-                clear_view = partial(self._clear_view, check) if self._clear_view else None
                 run_arrangement(planner, observers, guards, note, confirm, obstacles, clear_view=clear_view)
             else:
-                run_goal(planner, observers[first], guards[first], note, confirm, obstacles)
+                run_goal(
+                    planner, observers[first], guards[first], note, confirm, obstacles, clear_view=clear_view
+                )
 
 
 def _internal(error: Exception) -> PushError:

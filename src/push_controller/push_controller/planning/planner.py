@@ -183,7 +183,7 @@ class PushPlanner:
         if self.pushes == 0:
             check_confirmable(aim, seen.covariance)
         elif aim.is_within_tolerance(seen.pose):  # Only the uncertainty stands in the way.
-            self._vague_looks += not is_confirmable(aim, seen.covariance)
+            self._vague_looks = 0 if is_confirmable(aim, seen.covariance) else self._vague_looks + 1
             if self._vague_looks > _VAGUE_LOOKS:
                 check_confirmable(aim, seen.covariance, ErrorCode.CAMERA_FAULT)
         problem = self._problem(seen, aim, tip)

@@ -12,7 +12,6 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_srvs.srv import Trigger
 
 from push_arm.ros.client import RemoteExecutor
-from push_arm.ros.parking import RemoteParking
 from push_controller import Arranger, Goal, PoseGoal, PushPlanner
 from push_controller.arranging.progress import Arrangement
 from push_controller.execution.confirmation import Confirmation
@@ -77,16 +76,17 @@ class PushServer(PushNode[ServerParameters]):
         self._confirmation = Confirmation(settings.confirm_timeout_s)
         timeouts = Timeouts(settings.unseen_timeout_s, settings.camera_timeout_s, settings.look_timeout_s)
         arm_timeouts_s = settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s
+        executor = RemoteExecutor(self, *arm_timeouts_s, self._scene.copy.is_settled)
         succession = Succession(settings.push_timeout_s)
         self._planner: PushPlanner | Arranger | None = None  # The latest, which knows the object best.
         self._runner = GoalRunner(
             self._scene.live,
             partial(self._observers, timeouts),
-            RemoteExecutor(self, *arm_timeouts_s, self._scene.copy.is_settled),
+            executor,
             succession,
             self._stop_goals,
             self._confirmation if settings.confirm else None,
-            RemoteParking(self, settings.arm_timeout_s, settings.push_timeout_s).park,
+            executor.clear_view,
         )
 
         self._events = self.create_publisher(PushEvent, "push_events", 100)

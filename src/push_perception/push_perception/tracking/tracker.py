@@ -42,6 +42,7 @@ class Tracker:
     ) -> None:
         self.intrinsics = intrinsics
         self.nearest: str | None = None
+        self._pushed: str | None = None
         self._scene = scene
         self._fault: PushError | None = None
         self._frames, self._first_s = 0, math.inf
@@ -215,10 +216,16 @@ class Tracker:
             self._tip_check.update(frame, tip if self.nearest in seen else None, solids)
 
     def _whereabouts(self, follower: Follower, stamp_s: float) -> Whereabouts | None:
-        """Other objects may be pushed while one stays lost, so after a while it counts as any other thing."""
+        """Other objects may be pushed while one stays lost, so after a while it counts as any other thing.
+
+        That is not so for one that was lost beside the tip, for as long as the tip stays there.
+        """
         last = follower.name, follower.prism, follower.estimate
         unseen_s = stamp_s - max(follower.last_s, self._first_s)
-        if follower.is_seen or unseen_s < _BRIEFLY_S or len(self._followers) == 1:
+        is_fresh = follower.is_seen or unseen_s < _BRIEFLY_S
+        if follower.name == self.nearest and follower.name != self._pushed:
+            self._pushed = follower.name if is_fresh else None
+        if is_fresh or follower.name == self._pushed or len(self._followers) == 1:
             return Whereabouts(*last, 0.0 if follower.is_seen else MAX_JUMP_M)
         is_hidden = follower.last and not follower.has_left
         return Whereabouts(*last, NUDGE_M) if is_hidden else None

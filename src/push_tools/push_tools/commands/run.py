@@ -128,7 +128,14 @@ def run(
                 "true_poses": {name: pose._asdict() for name, pose in world.object_poses().items()}
             }
         else:
-            done = run_goal(planner, cell.observer, cell.executor, on_event, clock=lambda: world.time_s)
+            done = run_goal(
+                planner,
+                cell.observer,
+                cell.executor,
+                on_event,
+                clock=lambda: world.time_s,
+                clear_view=cell.clear_view,
+            )
             true_m, true_rad = planner.errors(world.object_pose())
             truth = {"true_position_error": true_m, "true_yaw_error": true_rad}
     return report_result(done, as_json, **truth)
