@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from push_core import PushError
-from push_perception.tracking.repeats import FrozenImageCheck
+from push_perception.tracking.repeats import FrozenImageCheck, OrderCheck
 
 
 def test_a_noisy_camera_that_repeats_an_image_is_skipped_then_faulted_and_then_recovers():
@@ -29,3 +29,8 @@ def test_a_real_camera_that_hung_before_the_tracker_started_is_a_fault():
     assert [repeats.is_repeat(image) for _ in range(4)] == [False, True, True, True]
     with pytest.raises(PushError, match="the camera repeats"):
         repeats.is_repeat(image)
+
+
+def test_old_images_among_new_are_passed_over_until_they_show_a_clock_set_back():
+    check, stamps_s = OrderCheck(), [10, 11, 3, 12, 4, 5, 13, *range(1, 9)]
+    assert [each for each in stamps_s if not check.is_latecomer(each)] == [10, 11, 12, 13, 6, 7, 8]

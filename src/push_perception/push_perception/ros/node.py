@@ -20,7 +20,7 @@ from push_perception.ros.camera_info import IMAGE_TOPIC, CameraInfoListener
 from push_perception.ros.conversions import depth_from
 from push_perception.ros.displays import TrackerDisplays
 from push_perception.ros.sightings import SightingPublisher
-from push_perception.tracking.repeats import FrozenImageCheck
+from push_perception.tracking.repeats import FrozenImageCheck, OrderCheck
 
 _NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _DISCOVERY_S = 1.0
@@ -55,6 +55,7 @@ class TrackerNode(PushNode[TrackerParameters]):
             for name in self._scene.prisms
         }
         self._repeats = FrozenImageCheck(self.settings.real_camera)
+        self._order = OrderCheck()
         self._sightings = SightingPublisher(self, self._scene)
         self._unlisted: tuple[Obstacle, ...] | None = None
         self._unlisted_publisher = self.create_publisher(ObstacleArray, UNLISTED, LATCHED)
@@ -106,9 +107,9 @@ class TrackerNode(PushNode[TrackerParameters]):
         self._displays.show_status(status)
 
     def _track(self, tracker: Tracker, image: Image) -> dict[str, Estimate] | None:
-        """None for a copy of the image before, which has nothing to add."""
+        """None for a copy of the image before, or an older one, which has nothing to add."""
         depth_m, stamp_s = depth_from(image), time_from(image.header.stamp)
-        if self._repeats.is_repeat(depth_m):
+        if self._order.is_latecomer(stamp_s) or self._repeats.is_repeat(depth_m):
             return None
         self._displays.show_depth(depth_m, tracker.intrinsics, stamp_s)
         seen = tracker.update_all(depth_m, stamp_s, self._tips.at(stamp_s), self._tips.has_settled(stamp_s))

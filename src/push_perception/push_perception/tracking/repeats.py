@@ -1,4 +1,6 @@
-"""Noticing a driver that has hung, and sends its last image again and again under new stamps."""
+"""Noticing images that are not of the present: one repeated under new stamps, or an old one among new."""
+
+import math
 
 import numpy as np
 
@@ -9,6 +11,21 @@ _STRIDE = 7
 _NOISY_SHARE = 0.1
 _NOISY_IMAGES = 10
 _MAX_REPEATS = 3
+_MAX_LATECOMERS = 5
+
+
+class OrderCheck:
+    """An old image could turn a symmetric object's front round, since that follows the nearest yaw."""
+
+    def __init__(self) -> None:
+        self._newest_s, self._latecomers = -math.inf, 0
+
+    def is_latecomer(self, stamp_s: float) -> bool:
+        """Whether a newer image has come before. If that goes on, the stamps have been set back."""
+        self._latecomers = self._latecomers + 1 if stamp_s < self._newest_s else 0
+        if not 0 < self._latecomers <= _MAX_LATECOMERS:
+            self._newest_s, self._latecomers = stamp_s, 0
+        return self._latecomers > 0
 
 
 class FrozenImageCheck:
