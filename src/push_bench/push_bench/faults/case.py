@@ -169,6 +169,8 @@ def run_fault(cell: Cell, kind: Kind, number: int) -> FaultOutcome:
         case.note(Breach.HANG, str(error))
     except PushError as error:
         case.note(Breach.OTHER, error.message)
+    except Exception as error:  # It must not cost the other cases' report.
+        case.note(Breach.OTHER, repr(error))
     if dead := cell.dead():
         case.note(Breach.OTHER, f"{', '.join(dead)} died")
     return outcome

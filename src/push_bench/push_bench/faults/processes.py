@@ -14,7 +14,7 @@ from typing import Any
 from push_bringup.graphs.nodes import NodeSpec, node_environment
 from push_core.processes import end_with_parent, stop_session
 
-_EXIT_S = 10.0
+_EXIT_S = 30.0
 
 
 class Processes:

@@ -28,6 +28,7 @@ _FAULTS = 1000
 _LOG = Path("out/faults.log")
 _GRAPHS_PER_CORE = 1.5  # A case mostly waits, but with more a starved node would look like a fault.
 _LEAST_CASES_PER_GRAPH = 10
+_ROUND = 500  # These are sorted by set-up, since each change of it starts a graph.
 
 
 class Bench:
@@ -70,9 +71,11 @@ def inject(options: Options) -> Report:
     _LOG.parent.mkdir(exist_ok=True)
     most = int(_GRAPHS_PER_CORE * len(os.sched_getaffinity(0)))
     graphs = max(min(most, len(numbers) // _LEAST_CASES_PER_GRAPH), 1)
+    rounds = [numbers[first : first + _ROUND] for first in range(0, len(numbers), _ROUND)]
+    ordered = [number for each in rounds for number in sorted(each, key=_setup_of)]
     with ProcessPoolExecutor(graphs, multiprocessing.get_context("spawn"), _leave_terminal) as pool:
         try:
-            for outcome in progress(pool.map(partial(_run, options.model), numbers), "faults", len(numbers)):
+            for outcome in progress(pool.map(partial(_run, options.model), ordered), "faults", len(numbers)):
                 outcomes.append(outcome)
                 for breach, detail in outcome.breaches.items():
                     notes.print(
@@ -81,9 +84,14 @@ def inject(options: Options) -> Report:
         except (KeyboardInterrupt, OSError) as error:  # A graph that does not start must not cost the report.
             notes.print(str(error) or "Finishing the cases under way")
         pool.shutdown(cancel_futures=True)
-    if left := numbers[len(outcomes) :]:
+    if len(outcomes) < len(numbers):
+        left = numbers[len(outcomes) // _ROUND * _ROUND :]
         notes.print(f"Stopped; to go on, give --seed {left.start} --count {len(left)} and another --out")
     return report_of(outcomes)
+
+
+def _setup_of(number: int) -> int:
+    return list(Setup).index(KINDS[number % len(KINDS)].setup)
 
 
 def _leave_terminal() -> None:
