@@ -26,11 +26,12 @@ class Client:
         from rclpy.action import ActionClient
         from std_msgs.msg import String
 
+        from push_core.ros.actions import BURST
         from push_core.ros.node import LATCHED
 
         self.node, self.graph = node, graph
         self.feedback = []
-        self._arm = None
+        self._arm, self._clients = None, {}
         self.events = self.listen(PushEvent, "push_events")
         self.tips = self.listen(PointStamped, "ground_truth/tip")
         self.truths = self.listen(PoseStamped, "ground_truth/object_pose")
@@ -38,7 +39,7 @@ class Client:
         self.obstacles = node.create_publisher(ObstacleArray, "obstacles", 1)
         self._actions = {
             Arrange.Goal: ActionClient(node, Arrange, "arrange"),
-            PushToPose.Goal: ActionClient(node, PushToPose, "push_to_pose"),
+            PushToPose.Goal: ActionClient(node, PushToPose, "push_to_pose", goal_service_qos_profile=BURST),
             FollowPath.Goal: ActionClient(node, FollowPath, "follow_path"),
         }
         self._goal_type = PushToPose.Goal
@@ -76,7 +77,7 @@ class Client:
         return future.result()
 
     def call(self, kind, service, **fields):
-        client = self.node.create_client(kind, service)
+        client = self._clients[service] = self._clients.get(service) or self.node.create_client(kind, service)
         self.until(client.service_is_ready)
         return self.wait(client.call_async(kind.Request(**fields)))
 
@@ -145,6 +146,12 @@ class Client:
         self.until(lambda: len(fresh()) >= count)
         return [(point.x, point.y, point.z) for point in fresh()]
 
+    def next_of(self, heard):
+        """A message that is stamped after this call."""
+        now = self.node.get_clock().now().seconds_nanoseconds()
+        self.until(lambda: heard and (heard[-1].header.stamp.sec, heard[-1].header.stamp.nanosec) > now)
+        return heard[-1]
+
     def tip_is_still(self):
         return len(set(self.next_tips(15))) == 1
 
@@ -153,8 +160,7 @@ class Client:
         self.until(lambda: self.next_tips(1)[0] != first)
 
     def true_errors(self, x, y, yaw):
-        self.next_tips(2)
-        pose = self.truths[-1].pose
+        pose = self.next_of(self.truths).pose
         turn = 2 * math.atan2(pose.orientation.z, pose.orientation.w) - yaw
         return math.hypot(pose.position.x - x, pose.position.y - y), abs(math.remainder(turn, math.tau))
 

@@ -29,7 +29,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="needs a full R
 DEADLINE_S = 300
 PARAMETERS = """
 /**/sim_bridge: {ros__parameters: {frame_rate_hz: 10}}
-/**/push_server: {ros__parameters: {camera_timeout_s: 20, unseen_timeout_s: 20, arm_timeout_s: 20}}
+/**/push_server:
+  ros__parameters: {camera_timeout_s: 20, unseen_timeout_s: 20, arm_timeout_s: 20, lease_s: 20}
 """
 GOAL = "{target: {pose: {position: {x: 0.08, y: 0.02}}}, position_tolerance: 3e-3}"
 

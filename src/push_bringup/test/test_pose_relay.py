@@ -69,7 +69,7 @@ def test_a_topic_in_the_sources_frame_is_placed_and_each_fault_is_named(start_wi
         client.node.create_publisher(PoseWithCovarianceStamped, "tag", 1),
         PoseWithCovarianceStamped(),
     )
-    position, turn = tag_in(np.linalg.inv(scene.marker.source.matrix), scene, client.truths[-1])
+    position, turn = tag_in(np.linalg.inv(scene.marker.source.matrix), scene, client.next_of(client.truths))
     message.header.frame_id, message.pose.pose.orientation = "mocap", turn
     message.pose.pose.position, message.pose.covariance[14] = (
         Point(**position),

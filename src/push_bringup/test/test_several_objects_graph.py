@@ -108,9 +108,8 @@ def test_the_action_arranges_by_camera_and_tells_of_each_object(start, namespace
         ("b", True, True),
         ("lid", True, True),
     ]
-    client.next_tips(2)
     for name, target in targets.items():
-        position = truths[name][-1].pose.position
+        position = client.next_of(truths[name]).pose.position
         assert math.dist((position.x, position.y), target[:2]) <= 0.003
     assert {each.moving for each in client.feedback} == set(targets)
     client.until(lambda: client.events[-1].goal_id == client.events[-1].arrangement_id)

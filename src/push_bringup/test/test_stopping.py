@@ -28,8 +28,9 @@ def test_cancel_stops_the_tip_in_the_middle_of_a_push(start):
 
     handle = client.send(client.goal(*TARGET))
     client.until_the_tip_moves()
+    asked = handle.get_result_async()
     client.graph.processes.pop("push_server").terminate()
-    result = client.outcome(handle)[1]
+    result = client.wait(asked).result
     assert (result.error_code, result.error_msg) == (ErrorCode.CANCELED, "push_server is shutting down")
     assert client.tip_is_still()
 

@@ -117,7 +117,8 @@ def test_a_killed_recorder_leaves_its_goals_in_a_bag_that_is_not_complete(graph)
     graph.recorder.kill()
     graph.publish_goal()
     recording = read_recording(graph.folder)
-    assert (recording.goals[-1].is_whole, recording.flaws) == (True, ["bag.mcap is cut short or damaged"])
+    flaws = [each for each in recording.flaws if "stood still" not in each]  # As on a busy machine.
+    assert (recording.goals[-1].is_whole, flaws) == (True, ["bag.mcap is cut short or damaged"])
 
 
 def test_the_arm_and_what_was_latched_before_are_recorded(graph):

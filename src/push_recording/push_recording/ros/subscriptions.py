@@ -22,6 +22,7 @@ from push_recording.bags.messages import (
     TOPICS,
     TRANSFORMS,
     build,
+    decode,
     encode,
     type_of,
 )
@@ -68,6 +69,7 @@ class Subscriptions:
         self._awaited |= set(more)
         self._subscribe(EVENTS, qos_of(EVENTS))
         self._collected_s = now_s(node)
+        decode(TOPICS[EVENTS], b"")  # The first is so slow that it could count as a gap.
         self._detector = GapDetector(self._note_gap)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         node.create_timer(_DISCOVERY_S, self._discover, clock=steady)
