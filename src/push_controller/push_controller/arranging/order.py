@@ -102,7 +102,10 @@ class Order:
 
     def _following(self, state: _State) -> Iterator[_State]:
         in_the_way = {
-            each.name for found in self._obstructions for each in self._among(found.blockers, state.things)
+            each.name
+            for found in self._obstructions
+            for each in self._among(found.blockers, state.things)
+            if each.name in state.waiting or math.isinf(found.delay_s)  # None is uprooted just to save time.
         }
         for name in state.waiting:
             covering = self._floor.covering(Thing(name, self._sites[name]), state.others(name))

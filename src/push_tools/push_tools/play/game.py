@@ -170,7 +170,8 @@ class Game(ExitStack):
             arranger = Arranger(scene, self.goals, self.preset, self._seed, **more)
             done = run_arrangement(arranger, cell.observers, cell.executor, self._on_event, clock=clock)
             self._experience = arranger.experience
-            self.goals = {name: arranger.goals[name] for name in self.goals}  # Look-alikes may have swapped.
+            asked = list(self.goals.values())  # Look-alikes may have taken each other's.
+            self.goals = {name: goal for name, goal in arranger.goals.items() if goal in asked}
         else:
             name = self.moving
             planner = PushPlanner(
