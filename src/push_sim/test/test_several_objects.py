@@ -131,11 +131,11 @@ def test_a_thing_among_the_objects_is_unlisted_even_while_one_stays_away():
 def test_an_object_that_is_lost_beside_the_tip_is_no_obstacle_until_the_tip_has_left():
     watch, rest = Watch(), {name: pose for name, pose in POSES.items() if name != "lid"}
     watch.show(POSES)
-    beside, elsewhere = (0.25, -0.05, 0.1), (-0.2, 0.15, 0.1)
+    beside, elsewhere = (0.25, -0.05, 0.1), (0.44, -0.28, 0.1)
     watch.tracker.update_all(watch.kinect.render(POSES, beside) * 0.001, watch.time_s + 0.1, beside)
     watch.kinect.set_clutter([Obstacle(box=(0.04, 0.025), height=0.02, pose=POSES["lid"])])
-    for start_s, tip, things in (1, beside, 0), (3, elsewhere, 1):
-        for time_s in watch.time_s + start_s + np.arange(8) / 4:
+    for start_s, tip, things in (0.5, beside, 0), (2.5, elsewhere, 1):
+        for time_s in watch.time_s + start_s + np.arange(10) / 5:
             watch.tracker.update_all(watch.kinect.render(rest, tip) * 0.001, time_s, tip)
         assert (list(watch.tracker.problems), len(watch.tracker.unlisted)) == (["lid"], things)
 

@@ -90,12 +90,14 @@ class Graph:
         self.until(client.server_is_ready)
         return self._under_way(self.joints[-1], Call(self.node, client, Home.Goal()))
 
-    def latch(self, scene):
+    def scene_publisher(self):
         from std_msgs.msg import String
 
         from push_core.ros.node import LATCHED
 
-        self.node.create_publisher(String, "scene", LATCHED).publish(String(data=scene.to_yaml()))
+        publisher = self.node.create_publisher(String, "scene", LATCHED)
+        self.until(publisher.get_subscription_count)
+        return lambda scene: publisher.publish(String(data=scene.to_yaml()))
 
     def _under_way(self, before, call):
         self.until(lambda: self.joints[-1] != pytest.approx(before, abs=0.002) or call.ended.is_set())
@@ -168,9 +170,9 @@ def test_the_watchdog_stops_a_frozen_node_and_only_the_user_restarts_it(start, r
     assert graph.result(call).error_code == ErrorCode.CANCELED
     graph.assert_cancelled()
 
+    scene, latch = Scene.load(SCENES / "franka.yaml"), graph.scene_publisher()
     call = graph.homing()
-    scene = Scene.load(SCENES / "franka.yaml")
-    graph.latch(scene.replace(obstacles=[Obstacle(disc=0.01, height=0.05, pose=(0.3, -0.2, 0))]))
+    latch(scene.replace(obstacles=[Obstacle(disc=0.01, height=0.05, pose=(0.3, -0.2, 0))]))
     assert graph.result(call).error_code == ErrorCode.CANCELED
     assert "the obstacles changed" in call.result.error_msg
     graph.assert_cancelled()
@@ -199,6 +201,34 @@ def test_push_park_and_leave(start, real):
     graph.until(lambda: graph.joints[-1] == pytest.approx(HOME, abs=1e-3))
     graph.arm.send_signal(signal.SIGINT)
     assert graph.arm.wait(DEADLINE_S) == 0
+
+
+def test_the_view_is_cleared_on_a_lease_and_a_stop_on_the_way_is_confirmed(start):
+    from push_arm.ros.client import RemoteExecutor
+    from push_core.ros.node import now_s
+
+    graph = start(real=False, speed=0.3)
+    graph.node.now_s = lambda: now_s(graph.node)
+    executor = RemoteExecutor(graph.node, DEADLINE_S, float(DEADLINE_S), DEADLINE_S, lambda: True)
+    graph.until(executor._home.server_is_ready)
+    graph.result(graph.send())
+    low = graph.joints[-1]
+
+    def cancel_once_it_moves():
+        if graph.joints[-1] != pytest.approx(low, abs=0.01):
+            raise PushError(ErrorCode.CANCELED, "enough")
+
+    with pytest.raises(PushError, match="enough"):
+        executor.clear_view(cancel_once_it_moves)
+    graph.assert_cancelled()
+
+    executor._lease_s = 1e-6  # It runs out between any two renewals.
+    executor.clear_view(lambda: None)
+    assert graph.joints[-1] != pytest.approx(HOME, abs=0.01)
+
+    executor._lease_s = float(DEADLINE_S)
+    assert executor.clear_view(lambda: None)
+    graph.until(lambda: graph.joints[-1] == pytest.approx(HOME, abs=1e-3))
 
 
 @needs_moveit

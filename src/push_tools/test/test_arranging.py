@@ -63,27 +63,43 @@ def test_the_view_is_cleared_once_if_the_arm_hides_too_much_to_confirm_a_goal(he
 
 
 @pytest.mark.parametrize(
-    ("from_push", "can_park", "helps", "clearings"),
-    [(1, True, True, 1), (1, True, False, 1), (1, False, False, 1), (0, True, False, 0)],
+    ("case", "clearings"), [("helps", 1), ("in vain", 1), ("no way", 1), ("no push yet", 0), ("confirmed", 0)]
 )
-def test_the_view_is_cleared_if_the_arm_hides_the_object_within_a_move(from_push, can_park, helps, clearings):
+def test_the_view_is_cleared_if_the_arm_hides_the_object_within_a_move(case, clearings):
+    helps, confirm = case == "helps", (lambda show: None) if case == "confirmed" else None
     scene, cleared, events = Scene.parse(SCENE), [], []
     with World(scene) as world:
         cell, arranger = SimulatedCell(world), Arranger(scene, {"box": PoseGoal((-0.1, 0.12, 0.5))})
 
         def observe(after_s):
-            if events and events[-1].pushes >= from_push and not (helps and cleared):
+            if events and events[-1].pushes >= (case != "no push yet") and not (helps and cleared):
                 raise PushError(ErrorCode.OBJECT_LOST, "the object is not in view")
             return cell.observers["box"].observe(after_s)
 
         def park():
             cleared.append(1)
-            return can_park and cell.clear_view()
+            return case != "no way" and cell.clear_view()
 
         observers = {**cell.observers, "box": SimpleNamespace(observe=observe)}
-        done = run_arrangement(arranger, observers, cell.executor, events.append, clear_view=park)
+        done = run_arrangement(arranger, observers, cell.executor, events.append, confirm, clear_view=park)
         assert (math.dist(world.object_pose("box")[:2], (-0.1, 0.12)) <= 0.003) == helps
     assert (done.error_code, len(cleared)) == (ErrorCode.NONE if helps else ErrorCode.OBJECT_LOST, clearings)
+
+
+def test_an_object_that_is_knocked_while_the_last_look_waits_for_another_is_put_back():
+    scene, knocks = Scene.parse(SCENE), []
+    with World(scene) as world:
+        cell, home = SimulatedCell(world), world.object_pose("lid")
+
+        def observe(after_s):
+            if not knocks:
+                knocks.append(world.place_object(home._replace(y=0.02), "lid"))
+            return cell.observers["box"].observe(after_s)
+
+        goals = {name: PoseGoal(pose) for name, pose in world.object_poses().items()}
+        observers = {**cell.observers, "box": SimpleNamespace(observe=observe)}
+        assert run_arrangement(Arranger(scene, goals), observers, cell.executor).reached
+        assert math.dist(world.object_pose("lid")[:2], home[:2]) <= 0.003
 
 
 def test_push_run_arranges_as_a_file_says(tmp_path, capsys):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from push_msgs.action import ExecutePush
+from push_msgs.action import ExecutePush, Home
 from push_msgs.msg import Lease
 from rclpy.action import ActionClient
 
@@ -11,7 +11,6 @@ from push_arm import Execution, Stage, Unplannable
 from push_arm.motion.executor import Monitor, Withdrawn, unmonitored
 from push_arm.motion.stroke import Steer
 from push_arm.motion.track import Position
-from push_arm.ros.parking import RemoteParking
 from push_core import ErrorCode, Push, PushError, TableState
 from push_core.ros import conversions
 from push_core.ros.actions import Call
@@ -51,17 +50,34 @@ class RemoteExecutor:
         self._action = ActionClient(node, ExecutePush, ACTION)
         self._leases = node.create_publisher(Lease, LEASES, 10)
         self._heartbeats = Heartbeats(node, ACTION)
-        self._parking = RemoteParking(node, answer_s, push_s)
+        self._home = ActionClient(node, Home, "home")
         self._tip = _SOMEWHERE_ABOVE
 
     def tip(self) -> Position:
         return self._tip
 
     def clear_view(self, interrupt: Interrupt) -> bool:
-        """Park the arm, if it can be parked."""
-        if has_moved := self._parking.park(interrupt):
-            self._tip = _SOMEWHERE_ABOVE
-        return has_moved
+        """Park the arm, on a lease like a push's. False if nothing serves `home`, or there is no safe way."""
+        if not self._home.server_is_ready():
+            return False
+        self._await_one_server(interrupt)
+        self._tip, silence = _SOMEWHERE_ABOVE, Deadline(self._answer_s)
+
+        def check() -> None:
+            interrupt()
+            if self._heartbeats.live_servers():
+                silence.restart()
+
+        check()
+        call = Call(self._node, self._home, Home.Goal())
+        try:
+            self._follow(call, silence, check)
+        except Exception as error:
+            self._stop(call, error)
+            raise
+        if call.result is None or call.result.error_code == ErrorCode.ARM_FAULT:
+            raise _fault(call.result.error_msg if call.result else "the arm's node has not parked the arm")
+        return bool(call.result.error_code != ErrorCode.UNREACHABLE)
 
     def execute(
         self,
@@ -103,12 +119,7 @@ class RemoteExecutor:
         try:
             self._follow(call, silence, lambda: monitor(*reported))
         except Exception as error:
-            call.cancel()
-            if not wait_until(call.ended.is_set, self._answer_s) or (call.accepted and call.result is None):
-                reason = error.message if isinstance(error, PushError) else str(error)
-                raise _fault(f"{reason}, and the arm has not confirmed a stop; check it") from None
-            if call.result and call.result.error_code == ErrorCode.ARM_FAULT:
-                raise _fault(call.result.error_msg) from None
+            self._stop(call, error)
             self._note_tip(call.result)
             is_request = isinstance(error, PushError) and error.code is not ErrorCode.ARM_FAULT
             if not (call.succeeded and (is_request or isinstance(error, Withdrawn))):
@@ -132,10 +143,18 @@ class RemoteExecutor:
             if silence.has_passed():
                 raise _fault(f"the arm's node has been silent for {self._answer_s:g} s")
             if deadline.has_passed():
-                raise _fault(f"the push has not ended within {self._push_s:g} s")
+                raise _fault(f"the motion has not ended within {self._push_s:g} s")
             if renewal.has_passed():
                 renewal.restart()
                 self._leases.publish(lease)
+
+    def _stop(self, call: Call, error: Exception) -> None:
+        call.cancel()
+        if not wait_until(call.ended.is_set, self._answer_s) or (call.accepted and call.result is None):
+            reason = error.message if isinstance(error, PushError) else str(error)
+            raise _fault(f"{reason}, and the arm has not confirmed a stop; check it") from None
+        if call.result and call.result.error_code == ErrorCode.ARM_FAULT:
+            raise _fault(call.result.error_msg) from None
 
     def _outcome(self, call: Call) -> Execution:
         result = call.result

@@ -58,20 +58,20 @@ class ExecutePushServer:
     @property
     def lease_s(self) -> float:
         """How long the running push may go on with its sender silent."""
-        return job.request.lease if (job := self._job) else 0.0
+        return job.request.lease if (job := self._job) and isinstance(job.request, ExecutePush.Goal) else 0.0
 
     def wind_down(self) -> bool:
         return self._server.wind_down()
 
     @contextmanager
     def in_charge(self, job: Job) -> Iterator[None]:
-        """The sole use of the arm, which stops when the job does or anything fails."""
+        """The sole use of the arm, which stops when the job does, its lease runs out or anything fails."""
         if not self._moving.acquire(blocking=False):
             raise PushError(ErrorCode.ARM_FAULT, "the arm is busy with another motion")
         try:
             job.on_stop = self._arm.stop
             self._stage = Stage.PLAN
-            self._job = job if isinstance(job.request, ExecutePush.Goal) else None
+            self._job = job
             with self._guard():
                 yield
         except Unplannable:
@@ -93,10 +93,11 @@ class ExecutePushServer:
     def _beat(self) -> None:
         """A lease must be overdue twice in a row: after a stall of this process, the next may wait unread."""
         if job := self._job:
-            self._report(job)
+            if isinstance(job.request, ExecutePush.Goal):
+                self._report(job)
             key = bytes(job.goal_id.uuid)
-            if job.request.lease > 0:
-                self._leases.setdefault(key, Deadline(job.request.lease))
+            if (lease_s := self.lease_s) > 0:
+                self._leases.setdefault(key, Deadline(lease_s))
             lease = self._leases.get(key)
             was_overdue, self._overdue = self._overdue, bool(lease and lease.has_passed())
             if was_overdue and self._overdue:

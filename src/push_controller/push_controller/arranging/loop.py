@@ -16,7 +16,7 @@ from push_arm.motion.track import Position
 from push_controller.arranging.arranger import Arranger
 from push_controller.arranging.layout import naming
 from push_controller.arranging.progress import MoveGoal
-from push_controller.execution.guard import with_unlisted
+from push_controller.execution.guard import has_moved, with_unlisted
 from push_controller.execution.loop import (
     ClearView,
     Confirm,
@@ -33,6 +33,8 @@ from push_controller.planning.sensing import is_confirmable
 from push_core import ErrorCode, Estimate, Obstacle, Push, PushError, TableState
 
 _WATCH_S = 0.1
+_KNOCK_M = 0.002
+_MOST_LOOKS = 5
 
 
 def run_arrangement(
@@ -54,6 +56,7 @@ def run_arrangement(
     The rest is as for `run_goal`.
     """
     began_s, code, message = clock(), ErrorCode.NONE, ""
+    clear_view = None if confirm else clear_view
     executors = executor if isinstance(executor, Mapping) else dict.fromkeys(observers, executor)
     watch = _Watch(arranger, observers, executors, obstacles)
     phases, has_cleared = deque[Phase](maxlen=2), False
@@ -106,13 +109,14 @@ class _Watch:
 
     def look_at_all(self, last_look: Estimate | None, clear_view: ClearView | None) -> dict[str, Estimate]:
         """Every object at rest, in frames from the start of a look after which the arm has not moved."""
-        seen: dict[str, Estimate] = {}
         try:
-            for name in self.arranger.scene.prisms:
-                stamps_s = last_look.frame_stamps_s if last_look else ()
-                with naming(name):
-                    seen[name] = self.observers[name].observe(stamps_s[0] - 1e-6 if stamps_s else None)
-                last_look = last_look or seen[name]
+            for _ in range(_MOST_LOOKS):
+                seen = self._look_at_each(last_look)
+                if not (moved := self._moved_since(seen)):
+                    break
+                last_look = None
+            else:
+                raise PushError(ErrorCode.OBJECT_LOST, f"{moved}: it does not come to rest")
         except PushError as error:
             if not makes_way(error, clear_view):
                 raise
@@ -120,6 +124,25 @@ class _Watch:
         if self.listed:
             self.arranger.set_obstacles(self.listed())
         return seen
+
+    def _look_at_each(self, last_look: Estimate | None) -> dict[str, Estimate]:
+        seen: dict[str, Estimate] = {}
+        for name in self.arranger.scene.prisms:
+            stamps_s = last_look.frame_stamps_s if last_look else ()
+            with naming(name):
+                seen[name] = self.observers[name].observe(stamps_s[0] - 1e-6 if stamps_s else None)
+            last_look = last_look or seen[name]
+        return seen
+
+    def _moved_since(self, seen: Mapping[str, Estimate]) -> str:
+        """An object that has moved while a later one was waited for; empty if none has."""
+        prisms = self.arranger.scene.prisms
+        moved = (
+            name
+            for name, now in self._sightings().items()
+            if has_moved(prisms[name].footprint, seen[name], now, _KNOCK_M, math.inf)
+        )
+        return next(moved, "")
 
     def obstacles(self) -> Sequence[Obstacle]:
         if self.listed:
@@ -156,12 +179,14 @@ class _Watch:
     def _live(self) -> dict[str, LiveObserver]:
         return {name: each for name, each in self.observers.items() if isinstance(each, LiveObserver)}
 
-    def _has_one_moved(self) -> bool:
-        """One that is hidden is taken to stand where it stood."""
+    def _sightings(self) -> dict[str, Estimate]:
+        """Of the objects that stand. One that is hidden is taken to stand where it stood."""
         seen = {}
         for name, observer in self._live.items():
             if name != self.arranger.moving:
                 with suppress(PushError):
                     seen[name] = observer.sight()
-        sightings = {name: each for name, each in seen.items() if each}
-        return self.arranger.layout.notice(sightings, self.arranger.moving, is_rough=True)
+        return {name: each for name, each in seen.items() if each}
+
+    def _has_one_moved(self) -> bool:
+        return self.arranger.layout.notice(self._sightings(), self.arranger.moving, is_rough=True)

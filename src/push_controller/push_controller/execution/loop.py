@@ -113,10 +113,10 @@ def run_goal(
     With `confirm` each push waits for it, and is planned afresh if the object has moved meanwhile.
     `obstacles` gives those of the moment before each plan; by default they are the planner's own. Whatever
     else the camera sees on the table is added to them. If a look after a push misses the object,
-    `clear_view` is called, and the look is tried once more.
+    `clear_view` is called, and the look is tried once more; but not with `confirm`.
     """
     began_s, listed = clock(), planner.scene.obstacles
-    loop = _Loop(planner, observer, executor, on_event, confirm, clear_view)
+    loop = _Loop(planner, observer, executor, on_event, confirm, None if confirm else clear_view)
     try:
         while plan := loop.plan(loop.look(), obstacles() if obstacles else listed):
             loop.push(plan)
@@ -148,7 +148,8 @@ class _Loop:
         self._planner, self._observer, self._executor = planner, observer, executor
         self._live = observer if isinstance(observer, LiveObserver) else None
         self._on_event, self._confirm, self._clear_view = on_event, confirm, clear_view
-        self._is_staying = self._was_cut = self._has_begun = False
+        self._is_staying = self._was_cut = False
+        self._looked_from = executor.tip()
 
     def announce(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
@@ -160,10 +161,11 @@ class _Loop:
         try:
             seen = self._observe(None if self._was_cut else self.state.execution)  # The tip went on to brake.
         except PushError as error:
-            if not (self._has_begun and makes_way(error, self._clear_view)):
+            has_pushed = self.state.execution or self._executor.tip() != self._looked_from
+            if not (has_pushed and makes_way(error, self._clear_view)):
                 raise
             seen = self._observer.observe(None)
-        self._was_cut, self._has_begun = False, True
+        self._was_cut, self._looked_from = False, self._executor.tip()
         position_error, yaw_error = self._planner.errors(seen.pose)
         self.announce(phase=Phase.PLANNING, estimate=seen, position_error=position_error, yaw_error=yaw_error)
         return seen

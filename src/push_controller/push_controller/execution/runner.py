@@ -66,7 +66,7 @@ class GoalRunner:
     """All of `push_server` but its messages. `new_observers` makes a goal's observers from its interrupt.
 
     `on_arm_fault` must stop every goal that has arrived, and is called before another can have the arm.
-    `clear_view` is as for `run_goal`, and is not used while motions need a confirmation.
+    `clear_view` is as for `run_goal`. `planner` is that of the goal that had the arm last.
     """
 
     def __init__(
@@ -79,9 +79,10 @@ class GoalRunner:
         confirmation: Confirmation | None = None,
         clear_view: Callable[[Interrupt], bool] | None = None,
     ) -> None:
+        self.planner: PushPlanner | Arranger | None = None
         self._live = live
         self._new_observers = new_observers
-        self._clear_view = None if confirmation else clear_view
+        self._clear_view = clear_view
         self._executor = executor
         self._succession = succession
         self._on_arm_fault = on_arm_fault
@@ -151,6 +152,7 @@ class GoalRunner:
             }
             confirm = partial(self._confirmation.wait, interrupt=check) if self._confirmation else None
             planner, obstacles = request.new_planner(scene), self._live.obstacles
+            self.planner = planner
             clear_view = partial(self._clear_view, check) if self._clear_view else None
             if isinstance(planner, Arranger):
                 run_arrangement(planner, observers, guards, note, confirm, obstacles, clear_view=clear_view)

@@ -78,7 +78,8 @@ class PushServer(PushNode[ServerParameters]):
         arm_timeouts_s = settings.arm_timeout_s, settings.lease_s, settings.push_timeout_s
         executor = RemoteExecutor(self, *arm_timeouts_s, self._scene.copy.is_settled)
         succession = Succession(settings.push_timeout_s)
-        self._planner: PushPlanner | Arranger | None = None  # The latest, which knows the object best.
+        # Only a depth camera would tell the way home of a hand, or of an object that has toppled.
+        may_park = settings.use_camera and scene.camera and not scene.marker and scene.pusher.lifts
         self._runner = GoalRunner(
             self._scene.live,
             partial(self._observers, timeouts),
@@ -86,7 +87,7 @@ class PushServer(PushNode[ServerParameters]):
             succession,
             self._stop_goals,
             self._confirmation if settings.confirm else None,
-            executor.clear_view,
+            executor.clear_view if may_park else None,
         )
 
         self._events = self.create_publisher(PushEvent, "push_events", 100)
@@ -102,7 +103,14 @@ class PushServer(PushNode[ServerParameters]):
         self.create_service(Trigger, "confirm", self._confirm)
         self._dynamics = DynamicsClients(self, settings.dynamics_timeout_s)
         self._servers = [
-            JobServer(self, action, name, partial(self._serve, action), succession.note_cancel)
+            JobServer(
+                self,
+                action,
+                name,
+                partial(self._serve, action),
+                succession.note_cancel,
+                ErrorCode.INTERNAL_ERROR,
+            )
             for action, name in (
                 (Arrange, "arrange"),
                 (FollowPath, "follow_path"),
@@ -139,7 +147,7 @@ class PushServer(PushNode[ServerParameters]):
         }
 
     def _is_decided(self, name: str, seen: Estimate) -> bool:
-        planner = self._planner
+        planner = self._runner.planner
         if isinstance(planner, Arranger):
             return planner.is_decided_by(name, seen)
         return bool(planner and planner.is_decided_by(seen))
@@ -148,15 +156,12 @@ class PushServer(PushNode[ServerParameters]):
         self, scene: Scene, goal: Goal | Arrangement, model: Dynamics, limit: int | None
     ) -> PushPlanner | Arranger:
         """It starts from what the one before has learned."""
-        how, last = (self.settings.preset, self.settings.seed, model, self._costs, limit), self._planner
+        how = self.settings.preset, self.settings.seed, model, self._costs, limit
+        last = self._runner.planner
         if isinstance(goal, Arrangement):
             known = last.experience if isinstance(last, Arranger) else None
-            self._planner = Arranger(scene, goal.goals, *how, goal.interchangeable, known)
-        else:
-            self._planner = PushPlanner(
-                scene, goal, *how, last.experience if isinstance(last, PushPlanner) else None
-            )
-        return self._planner
+            return Arranger(scene, goal.goals, *how, goal.interchangeable, known)
+        return PushPlanner(scene, goal, *how, last.experience if isinstance(last, PushPlanner) else None)
 
     def _serve(self, action: Any, job: Job) -> Any:
         settings, sent = self.settings, job.request

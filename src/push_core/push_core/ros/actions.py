@@ -15,6 +15,7 @@ from typing import Any
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, ActionServer, CancelResponse
 from rclpy.action.client import ClientGoalHandle
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -75,7 +76,10 @@ class Job:
 
 
 class JobServer:
-    """Accepts every goal and every cancel, and runs `work(job) -> result` in a thread for each goal."""
+    """Accepts every goal and every cancel, and runs `work(job) -> result` in a thread for each goal.
+
+    A goal whose work raises an error ends with `bug_code`.
+    """
 
     def __init__(
         self,
@@ -84,7 +88,9 @@ class JobServer:
         name: str,
         work: Callable[[Job], Any],
         on_cancel: Callable[[Job], None] = lambda job: None,
+        bug_code: ErrorCode = ErrorCode.ARM_FAULT,
     ) -> None:
+        self._bug_code = bug_code
         self._on_cancel = on_cancel
         self._node = node
         self._action = action
@@ -147,8 +153,8 @@ class JobServer:
         try:
             result = self._work(job)
         except Exception as error:  # rclpy would answer with an empty result, whose code means success.
-            fault = internal_fault(self._node, error)
-            result = self._action.Result(error_code=int(fault.code), error_msg=fault.message)
+            message = internal_fault(self._node, error).message
+            result = self._action.Result(error_code=int(self._bug_code), error_msg=message)
         defer(self._node, outcome.set_result, result)
 
 
@@ -188,8 +194,11 @@ class Call:
             return
         answer = self._client.send_goal_async(goal, self._hear_feedback, self.goal_id)
         answer.add_done_callback(self._hear_answer)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = self._node.create_timer(_ASK_AGAIN_S, self._ask_again, clock=steady)
+        # A group never forgets a timer, so the default one would grow with every goal.
+        group, steady = MutuallyExclusiveCallbackGroup(), Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = self._node.create_timer(
+            _ASK_AGAIN_S, self._ask_again, callback_group=group, clock=steady
+        )
 
     def _send_cancel(self) -> None:
         if self._cancelled and not self.ended.is_set():

@@ -42,7 +42,7 @@ class Tracker:
     ) -> None:
         self.intrinsics = intrinsics
         self.nearest: str | None = None
-        self._pushed: str | None = None
+        self._pushed_s: dict[str, float] = {}
         self._scene = scene
         self._fault: PushError | None = None
         self._frames, self._first_s = 0, math.inf
@@ -135,7 +135,7 @@ class Tracker:
             raise
         for estimate in found.values():
             estimate.covariance[[0, 1], [0, 1]] += self._tip_check.variance_m2
-        places = [place for each in self._followers if (place := self._whereabouts(each, stamp_s))]
+        places = [place for each in self._followers if (place := self._whereabouts(each, stamp_s, tip))]
         self._occupancy.update(frame, self._scene, places, tip)
         return {name: replace(estimate, unlisted=self.unlisted) for name, estimate in found.items()}
 
@@ -198,14 +198,8 @@ class Tracker:
     def _nearest_to(self, tip: ArrayLike | None) -> str | None:
         if len(self._followers) == 1:
             return self._followers[0].name
-        if tip is None:
-            return None
-        gaps_m = {
-            each.name: each.prism.footprint.distances(into_frame(each.estimate.pose, np.asarray(tip)[:2]))
-            for each in self._followers
-            if each.estimate
-        }
-        return min(gaps_m, key=lambda name: float(gaps_m[name]), default=None)
+        gap_m, name = min((_gap_m(each, tip), each.name) for each in self._followers)
+        return name if gap_m < math.inf else None
 
     def _check_tip(self, frame: HeightMap, tip: ArrayLike | None) -> None:
         """The ball is not measured beside an object whose place is unknown, which could be taken for it."""
@@ -215,20 +209,26 @@ class Tracker:
             solids += [(each, Pose2D(*each.pose)) for each in self._scene.obstacles]
             self._tip_check.update(frame, tip if self.nearest in seen else None, solids)
 
-    def _whereabouts(self, follower: Follower, stamp_s: float) -> Whereabouts | None:
+    def _whereabouts(self, follower: Follower, stamp_s: float, tip: ArrayLike | None) -> Whereabouts | None:
         """Other objects may be pushed while one stays lost, so after a while it counts as any other thing.
 
-        That is not so for one that was lost beside the tip, for as long as the tip stays there.
+        That is not so for one that was lost beside the tip, until the tip has left it.
         """
         last = follower.name, follower.prism, follower.estimate
-        unseen_s = stamp_s - max(follower.last_s, self._first_s)
-        is_fresh = follower.is_seen or unseen_s < _BRIEFLY_S
-        if follower.name == self.nearest and follower.name != self._pushed:
-            self._pushed = follower.name if is_fresh else None
-        if is_fresh or follower.name == self._pushed or len(self._followers) == 1:
+        unseen_s = stamp_s - max(follower.last_s, self._first_s, self._pushed_s.get(follower.name, -math.inf))
+        if follower.is_seen or unseen_s < _BRIEFLY_S or len(self._followers) == 1:
+            if follower.problem and follower.name == self.nearest and _gap_m(follower, tip) < MAX_JUMP_M:
+                self._pushed_s[follower.name] = stamp_s
             return Whereabouts(*last, 0.0 if follower.is_seen else MAX_JUMP_M)
         is_hidden = follower.last and not follower.has_left
         return Whereabouts(*last, NUDGE_M) if is_hidden else None
+
+
+def _gap_m(follower: Follower, tip: ArrayLike | None) -> float:
+    """From the tip to where the object was last seen, as seen from above; infinite if either is unknown."""
+    if tip is None or follower.estimate is None:
+        return math.inf
+    return float(follower.prism.footprint.distances(into_frame(follower.estimate.pose, np.asarray(tip)[:2])))
 
 
 def _followers(scene: Scene, starts: Mapping[str, Pose2D], yaw: float) -> list[Follower]:
