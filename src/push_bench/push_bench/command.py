@@ -19,6 +19,7 @@ SUITES = {
     "pushes": "planning.pushes:all_rows",
     "categories-5cm": "planning.pushes:categories_5cm",
     "categories": "planning.pushes:categories",
+    "straight": "planning.pushes:straight",
     "fine": "planning.pushes:fine",
     "far": "planning.pushes:far",
     "physics": "planning.pushes:physics",

@@ -126,7 +126,7 @@ def arrange(options: Options) -> Report:
     for count in (2, 3, 4):
         drawn = draw_tasks([seed, 20, count], many, partial(tasks.at_random, count))
         rows.append(_row(f"{count} objects", drawn, options))
-    rows.append(_row("4 objects, by straight pushes", drawn[:few], options, straight=True))
+    rows.append(_row("4 objects, by straight pushes", drawn, options, straight=True))
     for number, draw in enumerate((tasks.cycle, tasks.row, tasks.occupied)):
         rows.append(_row(draw.__name__, draw_tasks([seed, 21, number], few, draw), options))
     return Report([Section("Arranging, to 3 mm and 2°", rows)])
