@@ -111,7 +111,7 @@ def test_the_action_arranges_by_camera_and_tells_of_each_object(start, namespace
     for name, target in targets.items():
         position = client.next_of(truths[name]).pose.position
         assert math.dist((position.x, position.y), target[:2]) <= 0.003
-    assert {each.moving for each in client.feedback} == set(targets)
+    assert {each.moving for each in client.feedback} == {*targets, ""}
     client.until(lambda: client.events[-1].goal_id == client.events[-1].arrangement_id)
     moves = [each for each in client.events if each.moving]
     assert all(each.arrangement_id == client.events[-1].goal_id != each.goal_id for each in moves)

@@ -93,18 +93,18 @@ def watched(offsets, source=None):
     return np.sqrt(source.bias(seen).diagonal())
 
 
-def test_a_noisy_source_that_freezes_is_refused_and_one_that_rounds_or_creeps_may_rest():
+def test_a_noisy_source_that_freezes_is_refused_and_one_that_rounds_or_moves_may_rest():
     noise = np.random.default_rng(0).normal(0, 0.0003, (300, 3))
-    fuse(noise, source=(noisy := OutsideSource()))
+    watched(noise, noisy := OutsideSource())
     watched(np.repeat(noise, 6, axis=0), noisy)
     with pytest.raises(ValueError, match="repeats one pose"):
         watched([noise[0]] * 20, noisy)
     watched(noise, noisy)
 
-    for offsets in (0.0001 * (noise > 0), np.outer(np.arange(300) / 30, [0.0001, 0, 0])):
-        quiet = OutsideSource()
-        assert fuse(offsets, source=quiet).covariance.any()
-        watched([offsets[0]] * 300, quiet)
+    creep = np.outer(np.arange(300) / 30, [0.0001, 0, 0])
+    chattering_push = 500 * creep + noise * (0, 1, 1)
+    for offsets in (0.0001 * (noise > 0), creep, chattering_push, 100 * noise):
+        watched([*offsets, *[offsets[-1]] * 300])
 
 
 def test_a_drift_that_is_slower_than_a_look_is_measured_while_the_object_rests():

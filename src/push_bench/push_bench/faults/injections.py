@@ -32,7 +32,7 @@ _CLOCK_STEPS_S = (60.0, 86400.0)
 _MOST_ROOM_BYTES = 200_000  # Less than the frames of one look.
 _SLIDE_M, _PAN_RAD = 0.004, math.radians(0.5)
 _KNOCK_M = 0.04
-_MANY_FRAMES = 10_000
+_MANY_FRAMES, _RESTING_FRAMES = 10_000, 40
 
 
 @contextmanager
@@ -233,9 +233,9 @@ def first_is_pushed(case: FaultCase[Cell]) -> Iterator[None]:
 
 
 @contextmanager
-def after_a_look(case: FaultCase[Cell]) -> Iterator[None]:
-    """Begin with a goal that is met already, whose look measures the noise of the poses."""
-    case.cell.await_end(case.cell.send({case.name: PoseGoal(case.cell.poses[case.name])}))
+def after_a_rest(case: FaultCase[Cell]) -> Iterator[None]:
+    """Let the object be seen at rest, which shows the noise of the poses."""
+    case.cell.await_frames(_RESTING_FRAMES)
     yield
 
 
@@ -243,7 +243,8 @@ def after_a_look(case: FaultCase[Cell]) -> Iterator[None]:
 def recorded(case: GraphCase) -> Iterator[None]:
     """Run a recorder, and require of its bags every goal that it has ever said it holds: at least one."""
     graph = case.cell
-    with graph.recording() as recorder, after_a_look(case):
+    with graph.recording() as recorder:
+        graph.await_end(graph.send({case.name: PoseGoal(graph.poses[case.name])}))
         graph.until(lambda: recorder.goals, "a recorded goal")
         yield
     events = [decode(TOPICS[EVENTS], data) for _, _, data in Bag(graph.bags).messages([EVENTS])]

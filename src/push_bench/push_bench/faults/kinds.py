@@ -36,6 +36,7 @@ _OTHER_BOXES_M = [(0.10, 0.08, 0.07), (0.14, 0.12, 0.07), (0.12, 0.10, 0.05)]
 _TOPPLED_M = [(0.12, 0.07, 0.10), (0.07, 0.10, 0.12)]
 _AHEAD = partial(tampering.advance_clock, 60.0)
 _NAN = partial(tampering.scale_pose, math.nan)
+_RESTAMP_ONE = partial(tampering.restamp, 1)
 _ONE_JUMP = partial(do.poses_jump, 6, 10_000)
 _ONE_RIVAL = partial(clients.rival_goals, 1)
 
@@ -83,7 +84,8 @@ _WITH_CAMERA = [
     _frames("frames 3 s late", partial(tampering.delay, 3.0), _CAMERA),
     _frames("every frame twice", tampering.double, _REACHED),
     _frames("one frame repeated", tampering.repeat_one, _CAMERA),
-    _frames("one image under new stamps", tampering.restamp_one, _CAMERA),
+    _frames("one image under new stamps", _RESTAMP_ONE, _CAMERA),
+    _frames("eight images in turn under new stamps", partial(tampering.restamp, 8), _CAMERA),
     _frames("old frames in a loop", tampering.replay, _CAMERA),
     _frames("old frames among new", tampering.mix_in_old, _REACHED),
     _frames("camera's clock reset", tampering.restart_clock, _CAMERA),
@@ -132,13 +134,7 @@ _WITH_MARKER = [
     _frames("poses 0.5 s late", partial(tampering.delay, 0.5), _REACHED),
     _frames("poses 3 s late", partial(tampering.delay, 3.0), _LOST),
     _frames("one pose repeated", tampering.repeat_one, _CAMERA),
-    Kind(
-        "one pose under new stamps",
-        partial(do.tampered, tampering.restamp_one),
-        _ANY,
-        _CAMERA,
-        do.after_a_look,
-    ),
+    Kind("one pose under new stamps", partial(do.tampered, _RESTAMP_ONE), _ANY, _CAMERA, do.after_a_rest),
     _frames("source's clock ahead", _AHEAD, _CAMERA),
     _frames("poses are NaN", _NAN, _CAMERA),
     _frames("poses in millimetres", partial(tampering.scale_pose, (1000, 1000, 1000, 1)), _LOST),
@@ -179,7 +175,7 @@ _WITH_POLICY = [
     _unseen("one pose repeated", tampering.repeat_one, _LOST),
     _unseen("poses are NaN", _NAN, _LOST),
     _unseen("source's clock ahead", _AHEAD, _CAMERA),
-    Kind("one pose under new stamps", partial(do.tampered, tampering.restamp_one), _JOINED, _STALLED),
+    _unseen("one pose under new stamps", _RESTAMP_ONE, _CAMERA),
     Kind("poses 0.5 s late", partial(do.tampered, partial(tampering.delay, 0.5)), _IN_PUSH, _REACHED),
     Kind("poses jump for 0.3 s", _ONE_JUMP, _IN_PUSH, _REACHED),
 ]

@@ -72,8 +72,9 @@ def repeat_one(past: Sequence[Frame]) -> Tamper:
     return lambda frame: [past[-1]]
 
 
-def restamp_one(past: Sequence[Frame]) -> Tamper:
-    return lambda frame: [frame._replace(data=past[-1].data)]
+def restamp(count: int, past: Sequence[Frame]) -> Tamper:
+    loop = itertools.cycle(list(past)[-count:])
+    return lambda frame: [frame._replace(data=next(loop).data)]
 
 
 def replay(past: Sequence[Frame]) -> Tamper:

@@ -24,8 +24,8 @@ from push_controller.execution.loop import (
     LiveObserver,
     Observer,
     Phase,
-    makes_way,
     run_goal,
+    try_making_way,
 )
 from push_controller.goals.pose_goal import PoseGoal
 from push_controller.planning.planner import PushPlanner
@@ -33,7 +33,6 @@ from push_controller.planning.sensing import is_confirmable
 from push_core import ErrorCode, Estimate, Obstacle, Push, PushError, TableState
 
 _WATCH_S = 0.1
-_KNOCK_M = 0.002
 _MOST_LOOKS = 5
 
 
@@ -118,7 +117,7 @@ class _Watch:
             else:
                 raise PushError(ErrorCode.OBJECT_LOST, f"{moved}: it does not come to rest")
         except PushError as error:
-            if not makes_way(error, clear_view):
+            if not try_making_way(error, clear_view):
                 raise
             return self.look_at_all(None, None)
         if self.listed:
@@ -140,7 +139,7 @@ class _Watch:
         moved = (
             name
             for name, now in self._sightings().items()
-            if has_moved(prisms[name].footprint, seen[name], now, _KNOCK_M, math.inf)
+            if has_moved(prisms[name].footprint, seen[name], now, most_m=math.inf)
         )
         return next(moved, "")
 

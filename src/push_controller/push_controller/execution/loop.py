@@ -127,8 +127,8 @@ def run_goal(
     return loop.state
 
 
-def makes_way(error: PushError, clear_view: ClearView | None) -> bool:
-    """Whether a look that has failed is worth another, since the arm may have hidden the object."""
+def try_making_way(error: PushError, clear_view: ClearView | None) -> bool:
+    """Move the arm out of view if it may have hidden the object, and say whether that was done."""
     return bool(error.code is ErrorCode.OBJECT_LOST and clear_view and clear_view())
 
 
@@ -162,7 +162,7 @@ class _Loop:
             seen = self._observe(None if self._was_cut else self.state.execution)  # The tip went on to brake.
         except PushError as error:
             has_pushed = self.state.execution or self._executor.tip() != self._looked_from
-            if not (has_pushed and makes_way(error, self._clear_view)):
+            if not (has_pushed and try_making_way(error, self._clear_view)):
                 raise
             seen = self._observer.observe(None)
         self._was_cut, self._looked_from = False, self._executor.tip()

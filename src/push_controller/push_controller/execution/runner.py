@@ -38,12 +38,14 @@ class Request:
     ended: threading.Event = field(default_factory=threading.Event)
 
     def announce(self, event: Event) -> None:
-        if not (event.moving and event.phase is Phase.DONE):  # An arrangement goes on after a move.
-            self.latest = event
+        ends_a_move = (
+            event.moving and event.phase is Phase.DONE
+        )  # The arrangement goes on with a look at all.
+        self.latest = Event(Phase.OBSERVING, objects=event.objects) if ends_a_move else event
         self.on_event(event)
-        if event.phase is not Phase.DONE:
+        if self.latest.phase is not Phase.DONE:
             for each in (self, *self.joined):
-                each.on_progress(event)
+                each.on_progress(self.latest)
 
     @property
     def last_order(self) -> int:

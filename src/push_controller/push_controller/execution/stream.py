@@ -15,6 +15,7 @@ from push_arm.motion.track import Position
 from push_core import ErrorCode, Estimate, InputError, PushError, Scene, TableState
 from push_core.waiting import Clock
 from push_perception.observer import PoseStream
+from push_perception.outside.frozen import REPEATS, FrozenPoseCheck
 
 _ARRIVED_M = 0.0003
 _SETTLING_S = 1.0
@@ -49,6 +50,7 @@ class Stream:
         self._exchange = exchange
         self._periods = 0
         self._reading = first
+        self._frozen = FrozenPoseCheck()
         self.poses = PoseStream(self.now_s, clock=Clock(lambda: self._periods * period_s, self.hold))
         self._take(first)
 
@@ -71,7 +73,11 @@ class Stream:
         self._reading = reading
         if (seen := reading.estimate) is not None:
             self.poses.unlisted = seen.unlisted
-            if np.isfinite([*seen.pose, seen.stamp_s]).all():
+            if not np.isfinite([*seen.pose, seen.stamp_s]).all():
+                return
+            if self._frozen.is_frozen(seen):
+                self.poses.report(PushError(ErrorCode.CAMERA_FAULT, REPEATS))
+            else:
                 self.poses.add(seen)
 
 

@@ -10,8 +10,8 @@ from push_core import Estimate, Pose2D
 from push_core.pose import Array, wrap
 from push_core.scene.equipment import MARKER_ERROR_M
 from push_perception.outside.drift import DriftMeter, offsets_from_last
+from push_perception.outside.frozen import REPEATS, SAME, FrozenPoseCheck
 
-_EXACT = np.array([2e-5, 2e-5, 2e-4])  # Poses that differ by less, in x, y and yaw, are the same.
 _EXACT_POSES = 3
 _FINE = np.array([1.5e-4, 1.5e-4, 1.5e-3])  # A standard error that is not worth waiting to improve.
 _LEAST_POSES = 15
@@ -24,41 +24,33 @@ _LEAST_USUAL = 0.85
 _DRIFT_SIGMAS = 3.0
 _BLOCKS = 6
 _LEVER_M = 0.1  # A bias in position goes with the turn that it means at this distance.
-_RESTLESS_POSES = 12
-_HELD_S = 0.5
 _MOST_WANDER = 4 * _FINE  # Beyond this, it is the object that is taken to move.
 
 
 class OutsideSource:
     """What has been seen of a source. `scatter` is the covariance of one of its poses, as a look measured it.
 
-    `noise_density` is the covariance of a look's mean times the look's seconds. A source `is_restless` if the
-    last such look showed so much noise that no two measurements can be equal.
+    `noise_density` is the covariance of a look's mean times the look's seconds.
     `bias_m` is the standard deviation of the error that no look can show. If it is not given, a source that
     is not exact and states no covariance is taken to have that of a marker.
     """
 
     def __init__(self, bias_m: float | None = None) -> None:
-        self.is_exact = self.is_restless = False
+        self.is_exact = False
         self.scatter: Array = np.zeros((3, 3))
         self.noise_density: Array = np.zeros((3, 3))
         self._bias_m = bias_m
         self._is_stated = True
         self._drift = DriftMeter()
-        self._held: Estimate | None = None
+        self._frozen = FrozenPoseCheck()
 
     def watch(self, estimate: Estimate) -> Estimate:
         """Take every pose, also between looks. One that states no covariance gets the measured one.
 
-        Raises `ValueError` for a pose that a restless source has only stamped anew.
+        Raises `ValueError` for a pose that a noisy source has only stamped anew.
         """
-        if not (self._held and self._held.pose == estimate.pose):
-            self._held = estimate
-        if self.is_restless and estimate.stamp_s - self._held.stamp_s > _HELD_S:
-            raise ValueError(
-                "the source repeats one pose under new stamps; restart it and push_server, or have it "
-                "publish nothing while it does not see the object"
-            )
+        if self._frozen.is_frozen(estimate):
+            raise ValueError(f"{REPEATS}. If you have replaced it by an exact one, restart push_server")
         self._drift.add(estimate)
         self._is_stated = bool(estimate.covariance.any())
         return (
@@ -104,7 +96,7 @@ class OutsidePoses:
         ages_s = estimate.stamp_s - np.array([each.stamp_s for each in window])
         offsets = offsets_from_last(np.array([each.pose for each in window]))
 
-        same = int(np.cumprod((np.abs(offsets[::-1]) < _EXACT).all(axis=1)).sum())
+        same = int(np.cumprod((np.abs(offsets[::-1]) < SAME).all(axis=1)).sum())
         if same >= _EXACT_POSES and (
             ages_s[-same] >= _SHORTEST_S or (source.is_exact and same == len(window))
         ):
@@ -119,7 +111,6 @@ class OutsidePoses:
         if covariance is None or not (ages_s[0] >= _LONGEST_S or (covariance.diagonal() < _FINE**2).all()):
             return None
         source.is_exact, source.scatter = False, np.cov(offsets.T)
-        source.is_restless = _is_restless(offsets)
         source.noise_density = covariance * ages_s[0]
         return _mean(estimate, offsets, covariance + source.bias(estimate))
 
@@ -151,14 +142,6 @@ def _are_usual(offsets: Array) -> Array:
     """Which of (N, 3) poses are no outliers, such as a flipped tag or a late pose from before a push."""
     distances = np.abs(offsets - np.median(offsets, axis=0))
     return (distances < _OUTLIER_MEDIANS * np.median(distances, axis=0) + _FINE).all(axis=1)
-
-
-def _is_restless(offsets: Array) -> bool:
-    """Whether (N, 3) poses scatter, and do not merely creep or flicker between rounded values."""
-    scatters = (offsets.std(axis=0) > _EXACT) & [
-        _independent_count(axis) >= _LEAST_INDEPENDENT for axis in offsets.T
-    ]
-    return bool(scatters.any()) and len(np.unique(offsets, axis=0)) >= _RESTLESS_POSES
 
 
 def _mean(last: Estimate, offsets: Array, covariance: Array) -> Estimate:

@@ -107,9 +107,9 @@ class TrackerNode(PushNode[TrackerParameters]):
         self._displays.show_status(status)
 
     def _track(self, tracker: Tracker, image: Image) -> dict[str, Estimate] | None:
-        """None for a copy of the image before, or an older one, which has nothing to add."""
+        """None for an old image or a copy of one, which has nothing to add."""
         depth_m, stamp_s = depth_from(image), time_from(image.header.stamp)
-        if self._order.is_latecomer(stamp_s) or self._repeats.is_repeat(depth_m):
+        if self._order.is_latecomer(stamp_s, self.now_s()) or self._repeats.is_repeat(depth_m, stamp_s):
             return None
         self._displays.show_depth(depth_m, tracker.intrinsics, stamp_s)
         seen = tracker.update_all(depth_m, stamp_s, self._tips.at(stamp_s), self._tips.has_settled(stamp_s))
