@@ -112,8 +112,9 @@ def test_a_valid_goal_takes_over_once_the_arm_has_stopped(cell):
 
 
 def test_a_bad_goal_leaves_the_running_one_alone(cell):
-    first, bad = cell.start(0.05), cell.send(3.0)
+    first, running, bad = cell.start(0.05), cell.runner.planner, cell.send(3.0)
     assert bad.outcome.result(HUNG_S) is ErrorCode.UNREACHABLE
+    assert cell.runner.planner is running
     cell.go.set()
     assert first.outcome.result(HUNG_S) is ErrorCode.NONE
 

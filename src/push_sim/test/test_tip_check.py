@@ -90,3 +90,4 @@ def test_only_a_tip_that_rested_before_the_frame_and_was_heard_since_counts():
         tip.add((x, 0, 0.1), stamp_s)
     assert [tip.has_settled(stamp_s) for stamp_s in (1.15, 1.25, 1.33, 1.4)] == [False, True, True, False]
     assert (tip.at(1.05), tip.at(1.5)) == (pytest.approx([0.005, 0, 0.1]), None)
+    assert tip.at(0.5) is None, "with a wrong tip, the stick in an old frame would be taken for an obstacle"

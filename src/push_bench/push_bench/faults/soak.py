@@ -2,7 +2,7 @@
 
 import math
 import os
-import resource
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,11 +24,12 @@ from push_tools.output import notes, progress
 _GOALS = 2000
 _WAIT_S = 15.0
 _TENTHS = 10
+_MOST_FAILURES = 20  # One that lasts, such as a toppled box, would fail every later goal.
 
 
 @dataclass(frozen=True)
 class Served:
-    """`failure` is empty if the goal was truly reached. `memory_mb` is each node's resident size after it."""
+    """`failure` is empty if the goal was truly reached. `memory_mb` is each node's own memory after it."""
 
     pushes: int
     failure: str
@@ -64,8 +65,12 @@ def soak(options: Options) -> Report:
                     failure = f"{done.error_code.name}: {done.error_msg}"
                 elif failure := miss_of(truth.pose_now, scene, goal):
                     failure = f"a false success: {failure}"
-                memory_mb = {name: _resident_mb(process.pid) for name, process in graph.processes.items()}
+                memory_mb = {name: _own_mb(process.pid) for name, process in graph.processes.items()}
                 served.append(Served(done.pushes, failure, memory_mb))
+                if failure:
+                    notes.print(f"Goal {len(served)}: {failure}")
+                    if sum(bool(each.failure) for each in served) >= _MOST_FAILURES:
+                        break
         except OSError as error:  # A dead or silent node ends the run, and must not take the report along.
             served.append(Served(0, str(error), served[-1].memory_mb if served else {}))
     if len(served) < count:
@@ -79,12 +84,15 @@ def report_of(served: Sequence[Served]) -> Report:
     marks = sorted({len(served) * tenth // _TENTHS for tenth in range(1, _TENTHS + 1)} - {0})
     tables: dict[str, list[dict[str, Any]]] = {
         f"Goals in a row, at a load average of {os.getloadavg()[2]:.1f}": [totals],
-        "Resident memory (MB)": [{"after goal": mark, **served[mark - 1].memory_mb} for mark in marks],
+        "Resident memory without mapped files (MB)": [
+            {"after goal": mark, **served[mark - 1].memory_mb} for mark in marks
+        ],
         "Each failure": failures,
     }
     return Report([Section(title, rows) for title, rows in tables.items() if rows])
 
 
-def _resident_mb(pid: int) -> float:
-    pages = int(Path(f"/proc/{pid}/statm").read_text(encoding="ascii").split()[1])
-    return pages * resource.getpagesize() / 1e6
+def _own_mb(pid: int) -> float:
+    """The pages of files are left out: the kernel takes them back at will, which could hide a leak."""
+    status = Path(f"/proc/{pid}/status").read_text(encoding="ascii")
+    return sum(map(int, re.findall(r"(?:RssAnon|VmSwap):\s*(\d+) kB", status))) * 1024 / 1e6

@@ -25,7 +25,7 @@ from push_perception.tracking.height_map import HeightMap
 _STILL_M = 0.0003
 LATENCY_S = 0.1  # A driver may stamp an image when it publishes it.
 _TIP_AGE_S = 0.06
-_KEPT_TIPS = 64
+_KEPT_TIPS = 200
 CHECK_FRAMES, _EVERY_FRAMES = 3, 15
 _MAX_MISS_M = 0.002
 _CLEAR_SIGMAS, _FAULT_SIGMAS = 4.0, 5.0
@@ -158,8 +158,8 @@ class TipHistory:
         self._tips.append((stamp_s, *tip))
 
     def at(self, stamp_s: float) -> Array | None:
-        """The interpolated tip, or None if the arm has not been heard lately."""
-        if not self._tips or stamp_s > self._tips[-1][0] + LATENCY_S:
+        """The interpolated tip, or None if the arm was not heard at about that time."""
+        if not (self._tips and self._tips[0][0] - LATENCY_S <= stamp_s <= self._tips[-1][0] + LATENCY_S):
             return None
         stamps_s, *axes = np.transpose(self._tips)
         return np.array([np.interp(stamp_s, stamps_s, axis) for axis in axes])

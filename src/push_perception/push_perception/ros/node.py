@@ -61,11 +61,11 @@ class TrackerNode(PushNode[TrackerParameters]):
         self._unlisted_publisher = self.create_publisher(ObstacleArray, UNLISTED, LATCHED)
         self._displays = TrackerDisplays(self, self._scene)
         self.follow_scene(self._take_obstacles)
+        self.create_subscription(PointStamped, "tip", self._keep_tip, _NEWEST)  # Is served before the image.
         # A queue of one: an image that comes while the tracker works replaces the one that waits.
         reliability = ReliabilityPolicy.RELIABLE if self.settings.reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
         self.create_subscription(Image, IMAGE_TOPIC, self._report, newest)
-        self.create_subscription(PointStamped, "tip", self._keep_tip, _NEWEST)
 
     def _carry_on(self, name: str, last: PoseWithCovarianceStamped) -> None:
         """After a restart, take the last tracker's word for each object's front, and for which is which."""
