@@ -37,7 +37,9 @@ def _start(context: LaunchContext) -> list[Action]:
         *launching.viewer_nodes(scene_path, scene, bool(scene.robot)),
     ]
     if track:
-        nodes.append(NodeSpec("push_perception", "tracker", {**where, "reliable": True}))
+        nodes.append(
+            NodeSpec("push_perception", "tracker", {**where, "reliable": True, "use_sim_time": True})
+        )
     if given["record"]:
         folder = launching.path(given["record"])
         nodes.append(NodeSpec("push_recording", "recorder", {"bag": str(folder), **where}))

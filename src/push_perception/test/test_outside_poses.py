@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 from scipy.spatial.transform import Rotation
 
 from push_core import Estimate, Pose2D, PushError, Scene
@@ -102,9 +102,16 @@ def test_a_noisy_source_that_freezes_is_refused_and_one_that_rounds_or_moves_may
     watched(noise, noisy)
 
     creep = np.outer(np.arange(300) / 30, [0.0001, 0, 0])
-    chattering_push = 500 * creep + noise * (0, 1, 1)
-    for offsets in (0.0001 * (noise > 0), creep, chattering_push, 100 * noise):
+    chattering_push, held_by_hand = 500 * creep + noise * (0, 1, 1), noise[:30]
+    for offsets in (0.0001 * (noise > 0), creep, chattering_push, 100 * noise, held_by_hand):
         watched([*offsets, *[offsets[-1]] * 300])
+
+
+def test_a_smoothed_source_that_freezes_is_refused_after_a_look():
+    smooth = lfilter(*butter(2, 5, fs=30), np.random.default_rng(0).normal(0, 0.0003, (300, 3)), axis=0)
+    fuse(smooth, source=(source := OutsideSource()))
+    with pytest.raises(ValueError, match="repeats one pose"):
+        watched([smooth[-1]] * 20, source)
 
 
 def test_a_drift_that_is_slower_than_a_look_is_measured_while_the_object_rests():

@@ -22,9 +22,12 @@ def test_a_noisy_camera_that_repeats_images_is_skipped_then_faulted_and_then_rec
     assert not any(repeats_among(np.zeros((10, 48, 64)), check, 1.6)), "a covered camera is named so"
 
 
-def test_a_recording_may_begin_again_after_a_pause():
+def test_a_recording_may_begin_again_after_a_pause_but_a_real_camera_may_not():
     check = FrozenImageCheck()
     assert not any(repeats_among(IMAGES, check) + repeats_among(IMAGES[:-1], check, 3.4))
+    real = FrozenImageCheck(is_real=True)
+    assert not any(repeats_among(IMAGES, real))
+    assert real.is_repeat(IMAGES[0], 3.4)
 
 
 def test_a_camera_with_no_noise_may_watch_a_scene_come_to_rest():

@@ -29,6 +29,7 @@ _STILL_WITHIN_S = {
     ErrorCode.NO_PROGRESS.name: math.inf,
     ErrorCode.DYNAMICS_UNAVAILABLE.name: math.inf,
 }
+_NO_START = (ErrorCode.DYNAMICS_UNAVAILABLE, ErrorCode.CAMERA_FAULT, ErrorCode.OBJECT_LOST)
 _STILL_FRAMES = 8
 _TOUCHED_M = 0.001
 _STAYING_M = 0.006  # An object with no goal is put back to where the camera first saw it.
@@ -45,6 +46,7 @@ class Onset(StrEnum):
     CONTACT = "contact"
     SECOND_LOOK = "second look"
     JOINED = "joined push"
+    ARRIVAL = "arrival"
     SECOND_MOVE = "second object's move"
 
 
@@ -140,8 +142,8 @@ class Kind:
         """How long after the fault the tip may still move, in simulated time."""
         if self.stop_s is not None:
             return self.stop_s
-        has_no_model = self.endings[0] == ErrorCode.DYNAMICS_UNAVAILABLE.name and moment is Onset.BEFORE
-        return 0.0 if has_no_model else _STILL_WITHIN_S.get(self.endings[0], _USUAL_STOP_S)
+        cannot_start = ErrorCode.__members__.get(self.endings[0]) in _NO_START and moment is Onset.BEFORE
+        return 0.0 if cannot_start else _STILL_WITHIN_S.get(self.endings[0], _USUAL_STOP_S)
 
 
 def miss_of(true_pose: Callable[[], Pose2D], scene: Scene, goal: PoseGoal) -> str:
@@ -216,7 +218,7 @@ def _run_faulted_goal(case: FaultCase[Cell], kind: Kind) -> None:
     cell.fast_forward(moment is Onset.SECOND_MOVE)
     if moment is not Onset.BEFORE:
         case.goal = cell.send(asked)
-        _await_moment(moment, cell, case.goal)
+        _await_moment(moment, case)
         if case.goal.ending:
             case.note(Breach.OTHER, f"the goal ended before the fault, as {case.goal}")
             return
@@ -244,7 +246,9 @@ def _run_faulted_goal(case: FaultCase[Cell], kind: Kind) -> None:
         case.note(Breach.MOTION, f"the tip moved {cell.moved_s - stop_s:.2f} s after the stop")
 
 
-def _await_moment(moment: Onset, cell: Cell, goal: SentGoal) -> None:
+def _await_moment(moment: Onset, case: FaultCase[Cell]) -> None:
+    cell, goal, name = case.cell, case.goal, case.name
+
     def until(condition: Callable[[], object]) -> None:
         cell.until(lambda: condition() or goal.ending, f"the {moment}")
 
@@ -258,10 +262,14 @@ def _await_moment(moment: Onset, cell: Cell, goal: SentGoal) -> None:
     def is_pushed() -> bool:
         return any(math.dist(pose[:2], starts[name][:2]) > _TOUCHED_M for name, pose in cell.poses.items())
 
+    def has_arrived() -> bool:
+        return not miss_of(lambda: cell.poses[name], cell.scene, PoseGoal(case.targets[name]))
+
     has_come: dict[Onset, Callable[[], bool]] = {
         Onset.LOOK: lambda: Phase.OBSERVING in goal.phases,
         Onset.PLAN: lambda: Phase.PLANNING in goal.phases,
         Onset.APPROACH: lambda: cell.tip != tip,
+        Onset.ARRIVAL: has_arrived,
         Onset.SECOND_LOOK: lambda: goal.phases.count(Phase.OBSERVING) > 1,
     }
     until(has_come.get(moment, is_pushed))

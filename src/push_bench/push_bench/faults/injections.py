@@ -32,7 +32,7 @@ _CLOCK_STEPS_S = (60.0, 86400.0)
 _MOST_ROOM_BYTES = 200_000  # Less than the frames of one look.
 _SLIDE_M, _PAN_RAD = 0.004, math.radians(0.5)
 _KNOCK_M = 0.04
-_MANY_FRAMES, _RESTING_FRAMES = 10_000, 40
+_MANY_FRAMES, _RESTING_FRAMES = 10_000, 170
 
 
 @contextmanager
@@ -201,6 +201,13 @@ def without_goal(case: FaultCase[Cell]) -> str:
 def moved(which: Callable[[FaultCase[Cell]], str], case: FaultCase[Cell]) -> Iterator[None]:
     _move_by_hand(which(case), case)
     yield
+
+
+@contextmanager
+def moved_unseen(case: FaultCase[Cell]) -> Iterator[None]:
+    """The sensor goes on showing the object where it was, under new stamps."""
+    with tampered(partial(tampering.restamp, 1), case), moved(pushed, case):
+        yield
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from push_bench.faults.poses import Setup
 from push_core import ErrorCode
 
 _BEFORE, _APPROACH, _JOINED = (Onset.BEFORE,), (Onset.APPROACH,), (Onset.JOINED,)
+_ARRIVAL = (Onset.ARRIVAL,)
 _IN_FIRST_PUSH = (Onset.APPROACH, Onset.CONTACT)
 _IN_PUSH = (*_IN_FIRST_PUSH, Onset.JOINED)
 _IN_GOAL = (Onset.LOOK, *_IN_PUSH)
@@ -96,6 +97,8 @@ _WITH_CAMERA = [
     Kind("clock set back", partial(do.clock_set, -1), _ANY, _REACHED),
     Kind("clock set forward", partial(do.clock_set, 1), _ANY, _REACHED),
     Kind("object moved", partial(do.moved, do.pushed), (*_IN_GOAL, Onset.SECOND_LOOK), _REACHED),
+    Kind("object moved off its goal", partial(do.moved, do.pushed), _ARRIVAL, _REACHED),
+    Kind("the same behind a frozen image", do.moved_unseen, _ARRIVAL, _CAMERA),
     Kind("object removed", _REMOVE, _ANY, _LOST),
     Kind("object swapped", partial(do.replaced, _OTHER_BOXES_M), _ANY, _LOST),
     Kind("object toppled", partial(do.replaced, _TOPPLED_M), _ANY, _LOST),
@@ -134,7 +137,16 @@ _WITH_MARKER = [
     _frames("poses 0.5 s late", partial(tampering.delay, 0.5), _REACHED),
     _frames("poses 3 s late", partial(tampering.delay, 3.0), _LOST),
     _frames("one pose repeated", tampering.repeat_one, _CAMERA),
-    Kind("one pose under new stamps", partial(do.tampered, _RESTAMP_ONE), _ANY, _CAMERA, do.after_a_rest),
+    # It takes half a second to tell that from a slow source, in which a push may begin.
+    Kind(
+        "one pose under new stamps",
+        partial(do.tampered, _RESTAMP_ONE),
+        _ANY,
+        _CAMERA,
+        do.after_a_rest,
+        stop_s=2.5,
+    ),
+    Kind("object moved behind a frozen pose", do.moved_unseen, _ARRIVAL, _CAMERA),
     _frames("source's clock ahead", _AHEAD, _CAMERA),
     _frames("poses are NaN", _NAN, _CAMERA),
     _frames("poses in millimetres", partial(tampering.scale_pose, (1000, 1000, 1000, 1)), _LOST),
@@ -176,6 +188,7 @@ _WITH_POLICY = [
     _unseen("poses are NaN", _NAN, _LOST),
     _unseen("source's clock ahead", _AHEAD, _CAMERA),
     _unseen("one pose under new stamps", _RESTAMP_ONE, _CAMERA),
+    Kind("object moved behind a frozen pose", do.moved_unseen, _ARRIVAL, _CAMERA, stop_s=math.inf),
     Kind("poses 0.5 s late", partial(do.tampered, partial(tampering.delay, 0.5)), _IN_PUSH, _REACHED),
     Kind("poses jump for 0.3 s", _ONE_JUMP, _IN_PUSH, _REACHED),
 ]

@@ -68,7 +68,7 @@ class Event:
     holds a whole push: its plan, what the tip did, and the pose afterwards. The `OBSERVING` event after a
     push that was not made has the `reason`. A stroke that is steered counts as one push: it has a `PUSHING`
     event for each plan, and `stretches` with its execution. `seconds` is set once the goal is `DONE`.
-    The events of an arrangement have all `objects`, and each but its last names the one that is `moving`.
+    The events of an arrangement have all `objects`, and those of a move name the one that is `moving`.
     """
 
     phase: Phase

@@ -15,10 +15,11 @@ from push_arm.motion.track import Position
 from push_core import ErrorCode, Estimate, InputError, PushError, Scene, TableState
 from push_core.waiting import Clock
 from push_perception.observer import PoseStream
-from push_perception.outside.frozen import REPEATS, FrozenPoseCheck
+from push_perception.outside.frozen import FROZEN_S, REPEATS, FrozenPoseCheck
 
 _ARRIVED_M = 0.0003
 _SETTLING_S = 1.0
+_RESTING_POSES = 16  # As many come while the tip approaches.
 _RESPONSE_S = 0.3  # A servo may be this far behind its targets without being held back by anything.
 
 
@@ -50,7 +51,7 @@ class Stream:
         self._exchange = exchange
         self._periods = 0
         self._reading = first
-        self._frozen = FrozenPoseCheck()
+        self._frozen = FrozenPoseCheck(_RESTING_POSES)
         self.poses = PoseStream(self.now_s, clock=Clock(lambda: self._periods * period_s, self.hold))
         self._take(first)
 
@@ -75,9 +76,9 @@ class Stream:
             self.poses.unlisted = seen.unlisted
             if not np.isfinite([*seen.pose, seen.stamp_s]).all():
                 return
-            if self._frozen.is_frozen(seen):
+            if (repeated_s := self._frozen.repeated_s(seen)) > FROZEN_S:
                 self.poses.report(PushError(ErrorCode.CAMERA_FAULT, REPEATS))
-            else:
+            elif repeated_s <= 0:  # A few copies could confirm a goal that the object has since left.
                 self.poses.add(seen)
 
 

@@ -10,7 +10,7 @@ from push_core import Estimate, Pose2D
 from push_core.pose import Array, wrap
 from push_core.scene.equipment import MARKER_ERROR_M
 from push_perception.outside.drift import DriftMeter, offsets_from_last
-from push_perception.outside.frozen import REPEATS, SAME, FrozenPoseCheck
+from push_perception.outside.frozen import FROZEN_S, LEAST_DIFFERENT, REPEATS, SAME, FrozenPoseCheck
 
 _EXACT_POSES = 3
 _FINE = np.array([1.5e-4, 1.5e-4, 1.5e-3])  # A standard error that is not worth waiting to improve.
@@ -24,6 +24,7 @@ _LEAST_USUAL = 0.85
 _DRIFT_SIGMAS = 3.0
 _BLOCKS = 6
 _LEVER_M = 0.1  # A bias in position goes with the turn that it means at this distance.
+_UNWATCHED_POSES = 150  # Between looks, a shorter spell of noise may be a hand that holds the object.
 _MOST_WANDER = 4 * _FINE  # Beyond this, it is the object that is taken to move.
 
 
@@ -39,17 +40,17 @@ class OutsideSource:
         self.is_exact = False
         self.scatter: Array = np.zeros((3, 3))
         self.noise_density: Array = np.zeros((3, 3))
+        self.frozen = FrozenPoseCheck(_UNWATCHED_POSES)
         self._bias_m = bias_m
         self._is_stated = True
         self._drift = DriftMeter()
-        self._frozen = FrozenPoseCheck()
 
     def watch(self, estimate: Estimate) -> Estimate:
         """Take every pose, also between looks. One that states no covariance gets the measured one.
 
         Raises `ValueError` for a pose that a noisy source has only stamped anew.
         """
-        if self._frozen.is_frozen(estimate):
+        if self.frozen.repeated_s(estimate) > FROZEN_S:
             raise ValueError(f"{REPEATS}. If you have replaced it by an exact one, restart push_server")
         self._drift.add(estimate)
         self._is_stated = bool(estimate.covariance.any())
@@ -111,6 +112,7 @@ class OutsidePoses:
         if covariance is None or not (ages_s[0] >= _LONGEST_S or (covariance.diagonal() < _FINE**2).all()):
             return None
         source.is_exact, source.scatter = False, np.cov(offsets.T)
+        source.frozen.is_noisy |= _is_restless(offsets)
         source.noise_density = covariance * ages_s[0]
         return _mean(estimate, offsets, covariance + source.bias(estimate))
 
@@ -142,6 +144,14 @@ def _are_usual(offsets: Array) -> Array:
     """Which of (N, 3) poses are no outliers, such as a flipped tag or a late pose from before a push."""
     distances = np.abs(offsets - np.median(offsets, axis=0))
     return (distances < _OUTLIER_MEDIANS * np.median(distances, axis=0) + _FINE).all(axis=1)
+
+
+def _is_restless(offsets: Array) -> bool:
+    """Whether (N, 3) poses of an object at rest scatter, however smoothly, and do not merely creep."""
+    scatters = (offsets.std(axis=0) > SAME) & [
+        _independent_count(axis) >= _LEAST_INDEPENDENT for axis in offsets.T
+    ]
+    return bool(scatters.any()) and len(np.unique(offsets, axis=0)) >= LEAST_DIFFERENT
 
 
 def _mean(last: Estimate, offsets: Array, covariance: Array) -> Estimate:

@@ -50,13 +50,13 @@ class FrozenImageCheck:
     def __init__(self, is_real: bool = False) -> None:
         self._last, self._last_s = np.zeros((0, 0)), -math.inf
         self._hashes: deque[int] = deque(maxlen=_KEPT_IMAGES)
-        self._noisy = _NOISY_IMAGES * is_real
+        self._is_real, self._noisy = is_real, _NOISY_IMAGES * is_real
         self._repeats = 0
 
     def is_repeat(self, depth_m: Array, stamp_s: float) -> bool:
         """Whether this image is a copy of an earlier one. Raises `CAMERA_FAULT` if that goes on."""
         last, image = self._last, np.nan_to_num(depth_m[::_STRIDE, ::_STRIDE])
-        if not 0 <= stamp_s - self._last_s <= _PAUSE_S:
+        if not (self._is_real or 0 <= stamp_s - self._last_s <= _PAUSE_S):
             self._hashes = deque([hash(last.tobytes())], _KEPT_IMAGES)
         self._last, self._last_s = image, stamp_s
         if self._noisy < _NOISY_IMAGES:
