@@ -154,3 +154,11 @@ def test_a_grainy_table_widens_the_covariance_of_a_small_object():
     for x in np.linspace(-0.2, 0.2, 8):
         estimate = Tracker(scene, kinect.intrinsics).update(kinect.render(Pose2D(x, 0.0, 0.3), None) * 0.001)
         assert estimate.covariance.diagonal()[:2].min() > 0.0005**2
+
+
+@pytest.mark.parametrize("yaw", [0.0, 0.8, 1.6, 2.4])
+def test_a_box_is_found_with_the_holder_over_the_middle_of_its_top(yaw):
+    kinect, pose, tip = Kinect(SCENE), Pose2D(-0.072, 0.091, yaw), (-0.059, -0.014, 0.025)
+    seen = Tracker(SCENE, kinect.intrinsics, yaw).update(kinect.render(pose, tip) * 0.001, tip=tip)
+    assert seen.pose == pytest.approx(pose, abs=0.01)
+    assert seen.pose[:2] == pytest.approx(pose[:2], abs=0.0015)

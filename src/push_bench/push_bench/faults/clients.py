@@ -13,7 +13,7 @@ import numpy as np
 
 from push_bench.faults.case import Breach, FaultCase
 from push_bench.faults.cell import Cell, SentGoal
-from push_bench.faults.injections import GraphCase
+from push_bench.faults.injections import MISSED_S, GraphCase
 from push_bench.faults.poses import FAR_M, SLIGHTLY_RAD, gap_m
 from push_bringup.graphs.nodes import EXIT_S
 from push_controller import PoseGoal
@@ -25,7 +25,6 @@ _FAR_POST = Obstacle(disc=0.02, height=0.05, pose=(0.4, 0.25, 0.0))
 _JITTER_M, _JITTER_S = 0.0001, 0.1
 _REPEAT_S = 1.0
 _MOST_REGRET_S = 0.5
-_MISSED_S = 1.1  # A goal that is sent sooner after a death goes to the dead server, and is given up.
 _TOUCHING_M = 0.001
 _CLEARING_FRAMES = 5
 
@@ -161,7 +160,7 @@ def target_blocked_over_a_restart(case: GraphCase) -> Iterator[None]:
     with target_blocked(True, case):
         graph.await_end(graph.send({case.name: PoseGoal(graph.truth.pose)}))  # By its end the news is out.
         graph.processes.stop("push_server", signal.SIGKILL)
-        time.sleep(_MISSED_S)
+        time.sleep(MISSED_S)
         graph.start("push_server")
         yield
 

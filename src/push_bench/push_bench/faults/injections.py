@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from push_bench.faults.ros.graph import FaultGraph
 
 GraphCase: TypeAlias = "FaultCase[FaultGraph]"
+MISSED_S = 1.1
+"""A goal that is sent sooner after a death goes to the dead server, and is given up."""
 _LATE_S = 3.0
 _CLOCK_STEPS_S = (60.0, 86400.0)
 _MOST_ROOM_BYTES = 200_000  # Less than the frames of one look.
@@ -79,6 +82,7 @@ def restarted(node: str, number: int, case: GraphCase) -> Iterator[None]:
 @contextmanager
 def started_late(node: str, case: GraphCase) -> Iterator[None]:
     case.cell.processes.stop(node)
+    time.sleep(MISSED_S * (node == "push_server"))
     with _later(lambda: case.cell.start(node)):
         yield
 

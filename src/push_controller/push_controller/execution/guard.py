@@ -14,6 +14,7 @@ from push_perception.observer import StreamObserver
 _MAX_WITHDRAWN_IN_A_ROW = 10
 _SHARE_OF_CLEARANCE = 0.25  # By which an obstacle may move before a push under way is stopped.
 _UNLISTED = "; the camera sees something that the scene does not list: "
+_IF_GONE = ". If that is gone, the arm hides its place; use `push home`"
 _APPROACH = (Stage.PLAN, Stage.RELEASE, Stage.LIFT, Stage.TRANSIT, Stage.DESCEND)
 _SLACK_IN_APPROACH_M = 0.006  # The tip passes the object at about 8 mm.
 
@@ -33,7 +34,7 @@ def with_unlisted(error: PushError, seen: Estimate | None) -> str:
     things = (
         f"{each.height:.3f} m high at ({each.pose[0]:.3f}, {each.pose[1]:.3f})" for each in seen.unlisted[:5]
     )
-    return f"{error.message.partition(_UNLISTED)[0]}{_UNLISTED}{', '.join(things)}"
+    return f"{error.message.partition(_UNLISTED)[0]}{_UNLISTED}{', '.join(things)}{_IF_GONE}"
 
 
 class GuardedExecutor:

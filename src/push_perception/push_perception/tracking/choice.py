@@ -57,7 +57,9 @@ def rejection(template: Template, fit: Fit, last: Fit | None) -> str | None:
         least = _MIN_CONFIRMED_WITH_NO_SIZE
     if match.confirmed < least + 1.5 * match.disagreement + match.occluded + match.leeway:
         return f"matches only {match.confirmed:.0%} of the outline"
-    if match.top_seen < _MIN_TOP_SEEN and not reachable:
+    # The stick's holder may hide the middle of the top, and still leave the whole outline plain to see.
+    is_outlined = match.confirmed > _MIN_CONFIRMED_WITH_NO_SIZE and not is_unseen.any()
+    if match.top_seen < _MIN_TOP_SEEN and not (reachable or is_outlined):
         return f"shows only {match.top_seen:.0%} of its top"
     vague = np.linalg.eigvalsh(fit.covariance[:2, :2])[-1] > _MAX_DEVIATION_M**2
     most_rad = max(_MAX_DEVIATION_RAD, _MAX_DEVIATION_M / template.footprint.outer_radius_m)
