@@ -162,3 +162,10 @@ def test_a_box_is_found_with_the_holder_over_the_middle_of_its_top(yaw):
     seen = Tracker(SCENE, kinect.intrinsics, yaw).update(kinect.render(pose, tip) * 0.001, tip=tip)
     assert seen.pose == pytest.approx(pose, abs=0.01)
     assert seen.pose[:2] == pytest.approx(pose[:2], abs=0.0015)
+
+
+def test_the_stick_is_not_taken_for_the_wall_that_it_hides():
+    kinect, pose, tip = Kinect(SCENE), Pose2D(0.0528, -0.0028, 0.3391), (0.0066, -0.0839, 0.025)
+    frames = [kinect.render(pose, tip) * 0.001 for _ in range(8)]
+    seen = [Tracker(SCENE, kinect.intrinsics).update(each, tip=tip) for each in frames]
+    assert sum(bool(each and math.dist(each.pose[:2], pose[:2]) < 0.003) for each in seen) >= 7

@@ -59,6 +59,24 @@ def test_a_thing_is_remembered_while_hidden_and_forgotten_once_gone_or_listed():
     assert watch(tracker, kinect, 1) == ()
 
 
+@pytest.mark.parametrize("tip", [(0.07, -0.04, 0.025), (-0.08, -0.02, 0.025), (-0.01, 0.08, 0.025)])
+def test_a_thing_that_is_gone_leaves_no_sliver_in_the_projectors_shadow(tip):
+    kinect = Kinect(SCENE, clutter=[Obstacle(box=(0.07, 0.1), height=0.12, pose=(0, 0, 0))])
+    tracker, aside = Tracker(SCENE, kinect.intrinsics), Pose2D(-0.25, 0.0, 0.0)
+    assert watch(tracker, kinect, 4, aside, tip)
+    kinect.set_clutter([])
+    assert watch(tracker, kinect, 6, aside, tip) == ()
+
+
+def test_a_thing_that_stops_giving_depth_is_kept():
+    kinect, bare = Kinect(SCENE, clutter=[CAN, COIN_STACK]), Kinect(SCENE).ideal(POSE, AWAY)
+    tracker = Tracker(SCENE, kinect.intrinsics)
+    assert len(both := watch(tracker, kinect, 6)) == 2
+    for _ in range(8):
+        tracker.update(kinect.render(POSE, AWAY) * 0.001 * (kinect.ideal(POSE, AWAY) == bare), tip=AWAY)
+    assert region(tracker.unlisted).buffer(0.006).covers(region(both))
+
+
 def test_a_fence_round_the_object_leaves_the_inside_free():
     sides = [((0.4, 0.02), (0, y, 0)) for y in (-0.17, 0.17)] + [
         ((0.02, 0.36), (x, 0, 0)) for x in (-0.2, 0.2)

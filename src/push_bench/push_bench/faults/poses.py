@@ -9,6 +9,7 @@ import numpy as np
 from push_arm.arm import Position
 from push_core import Obstacle, Pose2D, Scene
 from push_core.pose import into_frame, wrap
+from push_core.scene.equipment import Stick
 
 NEAR_M, ANYWHERE_M = (0.02, 0.05), (0.0, math.inf)
 FAR_M = (0.12, 0.14)
@@ -20,6 +21,7 @@ _AHEAD_M = 0.25
 _AREA_M, _LANE_M = (0.2, 0.11), (0.03, 0.11)
 _DRAWS = 1000
 _GAP_M, _CAN_ROOM_M = 0.015, 0.06
+_HOLDER_M = 0.05  # Its width and its height.
 
 
 class Setup(StrEnum):
@@ -77,10 +79,22 @@ def has_room_ahead(start: Pose2D, tip: Position) -> bool:
 
 
 def is_free(scene: Scene, name: str, poses: Mapping[str, Pose2D], tip: Position, pose: Pose2D) -> bool:
-    """Whether a hand could put an object down there, clear of the tip and of the others."""
+    """Whether a hand could put an object down there, in view and clear of the tip and of the others."""
     alone = scene.focus(name, poses)
+    if _is_behind_holder(alone, tip, pose):
+        return False
     tip_gap_m = alone.object.footprint.distances(into_frame(pose, np.array(tip[:2]))) - scene.pusher.radius
     return bool(tip_gap_m > _GAP_M) and all(gap_m(alone, pose, each) > _GAP_M for each in alone.obstacles)
+
+
+def _is_behind_holder(scene: Scene, tip: Position, pose: Pose2D) -> bool:
+    """The tracker does not trust a thing that appears with most of its top and outline hidden."""
+    if scene.camera is None:
+        return False
+    camera = np.array(scene.camera.position)
+    ray = np.add(tip, (0, 0, Stick().length + _HOLDER_M / 2)) - camera
+    shadow = camera + ray * (scene.object.height - camera[2]) / ray[2]
+    return math.dist(shadow[:2], pose[:2]) < _HOLDER_M
 
 
 def gap_m(scene: Scene, pose: Pose2D, thing: Obstacle) -> float:

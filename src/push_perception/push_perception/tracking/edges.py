@@ -141,10 +141,19 @@ def scan_edges(heights: Array, view: View, rim: Array, top: float, low: float, h
 
 
 @njit(cache=True, error_model="numpy")
-def scan_walls(heights: Array, view: View, rim: Array, outline: Array, top: float, gate: float) -> Array:
+def scan_walls(
+    heights: Array,
+    view: View,
+    rim: Array,
+    outline: Array,
+    top: float,
+    gate: float,
+    stick: tuple[float, float, float],
+) -> Array:
     """(N, 2): the mean outward offset of the wall under each point of a placed rim, and from how many pixels.
 
     Pixels near a wall's borders, behind the rest of the placed `outline`, or over `gate` off do not count.
+    Nor do those in the circle `stick`, which could pass for a wall that the stick itself hides.
     """
     found = np.zeros((len(rim), 2))
     for i in range(len(rim)):
@@ -165,7 +174,7 @@ def scan_walls(heights: Array, view: View, rim: Array, outline: Array, top: floa
             u, v = np.rint(u), np.rint(v)
             px, py = at_height(view, u, v, pixel(heights, u, v))
             offset = (px - x) * nx + (py - y) * ny
-            if abs(offset) < gate:
+            if abs(offset) < gate and math.hypot(px - stick[0], py - stick[1]) > stick[2]:
                 total += offset
                 count += 1
             z += max(rise, top / _MAX_WALL_PIXELS)

@@ -78,7 +78,7 @@ def fit_pose(
         scans[:, OFFSET] += _erosion_px(scans) * scans[:, PIXEL] * scans[:, SILHOUETTE]
         gate_m = 3 * max(noise_m, pixel_m) + moved_m
         outline = from_frame(pose, template.footprint.vertices)
-        walls = edges.scan_walls(heights, view, rim, outline, top_m, gate_m)
+        walls = edges.scan_walls(heights, view, rim, outline, top_m, gate_m, height_map.stick)
         of_edges, of_walls = _jacobians(template, view.position - (0, 0, top_m), rim, pose, scans, pixel_m)
         measured = _measurements(rim, scans, walls, of_edges, of_walls, pixel_m)
         if len(measured.points) < MIN_MEASUREMENTS:

@@ -52,6 +52,8 @@ class HeightMap:
     """The frame came without holes, so its driver may have filled them."""
     grain_m: float = 0.0
     """The part of the table's noise that comes in blobs of several pixels, as a stereo camera's does."""
+    stick: tuple[float, float, float] = (math.inf, math.inf, 0.0)
+    """The x, y and radius of a circle round the stick and its tip, if the arm has said where they are."""
 
     def drift_m(self, x: float, y: float, z: float) -> Array:
         """The (2,) error of a point's position, if the table appears tilted because the camera has moved."""

@@ -18,6 +18,7 @@ from push_perception.tracking.identity import NUDGE_M, identify, lies_on
 from push_perception.unlisted.occupancy import Occupancy, Whereabouts
 
 _FINEST_PIXEL_M = 0.0009
+_STICK_MARGIN_M = 0.003
 _TURNS = 2
 """Of more objects than these, each that rests away from the tip is fitted in one frame of so many."""
 _FRAMES_PER_SEARCH = 6
@@ -122,7 +123,7 @@ class Tracker:
         Raises `CAMERA_FAULT` if the image does not show the table, or a resting ball, where they should be.
         """
         try:
-            frame = self._height_map(np.asarray(depth_m))
+            frame = self._height_map(np.asarray(depth_m), tip)
             self._fault, self._frames, self._first_s = None, self._frames + 1, min(self._first_s, stamp_s)
             found = self._locate(frame, stamp_s, tip)
             self._check_tip(frame, tip if settled else None)
@@ -150,10 +151,14 @@ class Tracker:
     def _label(self, follower: Follower, separator: str) -> str:
         return follower.name + separator if len(self._followers) > 1 else ""
 
-    def _height_map(self, depth_m: Array) -> HeightMap:
+    def _height_map(self, depth_m: Array, tip: ArrayLike | None) -> HeightMap:
         if self._table is None or self._table.shape != depth_m.shape:
             self._table = ExpectedTable(self._scene, self.intrinsics, depth_m.shape, self._stride)
-        return self._table.height_map(depth_m)
+        frame = self._table.height_map(depth_m)
+        if tip is None:
+            return frame
+        x, y = np.asarray(tip, float)[:2].tolist()
+        return replace(frame, stick=(x, y, self._scene.pusher.radius + _STICK_MARGIN_M))
 
     def _locate(self, frame: HeightMap, stamp_s: float, tip: ArrayLike | None) -> dict[str, Estimate]:
         """Follow the objects whose turn it is, and search for any that is missing and may have moved."""

@@ -131,10 +131,10 @@ def _support(heights: Array, view: View, x: float, y: float, top: float, slack_m
 
 
 @njit(cache=True)
-def are_free(heights: Array, view: View, places: Array, tops_m: Array, slack_m: float) -> Array:
-    """Whether the camera sees past the height `tops_m` at each of (N, 2) places."""
-    free = np.empty(len(places), np.bool_)
+def seen_towards(heights: Array, view: View, places: Array, tops_m: Array) -> Array:
+    """The height that the camera sees when it looks at `tops_m` over each of (N, 2) places, or NaN."""
+    seen_m = np.empty(len(places))
     for n in range(len(places)):
         u, v, _ = project(view, places[n, 0], places[n, 1], tops_m[n])
-        free[n] = pixel(heights, u, v) < max(tops_m[n] - 1.5 * slack_m, tops_m[n] / 2)
-    return free
+        seen_m[n] = pixel(heights, u, v)
+    return seen_m

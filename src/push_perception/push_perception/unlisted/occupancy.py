@@ -21,8 +21,8 @@ from push_perception.unlisted.evidence import (
     UNSUPPORTED,
     Grid,
     Stick,
-    are_free,
     highest_points,
+    seen_towards,
 )
 from push_perception.unlisted.outlines import Outlines
 
@@ -39,6 +39,7 @@ _TIP_FRAMES, _MAX_TIP_LAG_M = 4, 0.04
 _UNDER_HAND_M = 0.03
 _ARM_HALF_WIDTH_M = 0.18
 _AROUND_FLOATING_M = 0.03
+_AROUND_SHADOW_M = 0.04
 _MAX_UNSUPPORTED_M = 0.35
 _BASE_RADIUS_M = 0.2
 _HUNG_M = 0.5  # A higher base hangs over the table, and has no plinth.
@@ -101,13 +102,30 @@ class Occupancy:
         if len(indices) or self.obstacles:
             cells = tuple(indices.T)
             now_m, before_m = tops_m[cells], self._tops_m[cells]
-            is_free = are_free(heights, view, self._grid.centres(indices), before_m, least_m)
+            seen_m = seen_towards(heights, view, self._grid.centres(indices), before_m)
+            is_free = seen_m < np.maximum(before_m - 1.5 * least_m, before_m / 2)
+            is_free |= self._gone_with_the_rest(cells, now_m > 0, is_free, np.isnan(seen_m))
             self._count(cells, now_m > 0, is_free, is_explained[cells])
             # A top that is merely hidden is kept, although the wall under it may still show.
             highest_m = np.where(is_free & (now_m > 0), now_m, np.maximum(now_m, before_m))
             self._tops_m[cells] = highest_m * (self._credit[cells] > 0)
             self._outlines.update(self._is_occupied, self._tops_m, least_m)
         self._gain = 1
+
+    def _gone_with_the_rest(
+        self, cells: tuple[Array, ...], is_hit: Array, is_free: Array, has_no_depth: Array
+    ) -> Array:
+        """The cells with no depth round which nothing is hit, and most that was occupied is seen free.
+
+        Behind a thing that is taken away there may be the projector's shadow, which never shows it gone.
+        """
+        was_occupied = self._is_occupied[cells]
+        is_open, has_gone = has_no_depth & was_occupied & ~is_hit, is_free & was_occupied & ~is_hit
+        if not (is_open.any() and has_gone.any()):
+            return np.zeros_like(is_open)
+        votes, size = np.zeros(self._grid.shape), 2 * round(_AROUND_SHADOW_M / self._grid.cell_m) + 1
+        votes[cells] = np.where(is_hit, -(size**2), np.where(has_gone, 1, -1) * was_occupied)
+        return is_open & (ndimage.uniform_filter(votes, size)[cells] > 0.5 / size**2)
 
     def _count(self, cells: tuple[Array, ...], is_hit: Array, is_free: Array, is_explained: Array) -> None:
         """Credit the cells that are hit, and debit those that are seen free or were never confirmed."""
