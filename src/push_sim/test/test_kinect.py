@@ -164,6 +164,12 @@ def test_a_box_is_found_with_the_holder_over_the_middle_of_its_top(yaw):
     assert seen.pose[:2] == pytest.approx(pose[:2], abs=0.0015)
 
 
+@pytest.mark.parametrize("tip", [(0.3, 0.25, 0.22), (0.1, 0.0, 0.025)])
+def test_a_base_of_the_objects_size_with_a_lid_on_it_is_not_the_object(tip):
+    kinect = Kinect(SCENE, clutter=[Obstacle(box=(0.104, 0.084), height=0.082, pose=(0, 0, 0))])
+    assert not Tracker(SCENE, kinect.intrinsics).update(kinect.render(Pose2D(0, 0, 0), tip) * 0.001, tip=tip)
+
+
 def test_the_stick_is_not_taken_for_the_wall_that_it_hides():
     kinect, pose, tip = Kinect(SCENE), Pose2D(0.0528, -0.0028, 0.3391), (0.0066, -0.0839, 0.025)
     frames = [kinect.render(pose, tip) * 0.001 for _ in range(8)]

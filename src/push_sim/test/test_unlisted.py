@@ -68,6 +68,17 @@ def test_a_thing_that_is_gone_leaves_no_sliver_in_the_projectors_shadow(tip):
     assert watch(tracker, kinect, 6, aside, tip) == ()
 
 
+def test_a_small_thing_in_a_shadow_is_kept_when_its_neighbour_is_taken_away():
+    small = Obstacle(disc=0.01, height=0.02, pose=(-0.08, 0.19, 0))
+    large = Obstacle(box=(0.07, 0.1), height=0.05, pose=(-0.14, 0.19, 0))
+    kinect, aside = Kinect(SCENE, clutter=[small, large], hand="flange"), Pose2D(0.25, -0.1, 0.0)
+    tracker = Tracker(SCENE, kinect.intrinsics)
+    watch(tracker, kinect, 4, aside)
+    kinect.set_clutter([small])
+    kept = region(watch(tracker, kinect, 8, aside, (0.0, -0.02, 0.1)))
+    assert kept.buffer(0.002).covers(region([small]))
+
+
 def test_a_thing_that_stops_giving_depth_is_kept():
     kinect, bare = Kinect(SCENE, clutter=[CAN, COIN_STACK]), Kinect(SCENE).ideal(POSE, AWAY)
     tracker = Tracker(SCENE, kinect.intrinsics)

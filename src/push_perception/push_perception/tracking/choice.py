@@ -59,7 +59,7 @@ def rejection(template: Template, fit: Fit, last: Fit | None) -> str | None:
         return f"matches only {match.confirmed:.0%} of the outline"
     # The stick's holder may hide the middle of the top, and still leave the whole outline plain to see.
     is_outlined = match.confirmed > _MIN_CONFIRMED_WITH_NO_SIZE and not is_unseen.any()
-    if match.top_seen < _MIN_TOP_SEEN and not (reachable or is_outlined):
+    if match.top_seen + fit.under_arm * is_outlined < _MIN_TOP_SEEN and not reachable:
         return f"shows only {match.top_seen:.0%} of its top"
     vague = np.linalg.eigvalsh(fit.covariance[:2, :2])[-1] > _MAX_DEVIATION_M**2
     most_rad = max(_MAX_DEVIATION_RAD, _MAX_DEVIATION_M / template.footprint.outer_radius_m)

@@ -174,7 +174,7 @@ def scan_walls(
             u, v = np.rint(u), np.rint(v)
             px, py = at_height(view, u, v, pixel(heights, u, v))
             offset = (px - x) * nx + (py - y) * ny
-            if abs(offset) < gate and math.hypot(px - stick[0], py - stick[1]) > stick[2]:
+            if abs(offset) < gate and not math.hypot(px - stick[0], py - stick[1]) < stick[2]:
                 total += offset
                 count += 1
             z += max(rise, top / _MAX_WALL_PIXELS)

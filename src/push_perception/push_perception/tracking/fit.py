@@ -23,6 +23,7 @@ _MAX_EROSION_PX = 0.8
 _FLAT_M = 0.00004
 _SMALL_RADIUS_M = 0.042
 _MISMATCH_M = 0.003
+_HOLDER_ABOVE_M, _HOLDER_REACH_M = 0.06, 0.1
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Fit:
     seen_size: SizeError
     size: SizeError
     grain_m: float
+    under_arm: float = 0.0
+    """The share of the top that something far above it hides, if the arm is known to be there."""
     ambiguous: bool = False
 
 
@@ -105,7 +108,10 @@ def fit_pose(
     # An outline that does not quite match moves the fit by an amount that its residuals do not show.
     mismatch_m = _MISMATCH_M * max((match.near + match.missing) / match.visible - 0.05, 0)
     floor = np.diag([1, 1, 1 / radius_m**2]) * mismatch_m**2
-    return Fit(pose, found.covariance + floor, top_m, match, found.seen_size, found.size, height_map.grain_m)
+    is_arm_near = math.dist(height_map.stick[:2], pose[:2]) < radius_m + _HOLDER_REACH_M
+    under_arm = float(np.mean(tops_m > _HOLDER_ABOVE_M)) * is_arm_near
+    covariance = found.covariance + floor
+    return Fit(pose, covariance, top_m, match, found.seen_size, found.size, height_map.grain_m, under_arm)
 
 
 def _erosion_px(scans: Array) -> float:

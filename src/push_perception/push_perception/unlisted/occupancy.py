@@ -115,7 +115,7 @@ class Occupancy:
     def _gone_with_the_rest(
         self, cells: tuple[Array, ...], is_hit: Array, is_free: Array, has_no_depth: Array
     ) -> Array:
-        """The cells with no depth round which nothing is hit, and most that was occupied is seen free.
+        """The cells with no depth whose thing is mostly seen gone, also near them, where nothing is hit.
 
         Behind a thing that is taken away there may be the projector's shadow, which never shows it gone.
         """
@@ -123,9 +123,12 @@ class Occupancy:
         is_open, has_gone = has_no_depth & was_occupied & ~is_hit, is_free & was_occupied & ~is_hit
         if not (is_open.any() and has_gone.any()):
             return np.zeros_like(is_open)
-        votes, size = np.zeros(self._grid.shape), 2 * round(_AROUND_SHADOW_M / self._grid.cell_m) + 1
-        votes[cells] = np.where(is_hit, -(size**2), np.where(has_gone, 1, -1) * was_occupied)
-        return is_open & (ndimage.uniform_filter(votes, size)[cells] > 0.5 / size**2)
+        near, size = np.zeros(self._grid.shape), 2 * round(_AROUND_SHADOW_M / self._grid.cell_m) + 1
+        votes = np.where(has_gone, 1, -1) * was_occupied
+        near[cells] = np.where(is_hit, -(size**2), votes)
+        things = ndimage.label(self._is_occupied, np.ones((3, 3)))[0][cells]
+        is_thing_gone = np.bincount(things, votes)[things] > 0
+        return is_open & is_thing_gone & (ndimage.uniform_filter(near, size)[cells] > 0.5 / size**2)
 
     def _count(self, cells: tuple[Array, ...], is_hit: Array, is_free: Array, is_explained: Array) -> None:
         """Credit the cells that are hit, and debit those that are seen free or were never confirmed."""
