@@ -38,9 +38,8 @@ class Request:
     ended: threading.Event = field(default_factory=threading.Event)
 
     def announce(self, event: Event) -> None:
-        ends_a_move = (
-            event.moving and event.phase is Phase.DONE
-        )  # The arrangement goes on with a look at all.
+        """After a move, an arrangement goes on with a look at all objects."""
+        ends_a_move = event.moving and event.phase is Phase.DONE
         self.latest = Event(Phase.OBSERVING, objects=event.objects) if ends_a_move else event
         self.on_event(event)
         if self.latest.phase is not Phase.DONE:

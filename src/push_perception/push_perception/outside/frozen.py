@@ -42,9 +42,8 @@ class FrozenPoseCheck:
         if self._changes and (np.abs(np.subtract(pose, self._changes[-1])) < SAME).all():
             return False
         self._changes.append(pose)
-        return len(self._changes) == self._changes.maxlen and _is_noise(
-            offsets_from_last(np.array(self._changes))
-        )
+        is_full = len(self._changes) == self._changes.maxlen
+        return is_full and _is_noise(offsets_from_last(np.array(self._changes)))
 
 
 def _is_noise(offsets: Array) -> bool:
