@@ -105,6 +105,10 @@ def test_a_noisy_source_that_freezes_is_refused_and_one_that_rounds_or_moves_may
     chattering_push, held_by_hand = 500 * creep + noise * (0, 1, 1), noise[:30]
     for offsets in (0.0001 * (noise > 0), creep, chattering_push, 100 * noise, held_by_hand):
         watched([*offsets, *[offsets[-1]] * 300])
+    for offsets in (0.0001 * (noise > 0), creep):
+        quiet = OutsideSource()
+        assert fuse(offsets, source=quiet).covariance.any()
+        watched([offsets[0]] * 300, quiet)
 
 
 def test_a_smoothed_source_that_freezes_is_refused_after_a_look():
