@@ -13,7 +13,7 @@ from push_core.pose import Array, wrap
 from push_core.waiting import STALL_S, STEADY, Clock, Interrupt, wait_until
 
 _KEPT_FRAMES = 64
-_CLOCK_SLACK_S = 0.05
+CLOCK_SLACK_S = 0.05
 _ROUNDING_RAD = 0.001
 
 
@@ -50,7 +50,7 @@ class PoseStream:
         return next(reversed(self.estimates.copy()), None)
 
     def is_ahead(self, stamp_s: float) -> bool:
-        return stamp_s - self.stamp_clock() > _CLOCK_SLACK_S
+        return stamp_s - self.stamp_clock() > CLOCK_SLACK_S
 
     def add(self, estimate: Estimate) -> None:
         """A frame that is no newer than the one before says nothing of the present, and counts as silence."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from push_core import ErrorCode, PushError
 from push_core.pose import Array
+from push_perception.observer import CLOCK_SLACK_S
 
 _STRIDE = 7
 _NOISY_SHARE = 0.1
@@ -16,7 +17,6 @@ _PAUSE_S = 1.5  # After a longer one, a recording or a seeded simulator may have
 _MAX_REPEATS = 3
 _MAX_LATECOMERS = 5
 _LIVE_S = 10.0
-_CLOCK_SLACK_S = 0.05
 
 
 class OrderCheck:
@@ -30,7 +30,7 @@ class OrderCheck:
 
     def is_latecomer(self, stamp_s: float, now_s: float) -> bool:
         """Whether a newer image has come before. Raises `CAMERA_FAULT` if that goes on."""
-        is_late = stamp_s < self._newest_s <= now_s + _CLOCK_SLACK_S
+        is_late = stamp_s < self._newest_s <= now_s + CLOCK_SLACK_S
         self._latecomers = self._latecomers + 1 if is_late else 0
         if not is_late and abs(now_s - stamp_s) < _LIVE_S:
             self._newest_s = stamp_s

@@ -24,7 +24,7 @@ from push_perception.unlisted.evidence import (
     highest_points,
     seen_towards,
 )
-from push_perception.unlisted.outlines import Outlines
+from push_perception.unlisted.outlines import TOUCHING, Outlines
 
 _CELL_M = 0.004
 _MAX_CELLS = 250_000
@@ -126,7 +126,7 @@ class Occupancy:
         near, size = np.zeros(self._grid.shape), 2 * round(_AROUND_SHADOW_M / self._grid.cell_m) + 1
         votes = np.where(has_gone, 1, -1) * was_occupied
         near[cells] = np.where(is_hit, -(size**2), votes)
-        things = ndimage.label(self._is_occupied, np.ones((3, 3)))[0][cells]
+        things = ndimage.label(self._is_occupied, TOUCHING)[0][cells]
         is_thing_gone = np.bincount(things, votes)[things] > 0
         return is_open & is_thing_gone & (ndimage.uniform_filter(near, size)[cells] > 0.5 / size**2)
 

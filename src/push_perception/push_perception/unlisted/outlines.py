@@ -18,7 +18,7 @@ _MARGIN, _BRIDGED, _SMOOTHED, _TOLERATED = 1.5, 2.5, 0.4, 0.5
 """In cells: how far an outline lies outside the centres, half the widest gap that it closes, by how much it
 is simplified, and how far outside it a new centre is still no news."""
 _KEPT_SHARE = 0.6
-_TOUCHING = np.ones((3, 3), bool)
+TOUCHING = np.ones((3, 3), bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +43,10 @@ class Outlines:
         kept = [each for each in self._things if is_occupied[each.cells].sum() > _KEPT_SHARE * each.count]
         is_new = self._clustered(self._uncovered(kept, is_occupied, tops_m - slack_m))
         if is_new.any() or len(kept) < len(self._things):
-            is_near = ndimage.binary_dilation(is_new, _TOUCHING, math.ceil(_BRIDGED))
+            is_near = ndimage.binary_dilation(is_new, TOUCHING, math.ceil(_BRIDGED))
             kept = [each for each in kept if not is_near[each.cells].any()]
             is_left = self._clustered(self._uncovered(kept, is_occupied, tops_m - slack_m))
-            is_left |= ndimage.binary_dilation(is_left, _TOUCHING) & (tops_m > 0)
+            is_left |= ndimage.binary_dilation(is_left, TOUCHING) & (tops_m > 0)
             self._things = kept + self._outlined(is_left, is_occupied, tops_m)
             self.obstacles = tuple(each.obstacle for each in self._things)
 
@@ -63,14 +63,14 @@ class Outlines:
         if np.count_nonzero(is_set) < _MIN_CELLS:
             return np.zeros_like(is_set)
         window = ndimage.find_objects(is_set.view(np.uint8))[0]
-        labels = ndimage.label(ndimage.maximum_filter(is_set[window], 2), _TOUCHING)[0] * is_set[window]
+        labels = ndimage.label(ndimage.maximum_filter(is_set[window], 2), TOUCHING)[0] * is_set[window]
         clustered = np.zeros_like(is_set)
         clustered[window] = (np.bincount(labels.ravel()) >= _MIN_CELLS)[labels] & is_set[window]
         return clustered
 
     def _outlined(self, is_left: Array, is_occupied: Array, tops_m: Array) -> list[_Thing]:
         grid, cell_m, things = self._grid, self._grid.cell_m, []
-        is_inner = ndimage.binary_erosion(is_left, _TOUCHING)
+        is_inner = ndimage.binary_erosion(is_left, TOUCHING)
         # Every other inner cell is enough, as the gaps between them are closed.
         is_inner[::2, ::2] = False
         centres = shapely.points(grid.centres(np.argwhere(is_left & ~is_inner)))
