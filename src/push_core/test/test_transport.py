@@ -22,7 +22,7 @@ if node.get_name() == "driver":
     image = Image(data=array.array("B", bytes(640 * 480 * 2)))
     node.create_timer(0.1, lambda: images.publish(image))
 else:
-    node.create_subscription(Image, "image", lambda image: print("image", flush=True), 2)
+    node.create_subscription(Image, "image", lambda image: print("image", flush=True), 2, raw=True)
 rclpy.spin(node)
 """
 
@@ -44,3 +44,18 @@ def test_images_share_no_memory_between_processes_and_pass_a_frozen_reader(names
     assert wait_until(lambda: received("viewer") > before + 15, DEADLINE_S)
     mapped = [Path(each.path).name for each in psutil.Process(driver.pid).memory_maps()]
     assert [name for name in mapped if name.startswith("fastrtps_port")] == []
+
+
+def test_an_empty_message_renews_a_subscription_to_images_and_is_not_passed_on(namespace):
+    from sensor_msgs.msg import Image
+
+    from push_core.ros.images import subscribe_to_images
+    from push_core.ros.spinning import spinning_node
+
+    image, heard = Image(width=2, data=b"abcd"), []
+    with spinning_node(namespace) as node:
+        subscribe_to_images(node, Image, "image", heard.append, 2)
+        images, first = node.create_publisher(Image, "image", 2), list(node.subscriptions)
+        assert wait_until(lambda: images.publish(b"") or list(node.subscriptions) != first, DEADLINE_S)
+        assert wait_until(lambda: images.publish(image) or heard, DEADLINE_S)
+        assert (heard[0], len(list(node.subscriptions))) == (image, 1)

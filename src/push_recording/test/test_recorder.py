@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -110,6 +111,30 @@ def test_a_frozen_recorder_goes_on_and_marks_the_gap(graph):
     assert "the recorder stood still for" in recording.warning
     assert len(recording.goals) == graph.goals or "never reached the recorder" in recording.warning
     assert bytes.fromhex(recording.goals[-1].id)[0] == graph.goals
+
+
+def test_an_empty_frame_is_not_recorded_and_later_ones_are(namespace, tmp_path):
+    from sensor_msgs.msg import Image
+
+    from push_core.ros.spinning import spinning_node
+    from push_recording.bags.writer import BagWriter
+    from push_recording.ros.subscriptions import Subscriptions
+
+    def readers():
+        return [each for each in node.subscriptions if each.msg_type is Image]
+
+    def has_a_frame():
+        return any(each.args[0] == topics.FRAMES for each in written.write.call_args_list)
+
+    with BagWriter(tmp_path, all_frames=True) as bag, spinning_node(namespace) as node:
+        frames = node.create_publisher(Image, topics.FRAMES, 2)
+        written = Mock(wraps=bag)
+        Subscriptions(node, written)
+        assert wait_until(readers, DEADLINE_S)
+        first = readers()
+        assert wait_until(lambda: frames.publish(b"") or readers() not in (first, []), DEADLINE_S)
+        assert wait_until(lambda: frames.publish(Image(width=2)) or has_a_frame(), DEADLINE_S)
+    assert {topic.decode(data).width for topic, _, data in Bag(tmp_path).messages([topics.FRAMES])} == {2}
 
 
 def test_a_killed_recorder_leaves_its_goals_in_a_bag_that_is_not_complete(graph):

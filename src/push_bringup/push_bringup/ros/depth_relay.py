@@ -8,6 +8,7 @@ from pydantic import Field
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from push_core import InputError, PushError
+from push_core.ros.images import subscribe_to_images
 from push_core.ros.node import Parameters, PushNode, offered_qos, run_node
 from push_perception.ros.camera_info import IMAGE_TOPIC, INFO_TOPIC, mark_rectified, names_rectified_images
 from push_perception.ros.conversions import decompressed
@@ -56,7 +57,7 @@ class DepthRelay(PushNode[RelayParameters]):
             if others := {each.topic_type for each in self.get_publishers_info_by_topic(topic)} - {expected}:
                 self._complain(f"{topic} carries {others.pop()}, not {expected}; use the raw depth topic")
             elif qos := offered_qos(self, topic, _QUEUE):
-                self.create_subscription(kind, topic, callback, qos, raw=kind is Image)
+                subscribe_to_images(self, kind, topic, callback, qos, raw=kind is Image)
                 del self._awaited[topic]
         if not self._awaited:
             self._search.cancel()

@@ -12,6 +12,7 @@ from sensor_msgs.msg import Image
 
 from push_core import ErrorCode, Estimate, InputError, Obstacle, Pose2D, PushError, Scene
 from push_core.ros.conversions import header_message, obstacle_message, pose_from, time_from
+from push_core.ros.images import subscribe_to_images
 from push_core.ros.node import LATCHED, UNLISTED, PushNode, SceneParameters, run_node
 from push_core.scene.topics import of_object
 from push_perception import Tracker
@@ -65,7 +66,7 @@ class TrackerNode(PushNode[TrackerParameters]):
         # A queue of one: an image that comes while the tracker works replaces the one that waits.
         reliability = ReliabilityPolicy.RELIABLE if self.settings.reliable else ReliabilityPolicy.BEST_EFFORT
         newest = QoSProfile(depth=1, reliability=reliability)
-        self.create_subscription(Image, IMAGE_TOPIC, self._report, newest)
+        subscribe_to_images(self, Image, IMAGE_TOPIC, self._report, newest)
 
     def _carry_on(self, name: str, last: PoseWithCovarianceStamped) -> None:
         """After a restart, take the last tracker's word for each object's front, and for which is which."""

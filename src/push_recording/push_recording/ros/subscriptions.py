@@ -106,6 +106,10 @@ class Subscriptions:
         subscription = self._subscriptions[name]
         while taken := subscription.handle.take_message(subscription.msg_type, True):
             data, info = taken
+            if not data:  # It would come again and again; see push_core.ros.images.
+                self._node.destroy_subscription(subscription)
+                self._subscribe(name, subscription.qos_profile)
+                return
             if name == EVENTS:
                 self._detector.note_event(info["publication_sequence_number"])
             yield info["received_timestamp"], name, data
@@ -117,7 +121,7 @@ class Subscriptions:
                 self._detector.note_running()
 
     def _subscribe(self, name: str, qos: QoSProfile) -> None:
-        self._awaited.remove(name)
+        self._awaited.discard(name)
         self._subscriptions[name] = self._node.create_subscription(
             message_class(type_of(name)),
             _graph_name(name),

@@ -16,6 +16,7 @@ from push_bench.faults.tampering import Feed, Frame
 from push_core import Pose2D
 from push_core.ros.actions import defer
 from push_core.ros.conversions import header_message, pose_message
+from push_core.ros.images import subscribe_to_images
 from push_dynamics import Prediction, load_model
 from push_dynamics.ros.conversions import prediction_message, query_from
 from push_recording.bags.messages import FRAMES, stamp_of
@@ -36,7 +37,7 @@ def relay_images(node: Node, feed: Feed) -> None:
             else:
                 images.publish(data)
 
-    node.create_subscription(Image, FRAMES, pass_on, 2, raw=True)
+    subscribe_to_images(node, Image, FRAMES, pass_on, 2, raw=True)
 
 
 def marker_source(node: Node, feed: Feed, height_m: float) -> Callable[[Pose2D, float], None]:

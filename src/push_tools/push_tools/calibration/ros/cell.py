@@ -28,6 +28,7 @@ from push_core.pose import Array
 from push_core.ros.actions import Call
 from push_core.ros.conversions import point_message, time_from
 from push_core.ros.heartbeat import Heartbeats
+from push_core.ros.images import subscribe_to_images
 from push_core.ros.node import now_s
 from push_core.ros.services import ask
 from push_core.waiting import Interrupt, wait_until
@@ -73,7 +74,8 @@ class RemoteCell:
         self._connect = node.create_client(Trigger, CONNECT)
         self._servers = Heartbeats(node, _ACTION)
         self._joints = node.create_subscription(JointState, joint_states, self._keep_joints, NEWEST)
-        self._depths = node.create_subscription(Image, IMAGE_TOPIC, self._keep_image, 2)
+        self._image_topic = node.resolve_topic_name(IMAGE_TOPIC)
+        subscribe_to_images(node, Image, IMAGE_TOPIC, self._keep_image, 2)
 
     def sample(self, frames: int) -> Sample:
         self._listen(frames)
@@ -149,10 +151,10 @@ class RemoteCell:
     def _await_image(self, count: int) -> None:
         if wait_until(lambda: len(self._images) > count, self.silence_s):
             return
-        problem = f"no image has come on {self._depths.topic_name} for {self.silence_s:g} s; {_LAUNCH}"
+        problem = f"no image has come on {self._image_topic} for {self.silence_s:g} s; {_LAUNCH}"
         if self._age_s is not None:
             problem = (
-                f"the images on {self._depths.topic_name} are stale, the last by {self._age_s:.1f} s; "
+                f"the images on {self._image_topic} are stale, the last by {self._age_s:.1f} s; "
                 "restart the camera's driver, and synchronise its machine's clock"
             )
         raise PushError(ErrorCode.CAMERA_FAULT, problem)

@@ -14,6 +14,7 @@ from push_arm.topics import EXTERNAL_FORCE
 from push_core import ErrorCode, Pose2D, PushError, Scene
 from push_core.ros.conversions import pose_from, time_from
 from push_core.ros.diagnostics import OK
+from push_core.ros.images import subscribe_to_images
 from push_core.ros.node import LATCHED, now_s, offered_reliability
 from push_core.scene.topics import of_object
 from push_core.waiting import wait_until
@@ -78,7 +79,7 @@ class _Listener:
             return
         if reliability := offered_reliability(self._node, _IMAGES):
             qos = QoSProfile(depth=5, reliability=reliability)
-            self._node.create_subscription(Image, _IMAGES, self._keep_image, qos)
+            subscribe_to_images(self._node, Image, _IMAGES, self._keep_image, qos)
             self._has_camera = True
 
     def has_heard_all(self) -> bool:
