@@ -22,7 +22,7 @@ if node.get_name() == "driver":
     image = Image(data=array.array("B", bytes(640 * 480 * 2)))
     node.create_timer(0.1, lambda: images.publish(image))
 else:
-    node.create_subscription(Image, "image", lambda image: print("image", flush=True), 2, raw=True)
+    node.create_subscription(Image, "image", lambda data: data and print("image", flush=True), 2, raw=True)
 rclpy.spin(node)
 """
 
