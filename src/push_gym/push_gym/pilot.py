@@ -20,6 +20,7 @@ from push_dynamics.support import check_slides, check_trained_on
 _PRESET = replace(PRESETS["default"], strategy=partial(SequenceMppi, is_hurried=False), creeping_pushes=6)
 _PERIOD_S = 0.02
 _MOST_PERIODS = 200  # In one step. That is longer than the policy ever waits for a pose.
+_UNLIKE_M = 1e-12  # The world rests within a step, but exact copies of a pose would pass for a frozen sensor.
 _ACCELERATION_M_S2 = 10.0
 _PLACES_PER_STEP = 48
 _STRAYED_M = 0.006
@@ -158,7 +159,8 @@ class Pilot:
             ):
                 return
             self._now_s += _PERIOD_S
-            seen = None if period and is_ahead else Estimate(pose, covariance, self._now_s)
+            unlike = pose._replace(x=pose.x + period * _UNLIKE_M)
+            seen = None if period and is_ahead else Estimate(unlike, covariance, self._now_s)
             target = policy.step(self._now_s, (*self._end, scene.tip_height_m), seen)
             assert target, "an endless goal is never reached"
             start, self._end = self._end, np.array(target[:2])
