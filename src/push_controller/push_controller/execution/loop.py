@@ -18,6 +18,7 @@ from push_controller.execution.guard import has_moved, with_unlisted
 from push_controller.execution.swerves import Swerved, SwerveWatch
 from push_controller.planning.plan import Plan, Stretch
 from push_controller.planning.planner import PushPlanner
+from push_controller.planning.sensing import needs_better_view
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, TableState
 
 
@@ -112,8 +113,8 @@ def run_goal(
     A `PushError` from any argument ends the goal with its code. That is also how a goal is cancelled.
     With `confirm` each push waits for it, and is planned afresh if the object has moved meanwhile.
     `obstacles` gives those of the moment before each plan; by default they are the planner's own. Whatever
-    else the camera sees on the table is added to them. If a look after a push misses the object,
-    `clear_view` is called, and the look is tried once more; but not with `confirm`.
+    else the camera sees on the table is added to them. If a look after a push misses the object, or the
+    first is a little too vague, `clear_view` is called and the look is tried again; but not with `confirm`.
     """
     began_s, listed = clock(), planner.scene.obstacles
     loop = _Loop(planner, observer, executor, on_event, confirm, None if confirm else clear_view)
@@ -165,6 +166,9 @@ class _Loop:
             if not (has_pushed and try_making_way(error, self._clear_view)):
                 raise
             seen = self._observer.observe(None)
+        else:
+            if self._clear_view and self._is_poor_start(seen) and self._clear_view():
+                seen = self._observer.observe(None)
         self._was_cut, self._looked_from = False, self._executor.tip()
         position_error, yaw_error = self._planner.errors(seen.pose)
         self.announce(phase=Phase.PLANNING, estimate=seen, position_error=position_error, yaw_error=yaw_error)
@@ -211,6 +215,11 @@ class _Loop:
             planner.reject(plan.push, str(refusal))
             self._is_staying = is_fluent
             self.state = replace(self.state, plan=None, reason=Reason.REFUSED)
+
+    def _is_poor_start(self, seen: Estimate) -> bool:
+        """The arm stays where the last goal left it, so without a move every goal would be refused."""
+        planner = self._planner
+        return not self.state.estimate and needs_better_view(planner.scene, planner.aim_at(seen.pose), seen)
 
     def _execute(self, plan: Plan, table: TableState, is_fluent: bool) -> Execution:
         """A push that swerves counts as made up to where the tip stopped, if that is known."""

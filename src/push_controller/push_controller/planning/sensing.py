@@ -17,6 +17,7 @@ _SENSING_M = 0.005
 _MODEL_SHARE = 0.6
 _SURPRISING_SIGMAS = 1.5  # The stated spread covers rare errors, so few pushes miss by this much.
 _LEAST_ROOM = 1.2  # A tolerance needs this multiple of the sensing margin to leave something to aim at.
+_VIEW_GAIN = 2  # How many times sharper a look may get once the arm is out of the way.
 
 
 def checked_estimate(scene: Scene, pose: Pose2D | None, covariance: ArrayLike | None) -> Estimate:
@@ -54,6 +55,13 @@ def is_confirmable(aim: Aim, covariance: Array) -> bool:
     """Whether `check_confirmable` passes."""
     finest = _LEAST_ROOM * np.array(sensing_margins(covariance))
     return bool((finest <= [aim.position_tolerance_m, aim.yaw_tolerance_rad]).all())
+
+
+def needs_better_view(scene: Scene, aim: Aim, seen: Estimate) -> bool:
+    """Whether an unmet goal would be refused on this look, but not on one that is a little sharper."""
+    covariance = checked_estimate(scene, seen.pose, seen.covariance).covariance
+    is_narrow_miss = is_confirmable(aim, covariance / _VIEW_GAIN**2) and not is_confirmable(aim, covariance)
+    return is_narrow_miss and not aim.is_within_tolerance(seen.pose)
 
 
 def is_far(scene: Scene, aim: Aim, seen: Estimate, margins: float, has_begun: bool) -> bool:
