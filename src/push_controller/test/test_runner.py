@@ -13,7 +13,8 @@ from push_controller.execution.live_scene import LiveScene
 from push_controller.execution.runner import GoalRunner, Request
 from push_controller.execution.succession import Succession
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, PushError, Scene
-from push_core.waiting import wait_until
+from push_core.waiting import Clock, wait_until
+from push_perception.observer import PoseStream, StreamObserver, Timeouts
 
 SCENE = Scene.example().replace(camera=None)
 HUNG_S = 300
@@ -213,3 +214,42 @@ def test_a_bug_in_the_middle_of_an_arrangement_is_no_success(cell):
     request = Request(job, 0, lambda scene: Arranger(scene, goals, model="limit-surface"), job.events.append)
     done = cell.runner.run(request)
     assert (done.phase, done.error_code, done.moving) == ("done", ErrorCode.INTERNAL_ERROR, "")
+
+
+@pytest.mark.parametrize(
+    ("problem", "code"),
+    [
+        pytest.param(ErrorCode.OBJECT_LOST, ErrorCode.OBJECT_LOST, id="hidden"),
+        pytest.param(ErrorCode.CAMERA_FAULT, ErrorCode.CAMERA_FAULT, id="covered"),
+        pytest.param(None, ErrorCode.CAMERA_FAULT, id="silent"),
+    ],
+)
+def test_parking_goes_on_while_the_object_is_hidden_but_not_once_the_camera_fails(cell, problem, code):
+    frames, parked = [], []
+    stream = PoseStream(lambda: 0.0, clock=Clock(lambda: len(frames) / 30, lambda: None))
+
+    def observers(interrupt):
+        observer = cell.observer(interrupt)
+        observer.check, look = StreamObserver(stream, None, Timeouts(), interrupt).check, observer.observe
+
+        def observe(*_):
+            if cell.planned_among:
+                stream.report(lost := PushError(ErrorCode.OBJECT_LOST, "hidden"))
+                raise lost
+            return look()
+
+        observer.observe = observe
+        return {"object": observer}
+
+    def park(interrupt):
+        for frame in range(90):
+            frames.append(frame)
+            if problem:
+                stream.report(PushError(problem, "no pose"))
+            interrupt()
+        return not parked.append(1)
+
+    cell.runner = GoalRunner(cell.live, observers, cell, cell.succession, cell.stop_all, clear_view=park)
+    cell.go.set()
+    assert cell.send(0.1).outcome.result(HUNG_S) is code
+    assert bool(parked) == (problem is ErrorCode.OBJECT_LOST)

@@ -108,8 +108,11 @@ class StreamObserver:
         self._frame_covariance: Array = np.zeros((3, 3))
         self._started_s = self._checked_s = self._looked_s = self._clock.now_s()
 
-    def check(self) -> None:
-        """An `Interrupt` that also ends the goal when sight is lost, be it in the middle of a push."""
+    def check(self, needs_object: bool = True) -> None:
+        """An `Interrupt` that also ends the goal when sight is lost, be it in the middle of a push.
+
+        Unless it `needs_object`, the object may be hidden for as long as the camera works.
+        """
         self._interrupt()
         stream, timeouts, now_s = self._stream, self._timeouts, self._clock.now_s()
         if stream.swaps != self._swaps:
@@ -125,7 +128,7 @@ class StreamObserver:
             for since_s in (stream.seen_s, stream.worked_s, stream.heard_s)
         )
         is_blind = faulty_s > timeouts.silent_s >= silent_s
-        if (problem := stream.problem) and (unseen_s > timeouts.unseen_s or is_blind):
+        if (problem := stream.problem) and ((needs_object and unseen_s > timeouts.unseen_s) or is_blind):
             raise PushError(problem.code, problem.message)
         if silent_s > timeouts.silent_s:
             cause = (

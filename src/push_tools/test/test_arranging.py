@@ -46,7 +46,7 @@ def test_a_push_stops_when_another_object_is_put_in_its_way_and_that_one_goes_ba
 
 
 @pytest.mark.parametrize("helps", [True, False])
-def test_the_view_is_cleared_if_the_arm_hides_too_much_to_confirm_a_goal(helps):
+def test_the_view_is_cleared_once_if_the_arm_hides_too_much_to_confirm_a_goal(helps):
     scene, cleared = Scene.parse(SCENE), []
     with World(scene) as world:
         cell, arranger = SimulatedCell(world), Arranger(scene, {"box": PoseGoal((-0.07, 0, 0))})
@@ -58,7 +58,7 @@ def test_the_view_is_cleared_if_the_arm_hides_too_much_to_confirm_a_goal(helps):
 
         observers = {**cell.observers, "box": SimpleNamespace(observe=observe)}
         done = run_arrangement(arranger, observers, cell.executor, clear_view=lambda: not cleared.append(1))
-    assert (done.reached, len(cleared)) == (helps, 1 if helps else 2)  # The next move begins by asking.
+    assert (done.reached, len(cleared)) == (helps, 1)
     assert helps or "finer than the sensor can confirm" in done.error_msg
 
 

@@ -60,7 +60,7 @@ class RemoteExecutor:
         """Park the arm, on a lease like a push's. False if nothing serves `home`, or there is no safe way."""
         if not self._home.server_is_ready():
             return False
-        self._await_one_server(interrupt)
+        self._await_arm(interrupt)
         self._tip, silence = _SOMEWHERE_ABOVE, Deadline(self._answer_s)
 
         def check() -> None:
@@ -93,9 +93,7 @@ class RemoteExecutor:
         """
         self._tip = _SOMEWHERE_ABOVE
         reported = Stage.PLAN, self._node.now_s()
-        self._await_one_server(lambda: monitor(*reported))
-        if not wait_until(self._knows_obstacles, self._answer_s, lambda: monitor(*reported)):
-            raise _fault(f"the arm's node has not said within {self._answer_s:g} s which obstacles it keeps")
+        self._await_arm(lambda: monitor(*reported))
         monitor(*reported)
         goal = ExecutePush.Goal(
             push=conversions.push_message(push),
@@ -125,6 +123,11 @@ class RemoteExecutor:
             if not (call.succeeded and (is_request or isinstance(error, Withdrawn))):
                 raise
         return self._outcome(call)
+
+    def _await_arm(self, interrupt: Interrupt) -> None:
+        self._await_one_server(interrupt)
+        if not wait_until(self._knows_obstacles, self._answer_s, interrupt):
+            raise _fault(f"the arm's node has not said within {self._answer_s:g} s which obstacles it keeps")
 
     def _await_one_server(self, interrupt: Interrupt) -> None:
         name, servers = self._node.resolve_topic_name(ACTION), self._heartbeats.live_servers

@@ -154,7 +154,8 @@ class GoalRunner:
             confirm = partial(self._confirmation.wait, interrupt=check) if self._confirmation else None
             planner, obstacles = request.new_planner(scene), self._live.obstacles
             self.planner = planner
-            clear_view = partial(self._clear_view, check) if self._clear_view else None
+            check_camera = partial(observers[first].check, needs_object=False)
+            clear_view = partial(self._clear_view, check_camera) if self._clear_view else None
             if isinstance(planner, Arranger):
                 run_arrangement(planner, observers, guards, note, confirm, obstacles, clear_view=clear_view)
             else:

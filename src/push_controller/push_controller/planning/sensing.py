@@ -58,10 +58,13 @@ def is_confirmable(aim: Aim, covariance: Array) -> bool:
 
 
 def needs_better_view(scene: Scene, aim: Aim, seen: Estimate) -> bool:
-    """Whether an unmet goal would be refused on this look, but not on one that is a little sharper."""
-    covariance = checked_estimate(scene, seen.pose, seen.covariance).covariance
-    is_narrow_miss = is_confirmable(aim, covariance / _VIEW_GAIN**2) and not is_confirmable(aim, covariance)
-    return is_narrow_miss and not aim.is_within_tolerance(seen.pose)
+    """Whether a goal would be refused on this look, but not on one that is a little sharper.
+
+    It must be plainly unmet, so that the camera is checked against the ball again before any success.
+    """
+    seen, sharper = (checked_estimate(scene, seen.pose, seen.covariance / g**2) for g in (1, _VIEW_GAIN))
+    is_unmet = is_far(scene, aim, seen, _PLAIN_MARGINS, True) and not aim.is_within_tolerance(seen.pose)
+    return is_unmet and is_confirmable(aim, sharper.covariance) and not is_confirmable(aim, seen.covariance)
 
 
 def is_far(scene: Scene, aim: Aim, seen: Estimate, margins: float, has_begun: bool) -> bool:
