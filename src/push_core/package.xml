@@ -25,6 +25,7 @@
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>sensor_msgs</test_depend>
 
   <!-- Run or loaded, not imported -->
   <buildtool_depend>python3-packaging</buildtool_depend>

@@ -15,6 +15,7 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
 
+  <test_depend>push_perception</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>
