@@ -223,10 +223,26 @@ def test_the_view_is_cleared_on_a_lease_and_a_stop_on_the_way_is_confirmed(start
     graph.assert_cancelled()
 
     executor._lease_s = 1e-6  # It runs out between any two renewals.
-    executor.clear_view(lambda: None)
+    with pytest.raises(PushError, match="fell silent") as stop:
+        executor.clear_view(lambda: None)
+    assert stop.value.code is ErrorCode.ARM_FAULT
     assert graph.joints[-1] != pytest.approx(HOME, abs=0.01)
 
     executor._lease_s = float(DEADLINE_S)
+    scene, latch, stood = Scene.load(SCENES / "franka.yaml"), graph.scene_publisher(), graph.joints[-1]
+
+    def add_an_obstacle_once_it_moves():
+        if graph.joints[-1] != pytest.approx(stood, abs=0.01):
+            latch(scene.replace(obstacles=[Obstacle(disc=0.01, height=0.05, pose=(0.3, -0.2, 0))]))
+
+    assert executor.clear_view(add_an_obstacle_once_it_moves), "the camera may look again"
+
+    unaware = RemoteExecutor(graph.node, 0.3, float(DEADLINE_S), DEADLINE_S, lambda: False)
+    graph.until(lambda: unaware._home.server_is_ready() and unaware._action.server_is_ready())
+    graph.until(lambda: unaware._heartbeats.live_servers() == 1)
+    with pytest.raises(PushError, match="which obstacles it keeps"):
+        unaware.clear_view(lambda: None)
+
     assert executor.clear_view(lambda: None)
     graph.until(lambda: graph.joints[-1] == pytest.approx(HOME, abs=1e-3))
 

@@ -20,6 +20,8 @@ from push_core.waiting import POLL_S, Deadline, Interrupt, remedy_for_silence, w
 
 ACTION = "execute_push"
 LEASES = f"{ACTION}/lease"
+NEW_OBSTACLE = "the obstacles changed on the way; ask again"
+NEW_THING = "the camera saw something new on the table; ask again"
 _RENEWAL_S = 0.1
 _SOMEWHERE_ABOVE: Position = (0.0, 0.0, 0.3)  # Stands for the tip until a push has told where it is.
 _RESULT_AGE_S = 0.1  # The most that an arm's clock which is behind may date the end of a push back.
@@ -57,7 +59,10 @@ class RemoteExecutor:
         return self._tip
 
     def clear_view(self, interrupt: Interrupt) -> bool:
-        """Park the arm, on a lease like a push's. False if nothing serves `home`, or there is no safe way."""
+        """Park the arm, on a lease like a push's. False if nothing serves `home`, or there is no safe way.
+
+        If something new on the table stops the arm, the view may be clear already. Any other stop is a fault.
+        """
         if not self._home.server_is_ready():
             return False
         self._await_arm(interrupt)
@@ -75,9 +80,13 @@ class RemoteExecutor:
         except Exception as error:
             self._stop(call, error)
             raise
-        if call.result is None or call.result.error_code == ErrorCode.ARM_FAULT:
-            raise _fault(call.result.error_msg if call.result else "the arm's node has not parked the arm")
-        return bool(call.result.error_code != ErrorCode.UNREACHABLE)
+        if (result := call.result) is None:
+            raise _fault("the arm's node has not parked the arm")
+        if result.error_code == ErrorCode.UNREACHABLE:
+            return False
+        if not call.succeeded and result.error_msg not in (NEW_OBSTACLE, NEW_THING):
+            raise _fault(f"the arm stopped while it parked: {result.error_msg}")
+        return True
 
     def execute(
         self,

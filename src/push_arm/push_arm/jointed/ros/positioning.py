@@ -7,6 +7,7 @@ from push_msgs.action import Home, MoveTip
 
 from push_arm import Unplannable
 from push_arm.jointed.arm import JointArm
+from push_arm.ros.client import NEW_OBSTACLE, NEW_THING
 from push_arm.ros.server import ExecutePushServer
 from push_core import ErrorCode, Obstacle, PushError
 from push_core.ros.actions import Job, JobServer
@@ -38,13 +39,13 @@ class PositioningServers:
         known, self._obstacles = self._obstacles, obstacles
         if not set(obstacles) <= set(known):
             for server in self._servers:
-                server.stop_all(ErrorCode.CANCELED, "the obstacles changed on the way; ask again")
+                server.stop_all(ErrorCode.CANCELED, NEW_OBSTACLE)
 
     def set_unlisted(self, unlisted: Sequence[Obstacle]) -> None:
         """`home` also avoids what the camera sees. `move_tip` is for a camera that is not calibrated yet."""
         known, self._unlisted = self._unlisted, unlisted
         if not set(unlisted) <= set(known):
-            self._homing.stop_all(ErrorCode.CANCELED, "the camera saw something new on the table; ask again")
+            self._homing.stop_all(ErrorCode.CANCELED, NEW_THING)
 
     def wind_down(self) -> bool:
         have_ended = [server.wind_down() for server in self._servers]
