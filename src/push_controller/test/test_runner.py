@@ -253,3 +253,36 @@ def test_parking_goes_on_while_the_object_is_hidden_but_not_once_the_camera_fail
     cell.go.set()
     assert cell.send(0.1).outcome.result(HUNG_S) is code
     assert bool(parked) == (problem is ErrorCode.OBJECT_LOST)
+
+
+def test_parking_asks_the_observer_of_the_object_that_moves_whether_the_camera_works(cell):
+    lid = {"disc": 0.03, "height": 0.02, "pose": [-0.3, 0.2, 0]}
+    scene, parked = SCENE.replace(object=None, objects={"lid": lid, "box": dict(SCENE.object)}), []
+
+    def observers(interrupt):
+        box, still = cell.observer(interrupt), Estimate(Pose2D(*lid["pose"]))
+        look = box.observe
+
+        def observe(*_):
+            if cell.planned_among:
+                raise PushError(ErrorCode.OBJECT_LOST, "hidden")
+            return look()
+
+        def check(needs_object=True):
+            if not needs_object:
+                raise PushError(ErrorCode.CAMERA_FAULT, "silent")
+
+        box.observe, box.check = observe, check
+        idle = SimpleNamespace(newest=still, observe=lambda *_: still, check=lambda needs_object: None)
+        return {"lid": idle, "box": box}
+
+    def park(interrupt):
+        interrupt()
+        return not parked.append(1)
+
+    runner = GoalRunner(LiveScene(scene), observers, cell, cell.succession, cell.stop_all, clear_view=park)
+    cell.go.set()
+    job, goals = cell.arrive(), {"box": PoseGoal(Pose2D(0.1, 0, 0))}
+    request = Request(job, 0, lambda scene: Arranger(scene, goals, model="limit-surface"), job.events.append)
+    done = runner.run(request)
+    assert (done.error_code, parked) == (ErrorCode.CAMERA_FAULT, []), done.error_msg

@@ -146,6 +146,11 @@ class GoalRunner:
                 self._on_arm_fault(event.error_msg)
             request.announce(event)
 
+        def check_camera() -> None:
+            """Only the observer that looked last knows how long the camera has been silent."""
+            for each in observers.values():
+                each.check(needs_object=False)
+
         observers, first = self._new_observers(check), next(iter(scene.prisms))
         with self._succession.in_charge(request.claimant, validate):
             guards = {
@@ -154,7 +159,6 @@ class GoalRunner:
             confirm = partial(self._confirmation.wait, interrupt=check) if self._confirmation else None
             planner, obstacles = request.new_planner(scene), self._live.obstacles
             self.planner = planner
-            check_camera = partial(observers[first].check, needs_object=False)
             clear_view = partial(self._clear_view, check_camera) if self._clear_view else None
             if isinstance(planner, Arranger):
                 run_arrangement(planner, observers, guards, note, confirm, obstacles, clear_view=clear_view)
