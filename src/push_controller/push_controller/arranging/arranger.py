@@ -29,7 +29,7 @@ from push_controller.planning.experience import Experience
 from push_controller.planning.planner import PushPlanner
 from push_controller.planning.presets import Preset
 from push_controller.planning.rollout import Cost
-from push_controller.planning.sensing import check_confirmable, is_decided
+from push_controller.planning.sensing import check_confirmable, is_decided, needs_better_view
 from push_core import ErrorCode, Estimate, Obstacle, Pose2D, Push, PushError, Scene
 from push_dynamics import Dynamics
 
@@ -144,6 +144,14 @@ class Arranger:
             return self.planner.is_decided_by(seen)
         goal, alone = self.goals.get(name), self.scene.focus(name, {})
         return bool(goal and is_decided(alone, goal.aim(alone, seen.pose, None), seen))
+
+    def is_poor_start(self, seen: Mapping[str, Estimate]) -> bool:
+        """Whether the task would be refused on this look at every object, but not on a sharper one."""
+        poses = {name: each.pose for name, each in self.layout.checked(seen).items()}
+        return needs_better_view(
+            (alone := self.scene.focus(name, {}), goal.aim(alone, poses[name], None), seen[name])
+            for name, goal in assigned(self.scene, self._asked, self._groups, poses).items()
+        )
 
     def next_move(self, seen: Mapping[str, Estimate]) -> PushPlanner | None:
         """Begin a move from a look at every object, or give None if that look shows every goal met."""

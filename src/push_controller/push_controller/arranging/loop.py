@@ -69,6 +69,8 @@ def run_arrangement(
 
     try:
         seen = watch.look_at_all(None, None)
+        if clear_view and arranger.is_poor_start(seen) and clear_view():
+            seen = watch.look_at_all(None, None)
         while planner := arranger.next_move(seen):
             assert isinstance(planner.goal, PoseGoal)
             tell = partial(announce, MoveGoal(planner.goal, planner.scene, uuid4()))

@@ -218,8 +218,8 @@ class _Loop:
 
     def _is_poor_start(self, seen: Estimate) -> bool:
         """The arm stays where the last goal left it, so without a move every goal would be refused."""
-        planner = self._planner
-        return not self.state.estimate and needs_better_view(planner.scene, planner.aim_at(seen.pose), seen)
+        scene, aim_at = self._planner.scene, self._planner.aim_at
+        return not self.state.estimate and needs_better_view([(scene, aim_at(seen.pose), seen)])
 
     def _execute(self, plan: Plan, table: TableState, is_fluent: bool) -> Execution:
         """A push that swerves counts as made up to where the tip stopped, if that is known."""

@@ -75,6 +75,11 @@ class Aim:
             and angle_rad <= self.yaw_tolerance_rad
         )
 
+    def missed(self, estimate: Estimate) -> bool:
+        """Whether the task is not done, wherever within its uncertainty the object truly is."""
+        distance_m, angle_rad = np.subtract(self.errors(estimate.pose), sensing_margins(estimate.covariance))
+        return bool(distance_m > self.position_tolerance_m or angle_rad > self.yaw_tolerance_rad)
+
 
 class Goal(Protocol):
     """A task. It keeps no state, so one goal can serve any number of planners."""

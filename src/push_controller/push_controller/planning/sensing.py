@@ -1,6 +1,7 @@
 """What the planner may conclude from an observation."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,14 +58,19 @@ def is_confirmable(aim: Aim, covariance: Array) -> bool:
     return bool((finest <= [aim.position_tolerance_m, aim.yaw_tolerance_rad]).all())
 
 
-def needs_better_view(scene: Scene, aim: Aim, seen: Estimate) -> bool:
-    """Whether a goal would be refused on this look, but not on one that is a little sharper.
+def needs_better_view(looks: Iterable[tuple[Scene, Aim, Estimate]]) -> bool:
+    """Whether a task would be refused on these looks at its objects, but not on slightly sharper ones.
 
-    It must be plainly unmet, so that the camera is checked against the ball again before any success.
+    It must be surely unmet, so that the camera is checked against the ball again before any success.
     """
-    seen, sharper = (checked_estimate(scene, seen.pose, seen.covariance / g**2) for g in (1, _VIEW_GAIN))
-    is_unmet = is_far(scene, aim, seen, _PLAIN_MARGINS, True) and not aim.is_within_tolerance(seen.pose)
-    return is_unmet and is_confirmable(aim, sharper.covariance) and not is_confirmable(aim, seen.covariance)
+    is_unmet = is_refused = False
+    for scene, aim, look in looks:
+        seen, sharper = (checked_estimate(scene, look.pose, look.covariance / g**2) for g in (1, _VIEW_GAIN))
+        if not is_confirmable(aim, sharper.covariance):
+            return False
+        is_unmet |= aim.missed(seen)
+        is_refused |= not is_confirmable(aim, seen.covariance)
+    return is_unmet and is_refused
 
 
 def is_far(scene: Scene, aim: Aim, seen: Estimate, margins: float, has_begun: bool) -> bool:
