@@ -58,6 +58,7 @@ def run_arrangement(
     clear_view = None if confirm else clear_view
     executors = executor if isinstance(executor, Mapping) else dict.fromkeys(observers, executor)
     watch = _Watch(arranger, observers, executors, obstacles)
+    clear_in_move = partial(watch.clear_unless_parked, clear_view) if clear_view else None
     phases, has_cleared = deque[Phase](maxlen=2), False
 
     def announce(move: MoveGoal, event: Event) -> None:
@@ -69,21 +70,20 @@ def run_arrangement(
 
     try:
         seen = watch.look_at_all(None, None)
-        if clear_view and arranger.is_poor_start(seen) and clear_view():
+        if clear_view and arranger.is_poor_start(seen) and watch.park(clear_view):
             seen = watch.look_at_all(None, None)
         while planner := arranger.next_move(seen):
             assert isinstance(planner.goal, PoseGoal)
             tell = partial(announce, MoveGoal(planner.goal, planner.scene, uuid4()))
-            done = run_goal(
-                planner, observers[arranger.moving], watch, tell, confirm, watch.obstacles, clock, clear_view
-            )
+            observer = observers[arranger.moving]
+            done = run_goal(planner, observer, watch, tell, confirm, watch.obstacles, clock, clear_in_move)
             may_clear = phases[0] is Phase.PLANNING and (done.pushes > 0 or not has_cleared)
             has_cleared = bool(clear_view and may_clear and _was_too_vague(planner, done))
             arranger.end_move(
                 None if done.reached or has_cleared else PushError(done.error_code, done.error_msg)
             )
             if clear_view and has_cleared:
-                clear_view()
+                watch.park(clear_view)
             seen = watch.look_at_all(done.estimate if done.reached else None, clear_view)
     except PushError as error:
         code, message = error.code, with_unlisted(error, next(iter(arranger.layout.seen.values()), None))
@@ -107,6 +107,14 @@ class _Watch:
     observers: Mapping[str, Observer]
     executors: Mapping[str, Executor]
     listed: Callable[[], Sequence[Obstacle]] | None
+    is_parked: bool = False
+
+    def park(self, clear_view: ClearView) -> bool:
+        self.is_parked = clear_view()
+        return self.is_parked
+
+    def clear_unless_parked(self, clear_view: ClearView) -> bool:
+        return not self.is_parked and self.park(clear_view)
 
     def look_at_all(self, last_look: Estimate | None, clear_view: ClearView | None) -> dict[str, Estimate]:
         """Every object at rest, in frames from the start of a look after which the arm has not moved."""
@@ -162,7 +170,7 @@ class _Watch:
         stay: bool = False,
         steer: Steer | None = None,
     ) -> Execution:
-        watched_s = -math.inf
+        watched_s, self.is_parked = -math.inf, False
 
         def check(stage: Stage, stamp_s: float) -> None:
             nonlocal watched_s
