@@ -146,10 +146,11 @@ class Table:
         scale = box["height"] / 2 / math.tan(FIELD_OF_VIEW_RAD / 2) / depth
         return box["x"] + box["width"] / 2 + scale * right, box["y"] + box["height"] / 2 + scale * down
 
-    def shows_amber(self, *points):
+    def shows_amber(self, *places):
+        """For each place, whether any of its points is amber."""
         picture = Image.open(io.BytesIO(self._page.screenshot())).convert("RGB")
-        colours = [picture.getpixel(tuple(map(round, self.pixel(point)))) for point in points]
-        return [red > blue + 60 for red, _, blue in colours]
+        colours = [[picture.getpixel(tuple(map(round, self.pixel(at)))) for at in each] for each in places]
+        return [any(red > blue + 60 for red, _, blue in each) for each in colours]
 
     def drag(self, start, end):
         self._page.mouse.move(*self.pixel(start))
@@ -175,7 +176,8 @@ def test_in_a_browser_the_object_follows_a_goal_that_is_turned_and_dragged(tmp_p
             page.goto(f"{url}?fixedDpr=0.5")
             page.add_style_tag(content=".mantine-Notifications-root { display: none }")  # Of the missing GPU.
             page.get_by_text("Reached in 0 pushes").wait_for()
-            table, tops = Table(page), [(-0.04, 0.0, 0.07), (0.163, -0.053, 0.07)]
+            # The stick may come to rest in front of one point of the box's top, but not of both.
+            table, tops = Table(page), [[(-0.04, 0.0, 0.07)], [(0.173, -0.042, 0.07), (0.147, -0.062, 0.07)]]
             assert wait_until(lambda: table.shows_amber(*tops) == [True, False], DEADLINE_S)
 
             table.drag(
