@@ -135,6 +135,8 @@ class PushPlanner:
 
     def can_plan_from(self, seen: Estimate) -> bool:
         """Whether a quick look will do: it shows the goal unmet, and is sharp enough for what is left."""
+        if self._stalls.is_cornered(self.pushes):  # Only a long look would tell that the camera has moved.
+            return False
         seen = checked_estimate(self.scene, seen.pose, seen.covariance)
         aim = self.aim_at(seen.pose)
         is_sharp = is_far(self.scene, aim, seen, _FAR_MARGINS, self.pushes > 0) or aim.is_sharp(
