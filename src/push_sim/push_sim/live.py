@@ -78,11 +78,16 @@ class LiveWorld:
             self._advance(None)
         self._due_s = self._clock()
 
-    def snapshot(self) -> tuple[dict[str, Pose2D], Position]:
-        """The objects that have not been taken away, and the tip, at one instant. None if one has toppled."""
+    def snapshot(self, now_s: Callable[[], float]) -> tuple[dict[str, Pose2D], Position, float]:
+        """The objects that have not been taken away, the tip and the time, at one instant.
+
+        There are no objects if one has toppled.
+        """
         with self._lock:
+            stamp_s = now_s()
             poses = self.object_poses() if self.object_tilt_rad() <= MAX_TILT_RAD else {}
-            return {name: pose for name, pose in poses.items() if name not in self._removed}, self.tip()
+            present = {name: pose for name, pose in poses.items() if name not in self._removed}
+            return present, self.tip(), stamp_s
 
     def place_object(self, pose: Pose2D | None, name: str | None = None) -> None:
         """Put an object down at rest, or take it away. By default it is the first."""

@@ -1,4 +1,5 @@
 import itertools
+import threading
 
 import numpy as np
 import pytest
@@ -67,6 +68,21 @@ def test_a_motion_does_not_resume_after_the_simulator_was_frozen_for_longer_than
         with paced.watched(60.0):
             paced.step((0.0, 0.0, 0.2))
         assert world.tip() == (0.0, 0.0, 0.2)
+
+
+def test_nothing_moves_between_a_snapshots_stamp_and_its_poses():
+    with World(Scene.example()) as world:
+        paced, parked = live.LiveWorld(world, 0), world.tip()
+        stepping = threading.Thread(target=paced.step, args=[(0.0, 0.0, 0.2)])
+
+        def now_s():
+            stepping.start()
+            stepping.join(0.1)
+            return 7.0
+
+        assert paced.snapshot(now_s)[1:] == (parked, 7.0)
+        stepping.join()
+        assert world.tip() != parked
 
 
 def test_an_object_that_falls_off_is_lost():

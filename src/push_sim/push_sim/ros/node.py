@@ -135,8 +135,7 @@ class SimBridge(PushNode[BridgeParameters]):
     def _publish_frame(self) -> None:
         if isinstance(self._arm, ExecutePushServer) and not self._arm.busy:
             self._world.idle(1 / self.settings.frame_rate_hz)
-        stamp_s = self.now_s()  # Before the snapshot, so that no frame shows a time earlier than its stamp.
-        poses, tip = self._world.snapshot()
+        poses, tip, stamp_s = self._world.snapshot(self.now_s)
         self._truth.publish(poses, tip, stamp_s)
         if not self._has_arm:  # The jointed arm's own node publishes its tip.
             self._tips.publish(PointStamped(header=header_message(stamp_s), point=point_message(tip)))
