@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from action_msgs.msg import GoalStatus
 from push_msgs.action import ExecutePush, Home
 from push_msgs.msg import Lease
 from rclpy.action import ActionClient
@@ -82,6 +83,8 @@ class RemoteExecutor:
             raise
         if (result := call.result) is None:
             raise _fault("the arm's node has not parked the arm")
+        if call.status == GoalStatus.STATUS_CANCELED:  # Its message may name an earlier reason to stop.
+            raise _fault("the arm stopped while it parked: the goal was cancelled")
         if result.error_code == ErrorCode.UNREACHABLE:
             return False
         if not call.succeeded and result.error_msg not in (NEW_OBSTACLE, NEW_THING):

@@ -75,6 +75,7 @@ class ExecutePushServer:
             with self._guard():
                 yield
         except Unplannable:
+            job.check()  # A refusal invites another try, which must not follow a stop.
             raise
         except Exception:
             self._arm.stop()

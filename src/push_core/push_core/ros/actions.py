@@ -172,7 +172,7 @@ class Call:
         self.goal_id = UUID(uuid=list(uuid.uuid4().bytes))
         self.ended = threading.Event()
         self.accepted = False
-        self.succeeded = False
+        self.status: int = GoalStatus.STATUS_UNKNOWN
         self.result: Any = None
         self._node = node
         self._client = client
@@ -182,6 +182,10 @@ class Call:
         self._cancelled = False
         self._denials = 0
         defer(node, self._send, goal)
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self.status == GoalStatus.STATUS_SUCCEEDED)
 
     def cancel(self) -> None:
         """From any thread. If the server does not yet know the goal, it is cancelled as soon as it does."""
@@ -241,7 +245,7 @@ class Call:
         if self.ended.is_set():
             return
         if response.status != GoalStatus.STATUS_UNKNOWN:
-            self.result, self.succeeded = response.result, response.status == GoalStatus.STATUS_SUCCEEDED
+            self.result, self.status = response.result, response.status
             self.accepted = True
             self._end()
             return
