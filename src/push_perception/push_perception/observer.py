@@ -106,12 +106,13 @@ class StreamObserver:
         self._interrupt = interrupt
         self._swaps = stream.swaps
         self._frame_covariance: Array = np.zeros((3, 3))
-        self._started_s = self._checked_s = self._looked_s = self._clock.now_s()
+        self._started_s = self._checked_s = self._looked_s = self._excused_s = self._clock.now_s()
 
     def check(self, needs_object: bool = True) -> None:
         """An `Interrupt` that also ends the goal when sight is lost, be it in the middle of a push.
 
-        Unless it `needs_object`, the object may be hidden for as long as the camera works.
+        Unless it `needs_object`, the object may be hidden for as long as the camera works, and that time
+        does not count later.
         """
         self._interrupt()
         stream, timeouts, now_s = self._stream, self._timeouts, self._clock.now_s()
@@ -122,13 +123,13 @@ class StreamObserver:
             )
         if now_s - self._checked_s > STALL_S:  # Poses may be waiting, unread.
             self._started_s = now_s
-        self._checked_s = now_s
+        self._checked_s, self._excused_s = now_s, self._excused_s if needs_object else now_s
         unseen_s, faulty_s, silent_s = (
             now_s - max(since_s, self._started_s)
-            for since_s in (stream.seen_s, stream.worked_s, stream.heard_s)
+            for since_s in (max(stream.seen_s, self._excused_s), stream.worked_s, stream.heard_s)
         )
         is_blind = faulty_s > timeouts.silent_s >= silent_s
-        if (problem := stream.problem) and ((needs_object and unseen_s > timeouts.unseen_s) or is_blind):
+        if (problem := stream.problem) and (unseen_s > timeouts.unseen_s or is_blind):
             raise PushError(problem.code, problem.message)
         if silent_s > timeouts.silent_s:
             cause = (

@@ -59,6 +59,22 @@ def test_no_pose_is_given_while_the_latest_frame_is_a_fault():
         observer.observe(98.0)
 
 
+def test_the_time_in_which_the_object_was_not_needed_does_not_count_as_unseen():
+    stream = PoseStream(lambda: NOW_S, clock=ticking())
+    observer = StreamObserver(stream, lambda *_: AtRest(), Timeouts(0.1, 60, 60))
+    stream.report(PushError(ErrorCode.OBJECT_LOST, "hidden"))
+
+    def wait(ticks, needs_object):
+        for _ in range(ticks):
+            stream.clock.pause()
+            observer.check(needs_object)
+
+    wait(20, needs_object=False)
+    wait(8, needs_object=True)
+    with pytest.raises(PushError, match="OBJECT_LOST: hidden"):
+        wait(4, needs_object=True)
+
+
 def test_a_silent_tracker_is_a_camera_fault():
     observer = StreamObserver(
         PoseStream(lambda: NOW_S, clock=ticking()), lambda *_: AtRest(), Timeouts(60, 0.02, 60), lambda: None
