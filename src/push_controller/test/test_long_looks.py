@@ -10,9 +10,10 @@ from push_controller import PoseGoal, PushPlanner, run_goal
 from push_core import ErrorCode, Estimate, Pose2D, PushError, Scene
 
 
+@pytest.mark.parametrize("moves", [True, False])
 @pytest.mark.parametrize("code", [ErrorCode.CAMERA_FAULT, ErrorCode.NO_PROGRESS])
-def test_futile_pushes_are_blamed_on_the_model_only_if_the_camera_is_sound(code):
-    sides, places = cycle([-1, 1]), [Pose2D(0.01, 0, 0)]
+def test_futile_pushes_are_blamed_on_the_model_only_if_the_camera_is_sound(code, moves):
+    sides, places = cycle([-1, 1] if moves else [2]), [Pose2D(0.01 if moves else 0.02, 0, 0)]
 
     def observe(after_s, quick=False):
         if code is ErrorCode.CAMERA_FAULT and not quick:
@@ -28,4 +29,4 @@ def test_futile_pushes_are_blamed_on_the_model_only_if_the_camera_is_sound(code)
         SimpleNamespace(observe=observe, sight=lambda: None),
         SimpleNamespace(execute=overshoot, tip=lambda: None),
     )
-    assert (done.error_code, done.pushes > 3) == (code, True), done.error_msg
+    assert (done.error_code, done.pushes > (3 if moves else 1)) == (code, True), done.error_msg

@@ -135,7 +135,7 @@ class PushPlanner:
 
     def can_plan_from(self, seen: Estimate) -> bool:
         """Whether a quick look will do: it shows the goal unmet, and is sharp enough for what is left."""
-        if self._stalls.is_cornered(self.pushes):  # Only a long look would tell that the camera has moved.
+        if self._stalls.may_stall_soon(self.pushes):  # Only a long look would tell if the camera has moved.
             return False
         seen = checked_estimate(self.scene, seen.pose, seen.covariance)
         aim = self.aim_at(seen.pose)

@@ -45,6 +45,9 @@ class StallDetector:
         """Whether half of the pushes that may be made with no gain are used up."""
         return pushes - self._best_at >= max(self.stall_pushes / 2, self._creeping_pushes)
 
+    def may_stall_soon(self, pushes: int) -> bool:
+        return self._unmoved > 0 or self.is_cornered(pushes)
+
     def note_surprise(self, before: Pose2D, after: Pose2D) -> None:
         """A push did not do what pushes do: the object stayed put, or was moved by hand."""
         if self._footprint.shift_m(before, after) < _UNMOVED_M:
